@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(lockstep VERSION 0.1.0 LANGUAGES CXX)
+
+set(LOCKSTEP_CUDA AUTO CACHE STRING "Build the GPU kernels: ON, OFF, or AUTO for wherever nvcc is found")
+option(LOCKSTEP_HARNESS "Build the emulator and the lockstep command" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_TESTS "Build the tests" ${LOCKSTEP_HARNESS})
+option(LOCKSTEP_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+set(LOCKSTEP_SANITIZE "" CACHE STRING "Host sanitizers: 'address,undefined' or 'thread'")
+
+include(cmake/Toolchain.cmake)
+
+add_subdirectory(kernels)
+if(LOCKSTEP_HARNESS)
+  include(cmake/Dependencies.cmake)
+  add_subdirectory(harness)
+  add_subdirectory(properties)
+  add_subdirectory(benchmarks)
+  add_subdirectory(harness/cli)
+endif()
+if(LOCKSTEP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,168 @@
+#include "benchmarks/measure.h"
+
+#include <deque>
+
+#include "harness/check/stage.h"
+#include "harness/support/errors.h"
+#include "harness/worker/messages.h"
+
+namespace lockstep::benchmarks {
+
+using namespace harness;
+
+/// One row to be measured.
+struct Turn {
+  std::size_t implementation = 0;
+  std::string algorithm;
+  std::int64_t round = 0;
+};
+
+LOCKSTEP_JSON_MEMBERS(Turn, implementation, algorithm, round)
+LOCKSTEP_JSON_MEMBERS(Workload, name, op, dtype, params)
+LOCKSTEP_JSON_MEMBERS(Timing, samples, median_us, p10_us, p90_us)
+LOCKSTEP_JSON_MEMBERS(Measurement, chosen, status, message, is_finding, timing, floor_us, bytes,
+                      workspace_bytes)
+
+namespace {
+
+void record(Measurement& row, const Finding& finding) {
+  const bool ran_to_its_end = finding.fault == Fault::WrongResult || finding.fault == Fault::StrayWrite ||
+                              finding.fault == Fault::InputChanged;
+  row.status = ran_to_its_end ? RowStatus::Wrong : RowStatus::Error;
+  row.message = fmt::format("{}: {}", name_of(finding.fault), finding.detail);
+  row.is_finding = true;
+}
+
+Problem valid_problem(const ParsedWorkload& workload) {
+  Problem problem = workload.operation->complete(workload.make_problem());
+  if (const Rejection rejection = workload.operation->rejection(problem)) throw BadInput("{}", *rejection);
+  return problem;
+}
+
+/// A workload on the device, with the reference's answer.
+class Bench {
+ public:
+  Bench(Server& server, const ParsedWorkload& workload, const Problem& problem)
+      : server_(&server),
+        backend_(server.context(0).backend),
+        layout_(*workload.operation, problem, workload.setup),
+        stage_(*backend_, *workload.operation, problem, workload.setup, false),
+        dataset_(stage_.prepare(problem, std::byte{0xcd})) {
+    for (const TensorType& input : layout_.input_types()) {
+      elements_ += input.size();
+      bytes_ += static_cast<std::int64_t>(input.bytes());
+    }
+    for (const Tensor& output : dataset_.outputs) bytes_ += static_cast<std::int64_t>(output.bytes());
+  }
+
+  [[nodiscard]] Measurement measure(const Turn& turn, const Floor& floor) const {
+    const Implementation& implementation = server_->implementations()[turn.implementation];
+    server_->context(elements_).watch(turn.algorithm);
+    const Reply plan = implementation.plan(layout_.call(turn.algorithm));
+
+    Measurement row;
+    row.chosen = plan.chosen;
+    row.bytes = bytes_;
+    row.floor_us = floor.microseconds(bytes_);
+    row.workspace_bytes = static_cast<std::int64_t>(plan.workspace_bytes);
+    row.status = plan.result == LOCKSTEP_UNSUPPORTED ? RowStatus::Unsupported : RowStatus::Ok;
+    row.message = plan.message;
+    if (row.status == RowStatus::Unsupported) return row;
+
+    std::optional<Finding> finding;
+    try {
+      finding = plan.result == LOCKSTEP_OK ? verify_and_time(implementation, turn.algorithm, row)
+                                           : refusal_finding(plan);
+    } catch (const DeviceFault& fault) {
+      finding = {Fault::DeviceFault, fault.what()};
+    } catch (const BadInput& error) {
+      row.status = RowStatus::Error;
+      row.message = error.what();
+    }
+    if (finding) {
+      record(row, *finding);
+      server_->note(finding->fault);
+    }
+    return row;
+  }
+
+ private:
+  std::optional<Finding> verify_and_time(const Implementation& implementation, const std::string& algorithm,
+                                         Measurement& row) const {
+    const GuardedWorkspace workspace(*backend_, static_cast<std::size_t>(row.workspace_bytes), 0,
+                                     std::byte{0xa5}, false);
+    const lockstep_call call = stage_.call(algorithm, workspace);
+    std::optional<Finding> refusal;
+    const auto enqueue = [&] {
+      if (const Reply reply = implementation.run(call); reply.result != LOCKSTEP_OK)
+        refusal = refusal_finding(reply);
+    };
+
+    stage_.load(dataset_);
+    enqueue();
+    if (refusal) return refusal;
+    if (auto finding = stage_.verify(dataset_, workspace)) return finding;
+
+    // Poisoned again, so that only the timed calls can have written what the second check sees.
+    stage_.load(dataset_);
+    row.timing = time_work(*backend_, enqueue);
+    return refusal ? refusal : stage_.verify(dataset_, workspace);
+  }
+
+  Server* server_;
+  Backend* backend_;
+  CallLayout layout_;
+  Stage stage_;
+  Dataset dataset_;
+  std::int64_t elements_ = 0;
+  std::int64_t bytes_ = 0;
+};
+
+}  // namespace
+
+void serve_measure(Server& server, const Json& request) {
+  static const Floor floor = measure_floor(*server.context(0).backend);
+  const ParsedWorkload workload = parse_workload(request["workload"].get<Workload>());
+  const Bench bench(server, workload, valid_problem(workload));
+  for (const Turn& turn : request["turns"].get<std::vector<Turn>>()) {
+    server.send_result(bench.measure(turn, floor));
+    if (server.is_spent()) return;
+  }
+}
+
+void measure(Worker& worker, const Workload& workload, const std::string& algorithm, std::int64_t rounds,
+             const std::function<void(const Measurement&)>& report) {
+  std::deque<Turn> turns;
+  for (std::int64_t round = 0; round < rounds; ++round) {
+    for (std::size_t i = 0; i < worker.implementations().size(); ++i) {
+      for (const std::string& name : worker.implementations()[i].select(workload.op, algorithm)) {
+        turns.push_back({i, name, round});
+      }
+    }
+  }
+  const auto finish_turn = [&](Measurement row) {
+    row.workload = workload;
+    row.implementation = worker.implementations()[turns.front().implementation].name;
+    row.algorithm = turns.front().algorithm;
+    row.round = turns.front().round;
+    turns.pop_front();
+    report(row);
+  };
+
+  try {
+    while (!turns.empty()) {
+      const auto fatal = worker.request({{kMeasureRequest, {{"workload", workload}, {"turns", turns}}}},
+                                        [&](const Json& result) { finish_turn(result.get<Measurement>()); });
+      if (!fatal || turns.empty()) continue;
+      Measurement row;
+      record(row, *fatal);
+      finish_turn(row);
+    }
+  } catch (const BadInput& error) {
+    Measurement row;
+    row.message = error.what();
+    while (!turns.empty()) finish_turn(row);
+  }
+}
+
+}  // namespace lockstep::benchmarks

@@ -1,0 +1,42 @@
+#include "benchmarks/workload.h"
+
+#include <set>
+
+#include "harness/support/csv.h"
+#include "harness/support/errors.h"
+#include "harness/support/text.h"
+
+namespace lockstep::benchmarks {
+
+using namespace harness;
+
+ParsedWorkload parse_workload(const Workload& workload) {
+  const Operation& operation = find_operation(workload.op);
+  Params params(workload.params);
+  ParsedWorkload parsed{&operation, operation.workload(parse_dtype(workload.dtype), params), {}};
+  const std::int64_t misalignment = params.count("misalign", 0);
+  if (misalignment > 255) throw BadInput("misalign must be at most 255");
+  parsed.setup.input_misalignment = parsed.setup.output_misalignment = {misalignment};
+  if (operation.takes_row_stride()) parsed.setup.row_padding = params.count("row_padding", 0);
+  parsed.setup.policy = params.policy();
+  params.check_all_used();
+  return parsed;
+}
+
+std::vector<Workload> read_workloads(const std::istream& stream, const std::string& name) {
+  std::vector<Workload> workloads;
+  std::set<std::string> names;
+  read_csv(stream, name, {"name", "op", "dtype", "params"}, [&](const CsvRow& row) {
+    const Workload workload{row.at("name"), lower_case(row.at("op")), lower_case(row.at("dtype")),
+                            row.at("params")};
+    if (workload.name.empty()) throw BadInput("the workload has no name");
+    if (!names.insert(workload.name).second)
+      throw BadInput("the name \"{}\" appears twice", printable(workload.name));
+    parse_workload(workload);
+    workloads.push_back(workload);
+  });
+  if (workloads.empty()) throw BadInput("{}: the file has no workloads", name);
+  return workloads;
+}
+
+}  // namespace lockstep::benchmarks

@@ -1,0 +1,42 @@
+#include "harness/adapters/adapter.h"
+
+#include "harness/adapters/own_kernels.h"
+
+#ifdef LOCKSTEP_EMULATED
+#include "kernels/simt/host/emulator.h"
+#endif
+
+namespace lockstep::inline LOCKSTEP_TARGET {
+namespace {
+
+const lockstep_implementation* implementation(lockstep_backend backend) {
+#define LOCKSTEP_CALL_ADAPTER(name) adapters::name##_adapter(),
+  static const plugin::Implementation own("lockstep", backend,
+                                          {LOCKSTEP_FOR_EACH_OPERATION(LOCKSTEP_CALL_ADAPTER)});
+#undef LOCKSTEP_CALL_ADAPTER
+  return own.get(backend);
+}
+
+}  // namespace
+
+#ifdef LOCKSTEP_EMULATED
+const lockstep_implementation* emulated_kernels() {
+  return implementation(LOCKSTEP_BACKEND_HOST);
+}
+void adapters::set_schedule(const plugin::Call& call) {
+  emulator::set_schedule(call.schedule());
+}
+#else
+const lockstep_implementation* gpu_kernels() {
+  return implementation(LOCKSTEP_BACKEND_CUDA);
+}
+void adapters::set_schedule(const plugin::Call& /*call*/) {}
+#endif
+
+void adapters::throw_on_failure(const Status& status) {
+  plugin::reject_unless(status.code != StatusCode::InvalidArgument, status.message);
+  plugin::unsupported_unless(status.code != StatusCode::Unsupported, status.message);
+  if (!status.ok()) throw plugin::Refusal(LOCKSTEP_FAILED, status.message);
+}
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET

@@ -1,0 +1,84 @@
+// Puts the kernel library behind the plugin interface. The files of this folder are built once for the GPU
+// and once for the emulator.
+#pragma once
+
+#include <lockstep/names.h>
+#include <lockstep/topk.h>
+
+#include <lockstep/plugin.hpp>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "harness/operations/list.h"
+
+namespace lockstep::inline LOCKSTEP_TARGET::adapters {
+
+#define LOCKSTEP_DECLARE_ADAPTER(name) plugin::Operation name##_adapter();
+LOCKSTEP_FOR_EACH_OPERATION(LOCKSTEP_DECLARE_ADAPTER)
+#undef LOCKSTEP_DECLARE_ADAPTER
+
+/// The thresholds of a policy that a case's setup may override, by name.
+template <class Policy>
+using Knobs = std::vector<std::pair<std::string_view, std::int64_t Policy::*>>;
+
+template <class Policy>
+Knobs<Policy> with_selection_knobs(Knobs<Policy> knobs) {
+  knobs.insert(knobs.end(), {{"max_sample", &Policy::max_sample},
+                             {"margin_percent", &Policy::margin_percent},
+                             {"max_block_sort", &Policy::max_block_sort},
+                             {"max_narrow_cols", &Policy::max_narrow_cols}});
+  return knobs;
+}
+
+void set_schedule(const plugin::Call& call);
+void throw_on_failure(const Status& status);
+
+template <class Policy>
+Policy tuned(Policy policy, Knobs<Policy> knobs, std::span<const lockstep_attribute> tuning) {
+  knobs.emplace_back("multiprocessors", &Policy::multiprocessors);
+  for (const lockstep_attribute& setting : tuning) {
+    const auto knob = std::ranges::find(knobs, setting.name, &Knobs<Policy>::value_type::first);
+    if (knob == knobs.end()) {
+      throw plugin::Refusal(LOCKSTEP_BAD_TUNING, "the policy has no threshold " + std::string(setting.name));
+    }
+    policy.*knob->second = setting.values[0];
+  }
+  return policy;
+}
+
+/// `translate(call, invoke)` builds the problem and the buffers, and passes both to `invoke`.
+template <class Problem, class Buffers, class Algorithm, class Policy, class Translate>
+plugin::Operation adapt(const char* op, Plan<Algorithm> (*plan)(const Problem&, Algorithm, const Policy&),
+                        Status (*run)(const Problem&, const Buffers&, Workspace, Stream, Algorithm,
+                                      const Policy&),
+                        const Policy& defaults, const std::type_identity_t<Knobs<Policy>>& knobs,
+                        Translate translate) {
+  const auto function = [=](const plugin::Call& call) {
+    const Algorithm algorithm = from_name<Algorithm>(call.algorithm()).value_or(Algorithm::Auto);
+    std::optional<Policy> overridden;
+    if (!call.tuning().empty()) overridden = tuned(defaults, knobs, call.tuning());
+    const Policy& policy = overridden ? *overridden : defaults;
+
+    translate(call, [&](const Problem& problem, const Buffers& buffers) {
+      if (!call.planning()) {
+        set_schedule(call);
+        throw_on_failure(run(problem, buffers, call.workspace(), call.stream(), algorithm, policy));
+        return;
+      }
+      const Plan<Algorithm> planned = plan(problem, algorithm, policy);
+      if (planned.status.code == StatusCode::InvalidArgument &&
+          plan(problem, algorithm, defaults).status.code != StatusCode::InvalidArgument) {
+        throw plugin::Refusal(LOCKSTEP_BAD_TUNING, planned.status.message);
+      }
+      throw_on_failure(planned.status);
+      call.set_workspace_bytes(planned.workspace_bytes);
+      call.set_chosen(name_of(planned.algorithm));
+    });
+  };
+  return {op, function, {Names<Algorithm>::kAll.begin(), Names<Algorithm>::kAll.end()}};
+}
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET::adapters

@@ -1,0 +1,62 @@
+// Where implementations run: the GPU, or the host.
+#pragma once
+
+#include <lockstep/plugin.h>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace lockstep::harness {
+
+struct DeviceInfo {
+  lockstep_backend backend = LOCKSTEP_BACKEND_HOST;
+  std::string name;
+  std::string driver;
+  std::string toolkit;
+};
+
+using DeviceMemory = std::shared_ptr<std::byte>;
+
+/// Work is ordered on one stream. Any function may throw DeviceFault for work enqueued earlier.
+class Backend {
+ public:
+  Backend() = default;
+  virtual ~Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+
+  [[nodiscard]] virtual const DeviceInfo& info() const = 0;
+  [[nodiscard]] virtual void* stream() const = 0;
+
+  /// Aligned to 256 bytes, and null for none. Throws BadInput if the device cannot hold it.
+  virtual DeviceMemory allocate(std::size_t bytes) = 0;
+  virtual void upload(std::byte* target, const std::byte* source, std::size_t bytes) = 0;
+  virtual void download(std::byte* target, const std::byte* source, std::size_t bytes) = 0;
+  virtual void copy(std::byte* target, const std::byte* source, std::size_t bytes) = 0;
+  virtual void fill(std::byte* target, std::byte value, std::size_t bytes) = 0;
+
+  /// Raises `flag`, one of the lowest 8 bits, if the two differ. Comparing on the device spares a correct
+  /// result the trip to the host.
+  virtual void compare(const std::byte* a, const std::byte* b, std::size_t bytes, unsigned flag) = 0;
+  /// Waits for all work, and returns the flags raised since the last wait.
+  virtual unsigned wait() = 0;
+
+  /// Records what `enqueue` does as a CUDA graph, and returns what replays it. Returns null if the work
+  /// cannot be captured. On the host, replaying simply calls `enqueue`.
+  virtual std::function<void()> capture(const std::function<void()>& enqueue) = 0;
+
+  /// Seconds for one run of what `enqueue` enqueues, starting with an empty L2 cache.
+  virtual double time(const std::function<void()>& enqueue) = 0;
+  /// Enqueues the smallest possible launch.
+  virtual void launch_nothing() = 0;
+};
+
+std::unique_ptr<Backend> make_host_backend();
+
+/// With `exact`, no allocation comes from a pool, so compute-sanitizer knows where each one ends. Throws
+/// MachineFailure that says why there is no GPU.
+std::unique_ptr<Backend> make_cuda_backend(bool exact);
+
+}  // namespace lockstep::harness

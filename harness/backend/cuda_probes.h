@@ -1,0 +1,22 @@
+// The small kernels with which the CUDA backend checks and times.
+#pragma once
+
+#include <lockstep/call.h>
+
+#include <cstddef>
+
+namespace lockstep::harness::probes {
+
+/// Sets `*differs` to 1 if the two differ.
+void compare(const std::byte* a, const std::byte* b, std::size_t bytes, volatile int* differs, Stream stream);
+
+/// Reads a zeroed buffer, which leaves the L2 cache full of clean lines of no use to anyone.
+void read_through(std::byte* zeros, std::size_t bytes, Stream stream);
+
+/// Blocks the stream until the host sets `*released`. It gives up after 20 ms, since tested code may
+/// synchronise.
+void hold(const volatile int* released, Stream stream);
+
+void do_nothing(Stream stream);
+
+}  // namespace lockstep::harness::probes

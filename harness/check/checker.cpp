@@ -1,0 +1,158 @@
+#include "harness/check/checker.h"
+
+#include <array>
+
+#include "harness/check/stage.h"
+#include "harness/support/errors.h"
+#include "harness/tensor/compare.h"
+
+namespace lockstep::harness {
+namespace {
+
+// They share no bit, so an element that is never written cannot be right by chance both times.
+constexpr std::array kPoisons{std::byte{0xcd}, std::byte{0x32}};
+constexpr std::array kWorkspaceJunk{std::byte{0xa5}, std::byte{0xff}, std::byte{0x01}, std::byte{0x7f}};
+
+class CaseCheck {
+ public:
+  CaseCheck(const Case& test_case, const Implementation& implementation, const CheckContext& context)
+      : case_(&test_case),
+        implementation_(&implementation),
+        context_(&context),
+        operation_(&find_operation(test_case.op)),
+        problem_(operation_->load(test_case)),
+        rejection_(operation_->rejection(problem_)) {}
+
+  Verdict run() {
+    if (rejection_ && !case_->rejected) {
+      throw BadInput(R"(the contract rejects this input, because {}; add "rejected":true to test that)",
+                     *rejection_);
+    }
+    Verdict verdict;
+    if (case_->rejected && !rejection_) {
+      verdict.finding = {Fault::WrongExpectation,
+                         "the case is marked as rejected, but the contract accepts it"};
+      return verdict;
+    }
+    if (!rejection_) prepare();
+    if (case_->outputs) verdict.finding = check_stated_outputs(*case_->outputs);
+    if (verdict.finding) return verdict;
+
+    const CallLayout layout(*operation_, problem_, case_->setup);
+    verdict.unsupported = "the implementation has no such algorithm for this operation";
+    for (const std::string& algorithm :
+         select_algorithms(implementation_->algorithms(case_->op), case_->setup.algorithm)) {
+      context_->watch(algorithm);
+      const Reply plan = implementation_->plan(layout.call(algorithm));
+      if (plan.result == LOCKSTEP_UNSUPPORTED) {
+        verdict.unsupported = plan.message;
+        continue;
+      }
+      verdict.algorithms_run.push_back(algorithm);
+      verdict.finding = check_algorithm(algorithm, plan);
+      if (verdict.finding) {
+        verdict.finding->algorithm = algorithm;
+        break;
+      }
+    }
+    return verdict;
+  }
+
+ private:
+  /// For a rejected problem, not before a plan has accepted it: its outputs may be absurdly large.
+  void prepare() {
+    stage_ = std::make_unique<Stage>(*context_->backend, *operation_, problem_, case_->setup,
+                                     context_->isolated_buffers);
+    datasets_.push_back(stage_->prepare(problem_, kPoisons[0]));
+    if (!rejection_) datasets_.push_back(stage_->prepare(operation_->variation(problem_), kPoisons[1]));
+  }
+
+  [[nodiscard]] std::optional<Finding> check_stated_outputs(const std::vector<TensorSource>& sources) const {
+    if (datasets_[0].expect != Dataset::Expect::Outputs) {
+      throw BadInput("the case states outputs, but the contract leaves them unspecified for this input");
+    }
+    const std::vector<Tensor> expected = operation_->stated_form(problem_, datasets_[0].outputs);
+    if (sources.size() != expected.size()) {
+      return Finding{Fault::WrongExpectation,
+                     fmt::format("the case states {} outputs, and the reference gives {}", sources.size(),
+                                 expected.size())};
+    }
+    std::vector<Tensor> stated;
+    bool same_types = true;
+    for (const TensorSource& source : sources) {
+      same_types = same_types && type_of(source) == expected[stated.size()].type();
+      stated.push_back(load(source));
+    }
+    if (same_types) operation_->normalize(problem_, stated);
+    for (std::size_t i = 0; i < stated.size(); ++i) {
+      if (const auto difference = first_difference(expected[i], stated[i])) {
+        return Finding{Fault::WrongExpectation,
+                       fmt::format("the reference disagrees with the case's output {}: {}", i, *difference),
+                       "reference"};
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Finding> check_algorithm(const std::string& algorithm, const Reply& plan) {
+    if (rejection_ && plan.result == LOCKSTEP_REJECTED) return std::nullopt;
+    if (plan.result != LOCKSTEP_OK) return refusal_finding(plan);
+    if (!stage_) prepare();
+    try {
+      const Setup& setup = case_->setup;
+      const GuardedWorkspace workspace(
+          *context_->backend, plan.workspace_bytes, static_cast<std::size_t>(setup.workspace_misalignment),
+          kWorkspaceJunk[setup.schedule % kWorkspaceJunk.size()], context_->isolated_buffers);
+      if (auto finding = call_once(algorithm, workspace, datasets_[0], false); finding || rejection_)
+        return finding;
+      auto finding = call_once(algorithm, workspace, datasets_[1], setup.graph);
+      if (finding) finding->detail += ", on a second call with the data reversed";
+      return finding;
+    } catch (const DeviceFault& fault) {
+      return Finding{Fault::DeviceFault, fault.what()};
+    }
+  }
+
+  [[nodiscard]] std::optional<Finding> call_once(const std::string& algorithm,
+                                                 const GuardedWorkspace& workspace, const Dataset& dataset,
+                                                 bool through_graph) const {
+    Reply reply;
+    std::function<void()> enqueue = [&] { reply = implementation_->run(stage_->call(algorithm, workspace)); };
+    // Captured while the buffers still hold the first data, and replayed on the second.
+    if (through_graph) enqueue = context_->backend->capture(enqueue);
+    if (!enqueue) return Finding{Fault::NotCapturable, "the call cannot be captured in a CUDA graph"};
+    stage_->load(dataset);
+    enqueue();
+    if (rejection_ && reply.result == LOCKSTEP_REJECTED) return std::nullopt;
+    if (reply.result != LOCKSTEP_OK) return refusal_finding(reply);
+    return stage_->verify(dataset, workspace);
+  }
+
+  const Case* case_;
+  const Implementation* implementation_;
+  const CheckContext* context_;
+  const Operation* operation_;
+  Problem problem_;
+  Rejection rejection_;
+  std::unique_ptr<Stage> stage_;
+  std::vector<Dataset> datasets_;
+};
+
+}  // namespace
+
+std::vector<std::string> select_algorithms(std::vector<std::string> names, const std::string& wanted) {
+  if (!wanted.empty() && wanted != "all")
+    std::erase_if(names, [&](const std::string& name) { return name != wanted; });
+  return names;
+}
+
+Finding refusal_finding(const Reply& reply) {
+  if (reply.result == LOCKSTEP_BAD_TUNING) throw BadInput("{}", reply.message);
+  return {reply.result == LOCKSTEP_FAILED ? Fault::FailedLaunch : Fault::RefusedValidInput, reply.message};
+}
+
+Verdict check_case(const Case& test_case, const Implementation& implementation, const CheckContext& context) {
+  return CaseCheck(test_case, implementation, context).run();
+}
+
+}  // namespace lockstep::harness

@@ -1,0 +1,34 @@
+// Checks one case against one implementation, in this process.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "harness/backend/backend.h"
+#include "harness/cases/case.h"
+#include "harness/check/verdict.h"
+#include "harness/plugin/implementation.h"
+
+namespace lockstep::harness {
+
+/// Told before tested code gets control, so that a crash or hang can be laid at the right door.
+using Watch = std::function<void(const std::string& algorithm)>;
+
+struct CheckContext {
+  Backend* backend = nullptr;
+  bool isolated_buffers = false;
+  Watch watch = [](const std::string&) {};
+};
+
+/// The algorithms that `wanted` names: all of them for "all" or an empty name.
+std::vector<std::string> select_algorithms(std::vector<std::string> names, const std::string& wanted);
+
+/// Turns a reply other than "ok" to a valid call into a finding. Throws BadInput for bad tuning.
+Finding refusal_finding(const Reply& reply);
+
+/// Calls each algorithm twice, the second time on new data in the same buffers. Stops at the first finding.
+/// Throws BadInput if the case cannot be run at all.
+Verdict check_case(const Case& test_case, const Implementation& implementation, const CheckContext& context);
+
+}  // namespace lockstep::harness

@@ -1,0 +1,210 @@
+#include "harness/check/stage.h"
+
+#include <fmt/core.h>
+#include <lockstep/status.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "harness/tensor/compare.h"
+
+namespace lockstep::harness {
+namespace {
+
+constexpr unsigned kInputsDiffer = 1;
+constexpr unsigned kOutputsDiffer = 2;
+constexpr unsigned kWorkspaceGuardsDiffer = 4;
+
+std::size_t misalignment_of(const IntegerList& offsets, std::size_t tensor, DType dtype) {
+  return offsets.empty() ? 0
+                         : static_cast<std::size_t>(offsets[tensor % offsets.size()] * alignment_of(dtype));
+}
+
+std::vector<Arena::Slot> input_slots(const CallLayout& layout, const Setup& setup) {
+  std::vector<Arena::Slot> slots;
+  for (const TensorType& type : layout.input_types()) {
+    const std::size_t index = slots.size();
+    check_fits_memory({type.dtype, {type.size() == 0 ? 0 : type.rows(), layout.row_stride(index)}});
+    const std::int64_t span =
+        type.size() == 0 ? 0 : (type.rows() - 1) * layout.row_stride(index) + type.cols();
+    slots.push_back({fmt::format("input {}", index), static_cast<std::size_t>(span * size_of(type.dtype)),
+                     misalignment_of(setup.input_misalignment, index, type.dtype)});
+  }
+  slots.push_back({"the status word", sizeof(DeviceStatus), 0});
+  return slots;
+}
+
+std::vector<Arena::Slot> output_slots(const CallLayout& layout, const Setup& setup) {
+  std::vector<Arena::Slot> slots;
+  for (const TensorType& type : layout.output_types()) {
+    check_fits_memory(type, 6);
+    slots.push_back({fmt::format("output {}", slots.size()), type.bytes(),
+                     misalignment_of(setup.output_misalignment, slots.size(), type.dtype)});
+  }
+  return slots;
+}
+
+}  // namespace
+
+Stage::Stage(Backend& backend, const Operation& operation, const Problem& problem, const Setup& setup,
+             bool isolated)
+    : backend_(&backend),
+      operation_(&operation),
+      layout_(operation, problem, setup),
+      inputs_(backend, input_slots(layout_, setup), isolated),
+      outputs_(backend, output_slots(layout_, setup), isolated) {
+  for (std::size_t i = 0; i < layout_.inputs().size(); ++i) layout_.inputs()[i].data = inputs_.data(i);
+  for (std::size_t i = 0; i < layout_.outputs().size(); ++i) layout_.outputs()[i].data = outputs_.data(i);
+}
+
+Tensor Stage::input_image(const Problem& problem, std::byte filler) const {
+  Tensor image = inputs_.blank_image(filler);
+  const std::vector<Tensor> tensors = device_inputs(*operation_, problem);
+  const std::optional<std::uint64_t> tempting = operation_->tempting_bits(problem);
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    const Tensor& tensor = tensors[i];
+    if (tensor.size() == 0) continue;
+    const std::int64_t width = size_of(tensor.dtype);
+    const std::int64_t stride = layout_.row_stride(i);
+    std::byte* first = image.data() + inputs_.offset(i);
+    const auto tempt = [&](std::int64_t begin, std::int64_t end) {
+      if (i != 0 || !tempting) return;
+      for (std::int64_t at = begin; at < end; ++at) std::memcpy(first + at * width, &*tempting, width);
+    };
+    const std::int64_t margin = 128 / width;
+    const std::int64_t end = (tensor.rows() - 1) * stride + tensor.cols();
+    tempt(-margin, 0);
+    tempt(end, end + margin);
+    if (stride == tensor.cols()) {
+      copy_bytes(first, tensor.data(), tensor.bytes());
+      continue;
+    }
+    for (std::int64_t row = 0; row < tensor.rows(); ++row) {
+      std::copy_n(tensor.element(row * tensor.cols()), tensor.cols() * width, first + row * stride * width);
+      tempt(row * stride + tensor.cols(), std::min((row + 1) * stride, end));
+    }
+  }
+  std::memset(image.data() + inputs_.offset(status_slot()), 0, sizeof(DeviceStatus));
+  return image;
+}
+
+Dataset Stage::prepare(Problem problem, std::byte poison) const {
+  Dataset dataset;
+  dataset.problem = std::move(problem);
+  dataset.poison = poison;
+  // Another byte than the poison, so that copying past the end of an input does not go unseen.
+  dataset.input_twin = make_twin(*backend_, input_image(dataset.problem, poison ^ std::byte{0x5a}));
+  if (operation_->rejection(dataset.problem)) {
+    dataset.expect = Dataset::Expect::Rejection;
+  } else if (!operation_->is_specified(dataset.problem)) {
+    dataset.expect = Dataset::Expect::AnythingInBounds;
+  } else {
+    dataset.outputs = operation_->reference(dataset.problem);
+  }
+  const Tensor image = outputs_.blank_image(poison);
+  for (std::size_t i = 0; i < dataset.outputs.size(); ++i) {
+    copy_bytes(image.data() + outputs_.offset(i), dataset.outputs[i].data(), dataset.outputs[i].bytes());
+  }
+  dataset.output_twin = make_twin(*backend_, image);
+  if (dataset.expect == Dataset::Expect::Outputs) operation_->normalize(dataset.problem, dataset.outputs);
+  return dataset;
+}
+
+void Stage::load(const Dataset& dataset) const {
+  inputs_.restore(dataset.input_twin);
+  outputs_.fill(dataset.poison);
+}
+
+lockstep_call Stage::call(const std::string& algorithm, const GuardedWorkspace& workspace) const {
+  lockstep_call call = layout_.call(algorithm);
+  call.workspace = workspace.data();
+  call.workspace_bytes = workspace.bytes();
+  call.device_status = reinterpret_cast<std::int32_t*>(inputs_.data(status_slot()));
+  call.stream = backend_->stream();
+  return call;
+}
+
+std::optional<Finding> Stage::verify(const Dataset& dataset, const GuardedWorkspace& workspace) const {
+  inputs_.compare(dataset.input_twin, kInputsDiffer);
+  outputs_.compare(dataset.output_twin, kOutputsDiffer);
+  workspace.compare_guards(kWorkspaceGuardsDiffer);
+  const unsigned flags = backend_->wait();
+
+  if ((flags & kWorkspaceGuardsDiffer) != 0)
+    return Finding{Fault::StrayWrite, "the call wrote outside its workspace"};
+  if ((flags & kInputsDiffer) != 0 || dataset.expect == Dataset::Expect::Rejection) {
+    if (auto finding = inspect_inputs(dataset)) return finding;
+  }
+  if ((flags & kOutputsDiffer) != 0 || dataset.expect == Dataset::Expect::AnythingInBounds) {
+    return inspect_outputs(dataset);
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> Stage::inspect_inputs(const Dataset& dataset) const {
+  const Tensor before = inputs_.blank_image({});
+  backend_->download(before.data(), dataset.input_twin.get(), before.bytes());
+  const Tensor after = before.clone();
+  inputs_.download(after);
+
+  DeviceStatus status{};
+  std::byte* status_word = after.data() + inputs_.offset(status_slot());
+  std::memcpy(&status, status_word, sizeof(status));
+  std::memset(status_word, 0, sizeof(status));
+  const std::byte* changed = std::mismatch(after.data(), after.data() + after.bytes(), before.data()).first;
+  if (const auto offset = static_cast<std::size_t>(changed - after.data()); offset < after.bytes()) {
+    return Finding{Fault::InputChanged, "the call wrote to " + inputs_.locate(offset)};
+  }
+
+  const Rejection rejection = operation_->rejection(dataset.problem);
+  if (rejection && status == DeviceStatus::Ok)
+    return Finding{Fault::AcceptedBadInput, "no error, although " + *rejection};
+  if (!rejection && status != DeviceStatus::Ok) {
+    return Finding{Fault::RefusedValidInput, fmt::format("the status word says: {}", message_of(status))};
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> Stage::inspect_outputs(const Dataset& dataset) const {
+  const Tensor image = outputs_.blank_image(dataset.poison);
+  outputs_.download(image);
+
+  std::vector<Tensor> outputs;
+  std::size_t checked = 0;
+  const auto first_stray = [&](std::size_t end) {
+    const auto is_poison = [&](std::byte value) { return value == dataset.poison; };
+    return static_cast<std::size_t>(std::find_if_not(image.data() + checked, image.data() + end, is_poison) -
+                                    image.data());
+  };
+  for (std::size_t i = 0; i <= layout_.output_types().size(); ++i) {
+    const bool past_last = i == layout_.output_types().size();
+    const std::size_t begin = past_last ? image.bytes() : outputs_.offset(i);
+    if (const std::size_t stray = first_stray(begin); stray < begin) {
+      return Finding{Fault::StrayWrite, "the call wrote to " + outputs_.locate(stray)};
+    }
+    if (past_last) break;
+    const Tensor& output =
+        outputs.emplace_back(dataset.outputs.empty() ? layout_.output_types()[i] : dataset.outputs[i].type());
+    copy_bytes(output.data(), image.data() + begin, output.bytes());
+    checked = begin + output.bytes();
+  }
+  return judge(dataset, std::move(outputs));
+}
+
+std::optional<Finding> Stage::judge(const Dataset& dataset, std::vector<Tensor> outputs) const {
+  if (dataset.expect == Dataset::Expect::Rejection) return std::nullopt;
+  if (dataset.expect == Dataset::Expect::AnythingInBounds) {
+    const auto breach = operation_->out_of_bounds(dataset.problem, outputs);
+    return breach ? std::optional(Finding{Fault::WrongResult, *breach}) : std::nullopt;
+  }
+  const bool reordered = operation_->normalize(dataset.problem, outputs);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (const auto difference = first_difference(outputs[i], dataset.outputs[i])) {
+      return Finding{Fault::WrongResult, fmt::format("output {} {}{}", i, *difference,
+                                                     reordered ? " (with both in index order)" : "")};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace lockstep::harness

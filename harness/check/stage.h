@@ -1,0 +1,53 @@
+// A problem's buffers on a backend, and the checks of what a call did to them.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "harness/check/arena.h"
+#include "harness/check/call_layout.h"
+#include "harness/check/verdict.h"
+
+namespace lockstep::harness {
+
+/// One filling of a stage's buffers, with what must come of it.
+struct Dataset {
+  enum class Expect { Outputs, Rejection, AnythingInBounds };
+
+  Problem problem;
+  Expect expect = Expect::Outputs;
+  std::vector<Tensor> outputs;  ///< The reference's.
+  std::byte poison{};           ///< What the outputs hold before the call.
+  DeviceMemory input_twin;
+  DeviceMemory output_twin;
+};
+
+class Stage {
+ public:
+  Stage(Backend& backend, const Operation& operation, const Problem& problem, const Setup& setup,
+        bool isolated);
+
+  /// Runs the reference. The problem must have the shapes of the stage's.
+  [[nodiscard]] Dataset prepare(Problem problem, std::byte poison) const;
+  /// Puts the inputs in place and poisons the outputs.
+  void load(const Dataset& dataset) const;
+  [[nodiscard]] lockstep_call call(const std::string& algorithm, const GuardedWorkspace& workspace) const;
+  /// Waits for the call, and checks everything that it could have touched.
+  [[nodiscard]] std::optional<Finding> verify(const Dataset& dataset,
+                                              const GuardedWorkspace& workspace) const;
+
+ private:
+  [[nodiscard]] Tensor input_image(const Problem& problem, std::byte filler) const;
+  [[nodiscard]] std::optional<Finding> inspect_inputs(const Dataset& dataset) const;
+  [[nodiscard]] std::optional<Finding> inspect_outputs(const Dataset& dataset) const;
+  [[nodiscard]] std::optional<Finding> judge(const Dataset& dataset, std::vector<Tensor> outputs) const;
+  [[nodiscard]] std::size_t status_slot() const { return layout_.input_types().size(); }
+
+  Backend* backend_;
+  const Operation* operation_;
+  CallLayout layout_;
+  Arena inputs_;  ///< And the status word, which a valid call leaves alone too.
+  Arena outputs_;
+};
+
+}  // namespace lockstep::harness

@@ -1,0 +1,56 @@
+// What checking one case comes to.
+#pragma once
+
+#include <lockstep/names.h>
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lockstep::harness {
+
+enum class Fault {
+  WrongResult,
+  StrayWrite,
+  InputChanged,
+  AcceptedBadInput,
+  RefusedValidInput,
+  FailedLaunch,
+  NotCapturable,
+  DeviceFault,
+  Crash,
+  Hang,
+  WrongExpectation,  ///< The case's own outputs, or its `rejected`, disagree with the reference.
+};
+
+struct Finding {
+  Fault fault = Fault::WrongResult;
+  std::string detail;
+  std::string algorithm = {};
+};
+
+struct Verdict {
+  std::optional<Finding> finding;
+  std::vector<std::string> algorithms_run;
+  std::string unsupported;  ///< Why not, if no algorithm ran.
+
+  [[nodiscard]] bool passed() const { return !finding && !algorithms_run.empty(); }
+};
+
+}  // namespace lockstep::harness
+
+template <>
+struct lockstep::Names<lockstep::harness::Fault> {
+  static constexpr std::array kAll{"wrong result",
+                                   "stray write",
+                                   "input changed",
+                                   "accepted bad input",
+                                   "refused valid input",
+                                   "failed launch",
+                                   "not capturable",
+                                   "device fault",
+                                   "crash",
+                                   "hang",
+                                   "wrong expectation"};
+};

@@ -1,0 +1,76 @@
+#include "harness/cli/common.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <set>
+
+#include "harness/cases/case_file.h"
+#include "harness/operations/operation.h"
+#include "harness/support/text.h"
+
+namespace lockstep::cli {
+
+std::unique_ptr<Worker> start_worker(const CommonOptions& common) {
+  if (!common.op.empty()) find_operation(common.op);
+  auto worker = std::make_unique<Worker>(std::filesystem::read_symlink("/proc/self/exe"), common.worker);
+
+  std::set<std::string> known;
+  for (const ImplementationInfo& implementation : worker->implementations()) {
+    for (const auto& [op, names] : implementation.algorithms) {
+      if (common.op.empty() || op == common.op) known.insert(names.begin(), names.end());
+    }
+  }
+  if (known.empty())
+    throw BadInput("the implementation has no algorithm for {}", common.op.empty() ? "any op" : common.op);
+  if (!common.algorithm.empty() && common.algorithm != "all" && !known.contains(common.algorithm)) {
+    throw BadInput("unknown algorithm \"{}\"; the algorithms are all, {}", printable(common.algorithm),
+                   fmt::join(known, ", "));
+  }
+  return worker;
+}
+
+void print_backend(const Worker& worker) {
+  fmt::print("backend: {}, {}\n", worker.device().backend == LOCKSTEP_BACKEND_CUDA ? "cuda" : "host",
+             worker.device().name);
+}
+
+void print_finding(const std::string& heading, const Case& test_case, const Finding& finding) {
+  fmt::print("FAILED {}\n  case:      {}\n", printable(heading, 400), printable(format_case(test_case), 600));
+  if (!finding.algorithm.empty()) fmt::print("  algorithm: {}\n", printable(finding.algorithm));
+  fmt::print("  {}: {}\n", name_of(finding.fault), printable(finding.detail, 600));
+}
+
+void print_replay(const CommonOptions& common, const Worker& worker, const std::string& file,
+                  const std::string& extra) {
+  std::string command = fmt::format("{} run {}{} --backend {}", shell_word(common.program),
+                                    shell_word(file.starts_with('-') ? "./" + file : file), extra,
+                                    worker.device().backend == LOCKSTEP_BACKEND_CUDA ? "cuda" : "host");
+  const std::string& implementation = common.worker.implementations.front();
+  if (implementation != "lockstep") command += " --impl " + shell_word(implementation);
+  if (!common.worker.sanitizer.empty()) command += " --sanitize=" + common.worker.sanitizer;
+  if (common.worker.timeout > 0) command += fmt::format(" --timeout {}", common.worker.timeout);
+  fmt::print("  replay:    {}\n", command);
+}
+
+void Tally::count(const Verdict& verdict) {
+  if (verdict.finding) {
+    ++failed;
+  } else {
+    ++(verdict.passed() ? passed : unsupported);
+  }
+}
+
+ExitStatus Tally::conclude(Worker& worker) {
+  if (const auto complaint = worker.finish()) {
+    fmt::print("FAILED: {}\n", complaint->detail);
+    ++failed;
+  }
+  if (unsupported > 0) fmt::print("{} unsupported, and so not checked\n", unsupported);
+  if (passed + failed == 0) fmt::print("nothing was checked\n");
+  fmt::print("{} passed, {} failed\n", passed, failed);
+  if (failed > 0) return ExitStatus::Wrong;
+  return passed > 0 ? ExitStatus::Passed : ExitStatus::Inconclusive;
+}
+
+}  // namespace lockstep::cli

@@ -1,0 +1,33 @@
+// What the commands share: starting the worker, and reporting on cases.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "harness/cli/options.h"
+
+namespace lockstep::cli {
+
+/// Also checks --op and --algorithm against what the implementations have.
+std::unique_ptr<Worker> start_worker(const CommonOptions& common);
+
+void print_backend(const Worker& worker);
+
+/// The case in brief, then the algorithm and what went wrong.
+void print_finding(const std::string& heading, const Case& test_case, const Finding& finding);
+
+/// Prints the command that runs `file` again in the same way. `extra` is more of its words.
+void print_replay(const CommonOptions& common, const Worker& worker, const std::string& file,
+                  const std::string& extra);
+
+struct Tally {
+  std::int64_t passed = 0;
+  std::int64_t failed = 0;
+  std::int64_t unsupported = 0;
+
+  void count(const Verdict& verdict);
+  /// Ends the worker, prints the last lines, and returns the status to exit with.
+  ExitStatus conclude(Worker& worker);
+};
+
+}  // namespace lockstep::cli

@@ -1,0 +1,196 @@
+// The command line: its flags, and the exit status of each kind of failure.
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <cstdio>
+
+#include "benchmarks/suites.h"
+#include "harness/cli/options.h"
+#include "harness/support/interrupt.h"
+#include "harness/support/text.h"
+#include "harness/support/version.h"
+
+namespace lockstep::cli {
+namespace {
+
+/// CLI11 would read "010" as octal and wrap "-1" round.
+std::uint64_t parse_count(std::string_view flag, std::string_view text, std::uint64_t low,
+                          std::uint64_t high) {
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size() || value < low || value > high) {
+    throw BadInput("{} takes a whole number from {} to {}, not \"{}\"", flag, low, high, printable(text));
+  }
+  return value;
+}
+
+template <class Target>
+void add_count(CLI::App& command, const std::string& flag, Target& target, std::uint64_t low,
+               std::uint64_t high, const std::string& help) {
+  const auto store = [=, &target](const std::string& text) { target = parse_count(flag, text, low, high); };
+  command.add_option_function<std::string>(flag, store, help)->type_name("N");
+}
+
+template <class Target>
+void add_seconds(CLI::App& command, const std::string& flag, Target& target, const std::string& help) {
+  const auto store = [=, &target](double seconds) {
+    if (!(seconds >= 0)) throw BadInput("{} takes a number of seconds that is not negative", flag);
+    target = seconds;
+  };
+  command.add_option_function<double>(flag, store, help)->type_name("S");
+}
+
+void add_shard(CLI::App& command, Shard& shard) {
+  const auto store = [&shard](const std::string& text) {
+    const std::size_t slash = text.find('/');
+    if (slash == std::string::npos)
+      throw BadInput("--shard takes I/N, such as 0/4, not \"{}\"", printable(text));
+    shard.count = parse_count("N of --shard", text.substr(slash + 1), 1, 1'000'000);
+    shard.index = parse_count("I of --shard", text.substr(0, slash), 0, shard.count);
+  };
+  command.add_option_function<std::string>("--shard", store, "Take part I of N; count I from 0 or from 1")
+      ->type_name("I/N");
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.require_subcommand(1);
+    app_.set_version_flag("--version", fmt::format("lockstep {} ({})", version(), commit()));
+    app_.footer(
+        "Exit status: 0 passed, 1 wrong result, crash or hang, 2 bad input, 3 slower, 4 inconclusive.");
+    define_run();
+    define_fuzz();
+    define_bench();
+    define_list();
+    app_.add_subcommand("worker")->group("")->callback([this] { action_ = worker_command; });
+  }
+
+  ExitStatus run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? ExitStatus::Passed : ExitStatus::BadInput;
+    }
+    common_.program = argv[0];
+    if (require_gpu_ && common_.worker.backend == "host")
+      throw BadInput("--require-gpu contradicts --backend host");
+    if (require_gpu_) common_.worker.backend = "cuda";
+    if (!app_.got_subcommand("bench") && common_.worker.implementations.size() > 1) {
+      throw BadInput("only bench takes more than one --impl");
+    }
+    return action_();
+  }
+
+ private:
+  CLI::App& add_command(const std::string& name, const std::string& help,
+                        std::function<ExitStatus()> action) {
+    CLI::App& command = *app_.add_subcommand(name, help);
+    command.callback([this, action = std::move(action)] { action_ = action; });
+    command.add_option("--op", common_.op, "Keep to one operation");
+    command
+        .add_option("--impl", common_.worker.implementations,
+                    "What to test: lockstep (default), cub, thrust, or a plugin's path")
+        ->allow_extra_args(false);
+    command.add_option("--backend", common_.worker.backend, "Default: the GPU where there is one")
+        ->check(CLI::IsMember({"cuda", "host"}));
+    command.add_flag("--require-gpu", require_gpu_, "Exit 4 if there is no GPU");
+    return command;
+  }
+
+  void add_call_options(CLI::App& command, const std::string& default_algorithm) {
+    command.add_option("--algorithm", common_.algorithm, "all, or one name; default: " + default_algorithm);
+    add_seconds(command, "--timeout", common_.worker.timeout,
+                "When a call counts as hung; default: by its size");
+  }
+
+  void add_sanitize(CLI::App& command) {
+    command
+        .add_flag("--sanitize{memcheck}", common_.worker.sanitizer,
+                  "Run under compute-sanitizer; --sanitize=TOOL picks racecheck, synccheck or initcheck")
+        ->check(CLI::IsMember({"memcheck", "racecheck", "synccheck", "initcheck"}));
+  }
+
+  void define_run() {
+    CLI::App& command = add_command("run", "Run case files", [this] { return run_command(common_, run_); });
+    command.add_option("files", run_.files, "JSON Lines, one case a line")->required();
+    add_call_options(command, "the case's own, or all");
+    add_count(command, "--line", run_.line, 1, INT64_MAX, "Run only the case on this line");
+    add_sanitize(command);
+  }
+
+  void define_fuzz() {
+    CLI::App& command =
+        add_command("fuzz", "Generate cases, compare with the reference, shrink and save failures",
+                    [this] { return fuzz_command(common_, fuzz_); });
+    add_call_options(command, "all");
+    add_seconds(command, "--seconds", fuzz_.seconds,
+                "Stop after this long; default: 10, unless --cases is given");
+    add_count(command, "--cases", fuzz_.cases, 0, INT64_MAX, "Stop after this many cases, over all shards");
+    add_count(command, "--seed", fuzz_.seed, 0, UINT64_MAX, "The same seed gives the same cases; default: 0");
+    add_shard(command, fuzz_.shard);
+    add_count(command, "--max-elements", fuzz_.max_elements, 1, std::uint64_t{1} << 30,
+              fmt::format("About the largest input; default: {}", fuzz_.max_elements));
+    add_seconds(command, "--shrink-seconds", fuzz_.shrink_seconds,
+                "Time to shrink each failure; default: 10");
+    command.add_option("--out", fuzz_.out, "Folder for failures")->capture_default_str();
+    add_sanitize(command);
+  }
+
+  void define_bench() {
+    CLI::App& command = add_command("bench", "Verify, time, verify again, and write a CSV",
+                                    [this] { return bench_command(common_, bench_); });
+    std::vector<std::string> names;
+    for (const benchmarks::Suite& suite : benchmarks::suites()) names.push_back(suite.name);
+    CLI::Option* suite =
+        command.add_option("--suite", bench_.suite)->check(CLI::IsMember(names))->capture_default_str();
+    command.add_option("--workloads", bench_.workloads, "A CSV with the columns name, op, dtype, params")
+        ->excludes(suite);
+    command.add_option("--filter", bench_.filter, "Keep the workloads whose name contains this");
+    add_call_options(command, "auto for the scorecard and --workloads, otherwise all");
+    add_count(command, "--rounds", bench_.rounds, 1, 10000, "Times to measure each row; default: 1");
+    add_shard(command, bench_.shard);
+    command.add_option("--out", bench_.out, "The CSV to write")->required();
+  }
+
+  void define_list() {
+    add_command("list", "Print one name a line", [this] { return list_command(common_, listed_); })
+        .add_option("what", listed_)
+        ->required()
+        ->check(CLI::IsMember({"ops", "algorithms"}));
+  }
+
+  CLI::App app_{"Checks and times GPU kernels that select, search and move data.", "lockstep"};
+  std::function<ExitStatus()> action_;
+  CommonOptions common_;
+  bool require_gpu_ = false;
+  RunOptions run_;
+  FuzzOptions fuzz_;
+  BenchOptions bench_;
+  std::string listed_;
+};
+
+ExitStatus fail(ExitStatus status, const char* cause) {
+  std::fprintf(stderr, "lockstep: %s\n", cause);
+  return status;
+}
+
+ExitStatus run_main(int argc, char** argv) noexcept {
+  try {
+    std::setvbuf(stdout, nullptr, _IOLBF, 0);  // Progress must show through a pipe too.
+    catch_interrupts();
+    return CommandLine().run(argc, argv);
+  } catch (const BadInput& error) {
+    return fail(ExitStatus::BadInput, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(ExitStatus::BadInput, "memory cannot hold this input");
+  } catch (const std::exception& error) {
+    return fail(ExitStatus::Inconclusive, error.what());
+  }
+}
+
+}  // namespace
+}  // namespace lockstep::cli
+
+int main(int argc, char** argv) {
+  return static_cast<int>(lockstep::cli::run_main(argc, argv));
+}

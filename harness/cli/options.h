@@ -1,0 +1,62 @@
+// The commands, and the options that main.cpp fills in for them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/support/errors.h"
+#include "harness/worker/worker.h"
+#include "properties/cases.h"
+
+namespace lockstep::cli {
+
+using namespace harness;
+
+/// Shard I of N takes the items whose number is I modulo N, so counting from 0 and from 1 both work.
+struct Shard {
+  std::uint64_t index = 0;
+  std::uint64_t count = 1;
+
+  [[nodiscard]] bool takes(std::uint64_t item) const { return item % count == index % count; }
+};
+
+struct CommonOptions {
+  std::string program;  ///< As the user typed it, for commands that they can paste.
+  WorkerOptions worker;
+  std::string op;
+  std::string algorithm;
+};
+
+struct RunOptions {
+  std::vector<std::string> files;
+  std::optional<std::int64_t> line;
+};
+
+struct FuzzOptions {
+  std::optional<double> seconds;
+  std::optional<std::uint64_t> cases;
+  std::uint64_t seed = 0;
+  Shard shard;
+  std::int64_t max_elements = properties::kDefaultMaxElements;
+  double shrink_seconds = 10;
+  std::string out = "lockstep-failures";
+};
+
+struct BenchOptions {
+  std::string suite = "scorecard";
+  std::string workloads;
+  std::string filter;
+  std::int64_t rounds = 1;
+  Shard shard;
+  std::string out;
+};
+
+ExitStatus run_command(const CommonOptions& common, const RunOptions& options);
+ExitStatus fuzz_command(const CommonOptions& common, const FuzzOptions& options);
+ExitStatus bench_command(const CommonOptions& common, const BenchOptions& options);
+ExitStatus list_command(const CommonOptions& common, const std::string& what);
+ExitStatus worker_command();
+
+}  // namespace lockstep::cli

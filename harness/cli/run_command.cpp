@@ -1,0 +1,45 @@
+#include <algorithm>
+#include <iterator>
+
+#include "harness/cases/case_file.h"
+#include "harness/cli/common.h"
+#include "harness/support/text.h"
+
+namespace lockstep::cli {
+
+ExitStatus run_command(const CommonOptions& common, const RunOptions& options) {
+  // Every file is read first, so that a bad line costs no waiting.
+  std::vector<FiledCase> cases;
+  for (const std::string& file : options.files)
+    std::ranges::move(read_case_file(file), std::back_inserter(cases));
+  std::erase_if(cases, [&](const FiledCase& filed) {
+    return (!common.op.empty() && filed.test_case.op != common.op) ||
+           filed.line != options.line.value_or(filed.line);
+  });
+
+  const auto worker = start_worker(common);
+  print_backend(*worker);
+  Tally tally;
+  for (FiledCase& filed : cases) {
+    Case& test_case = filed.test_case;
+    if (!common.algorithm.empty()) test_case.setup.algorithm = common.algorithm;
+    const std::string place = fmt::format("{}:{}", filed.file.string(), filed.line);
+    const std::string heading =
+        test_case.name.empty() ? place : fmt::format("{} \"{}\"", place, test_case.name);
+
+    const Verdict verdict = within(place, [&] { return worker->check(test_case); });
+    tally.count(verdict);
+    if (verdict.finding) {
+      const Finding& finding = *verdict.finding;
+      print_finding(heading, test_case, finding);
+      const std::string algorithm =
+          finding.fault == Fault::WrongExpectation ? "" : " --algorithm " + shell_word(finding.algorithm);
+      print_replay(common, *worker, filed.file, fmt::format(" --line {}{}", filed.line, algorithm));
+    } else if (!verdict.passed()) {
+      fmt::print("unsupported {}: {}\n", printable(heading, 400), printable(verdict.unsupported));
+    }
+  }
+  return tally.conclude(*worker);
+}
+
+}  // namespace lockstep::cli

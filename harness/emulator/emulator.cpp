@@ -1,0 +1,56 @@
+// The emulator's entry points, and the launch limits of a real card.
+#include "kernels/simt/host/emulator.h"
+
+#include <algorithm>
+#include <string>
+
+#include "harness/emulator/scheduler.h"
+
+namespace lockstep::emulator {
+namespace {
+
+std::string check_limits(const Launch& launch) {
+  const auto exceeds = [](auto amount, const char* what, auto limit) {
+    return "invalid launch: " + std::to_string(amount) + " " + what + ", where the limit is " +
+           std::to_string(limit);
+  };
+  constexpr std::int64_t kMaxBlocks = 0x7fffffff;
+  const unsigned max_threads = std::min(launch.max_threads, 1024U);
+  if (launch.blocks < 1 || launch.threads < 1) return "invalid launch: no blocks or no threads";
+  if (launch.blocks > kMaxBlocks) return exceeds(launch.blocks, "blocks", kMaxBlocks);
+  if (launch.threads > max_threads) return exceeds(launch.threads, "threads a block", max_threads);
+  if (launch.shared_bytes > kMaxSharedBytes) {
+    return exceeds(launch.shared_bytes, "bytes of shared memory", kMaxSharedBytes);
+  }
+  return {};
+}
+
+}  // namespace
+
+constinit thread_local const ThreadView* current_thread = nullptr;
+
+const char* run_grid(const Launch& launch) {
+  static thread_local std::string fault;
+  fault = check_limits(launch);
+  if (fault.empty()) fault = scheduler().run(launch);
+  return fault.empty() ? nullptr : fault.c_str();
+}
+
+void set_schedule(std::uint64_t seed) {
+  scheduler().seed(seed);
+}
+void sync_block(Site site) {
+  scheduler().sync_block(site);
+}
+void sync_warp(Site site) {
+  scheduler().sync_warp(site);
+}
+void yield() {
+  scheduler().yield();
+}
+
+const std::uint64_t* exchange_in_warp(std::uint64_t value, Site site) {
+  return scheduler().exchange_in_warp(value, site);
+}
+
+}  // namespace lockstep::emulator

@@ -1,0 +1,112 @@
+#include "harness/emulator/fiber.h"
+
+#include <boost/context/protected_fixedsize_stack.hpp>
+#include <cstdint>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+// The emulator itself is built without ThreadSanitizer, so the compiler's own macro is absent.
+#ifdef LOCKSTEP_THREAD_SANITIZER
+#include <sanitizer/tsan_interface.h>
+#endif
+
+namespace lockstep::emulator {
+namespace {
+
+namespace context = boost::context;
+
+constexpr std::size_t kStackBytes = std::size_t{256} << 10;
+
+/// Stacks that all start at one offset in their page would share a few cache sets.
+std::size_t next_stagger() {
+  static thread_local std::size_t count = 0;
+  return count++ * 320 % 4096;
+}
+
+}  // namespace
+
+Fiber::Fiber() : stack_(context::protected_fixedsize_stack(kStackBytes).allocate()) {
+  stack_bottom_ = static_cast<const char*>(stack_.sp) - kStackBytes;
+  stack_bytes_ = kStackBytes - next_stagger();
+#ifdef LOCKSTEP_THREAD_SANITIZER
+  tsan_fiber_ = __tsan_create_fiber(0);
+#endif
+}
+
+Fiber::Fiber(CallingThread /*tag*/) {
+#ifdef LOCKSTEP_THREAD_SANITIZER
+  tsan_fiber_ = __tsan_get_current_fiber();
+#endif
+}
+
+Fiber::~Fiber() {
+  if (stack_.sp == nullptr) return;
+#ifdef LOCKSTEP_THREAD_SANITIZER
+  __tsan_destroy_fiber(tsan_fiber_);
+#endif
+#ifdef __SANITIZE_ADDRESS__
+  __asan_unpoison_memory_region(stack_bottom_, stack_bytes_);
+#endif
+  context::protected_fixedsize_stack(kStackBytes).deallocate(stack_);
+}
+
+void Fiber::prepare(Entry entry) {
+  entry_ = entry;
+  void* top = static_cast<char*>(stack_.sp) - (kStackBytes - stack_bytes_);
+#ifdef __SANITIZE_ADDRESS__
+  // The frames that called finish() never returned, so their red zones are still poisoned.
+  constexpr std::size_t kAbandonedBytes = 4096;
+  __asan_unpoison_memory_region(static_cast<char*>(top) - kAbandonedBytes, kAbandonedBytes);
+  asan_fake_stack_ = nullptr;
+#endif
+  context_ = context::detail::make_fcontext(top, stack_bytes_, &Fiber::start);
+}
+
+void Fiber::switch_to(Fiber& next) {
+  jump(next, true);
+}
+void Fiber::finish(Fiber& next) {
+  jump(next, false);
+}
+
+void Fiber::start(context::detail::transfer_t transfer) {
+  Fiber& self = *static_cast<Fiber*>(transfer.data)->next_;
+  self.arrive(transfer);
+  self.entry_();
+}
+
+void Fiber::jump(Fiber& next, [[maybe_unused]] bool returns) {
+  next_ = &next;
+#ifdef __SANITIZE_ADDRESS__
+  __sanitizer_start_switch_fiber(returns ? &asan_fake_stack_ : nullptr, next.stack_bottom_,
+                                 next.stack_bytes_);
+#endif
+#ifdef LOCKSTEP_THREAD_SANITIZER
+  __tsan_switch_to_fiber(next.tsan_fiber_, __tsan_switch_to_fiber_no_sync);
+#endif
+  arrive(context::detail::jump_fcontext(next.context_, this));
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): it uses a member under AddressSanitizer.
+void Fiber::arrive(context::detail::transfer_t transfer) {
+  Fiber& previous = *static_cast<Fiber*>(transfer.data);
+  previous.context_ = transfer.fctx;
+#ifdef __SANITIZE_ADDRESS__
+  __sanitizer_finish_switch_fiber(asan_fake_stack_, &previous.stack_bottom_, &previous.stack_bytes_);
+#endif
+}
+
+#ifdef LOCKSTEP_THREAD_SANITIZER
+void release(void* tag) {
+  __tsan_release(tag);
+}
+void acquire(void* tag) {
+  __tsan_acquire(tag);
+}
+#else
+void release(void* /*tag*/) {}
+void acquire(void* /*tag*/) {}
+#endif
+
+}  // namespace lockstep::emulator

@@ -1,0 +1,230 @@
+#include "harness/emulator/scheduler.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <numeric>
+#include <utility>
+
+namespace lockstep::emulator {
+namespace {
+
+constexpr std::int64_t kMaxPollsWithoutProgress = 20'000'000;
+
+bool same_place(Site a, Site b) {
+  return a.line == b.line && (a.file == b.file || std::strcmp(a.file, b.file) == 0);
+}
+
+std::string to_string(Site site) {
+  return std::string(site.file) + ":" + std::to_string(site.line);
+}
+
+}  // namespace
+
+Scheduler& scheduler() {
+  static thread_local Scheduler instance;
+  return instance;
+}
+
+void Scheduler::seed(std::uint64_t seed) {
+  random_.seed(static_cast<std::uint32_t>(seed ^ seed >> 32) + 1);
+}
+
+std::string Scheduler::run(const Launch& launch) {
+  launch_ = &launch;
+  fault_.clear();
+  polls_since_progress_ = 0;
+
+  // Blocks start in the order offset, offset + step, ..., which visits each once if step is coprime.
+  const auto count = static_cast<std::uint64_t>(launch.blocks);
+  const std::uint64_t offset = random_() % count;
+  std::uint64_t step = 1 + random_() % count;
+  while (std::gcd(step, count) != 1) ++step;
+
+  std::uint64_t admitted = 0;
+  std::uint64_t retired = 0;
+  while (retired < count && fault_.empty()) {
+    for (Block& block : blocks_) {
+      if (!block.resident && admitted < count) {
+        admit(block, static_cast<unsigned>((offset + admitted++ * step) % count));
+      }
+    }
+    if (Fiber& next = resume_next(); &next != &host_) {
+      host_.switch_to(next);
+    } else {
+      fault_ = describe_deadlock();
+    }
+    for (Block& block : blocks_) {
+      if (block.resident && block.finished == launch.threads) {
+        acquire(&block.finished);
+        block.resident = false;
+        ++retired;
+      }
+    }
+  }
+
+  if (!fault_.empty()) {
+    for (Block& block : blocks_) {
+      block.resident = false;
+      block.threads.clear();  // They stopped half way, and cannot be used again.
+    }
+  }
+  runnable_.clear();
+  active_ = nullptr;
+  return fault_;
+}
+
+void Scheduler::admit(Block& block, unsigned index) {
+  const unsigned threads = launch_->threads;
+  // A fresh allocation of the exact size lets AddressSanitizer see overruns.
+  block.shared = std::vector<std::byte>(launch_->shared_bytes, static_cast<std::byte>(random_() | 1));
+  block.resident = true;
+  block.waiting = 0;
+  block.finished = 0;
+  while (block.threads.size() < threads) block.threads.emplace_back();
+
+  for (unsigned i = 0; i < threads; ++i) {
+    Warp& warp = block.warps[i / kLanes];
+    if (i % kLanes == 0) {
+      warp.block = &block;
+      warp.present = warp.ready = ~0U >> (kLanes - std::min(kLanes, threads - i));
+      warp.polling = warp.meeting = 0;
+      runnable_.push_back(&warp);
+    }
+    Thread& thread = block.threads[i];
+    thread.view = {i, index, threads, static_cast<unsigned>(launch_->blocks), block.shared.data()};
+    thread.warp = &warp;
+    thread.fiber.prepare(&Scheduler::thread_main);
+    warp.lanes[i % kLanes] = &thread;
+  }
+  release(&block.resident);
+}
+
+void Scheduler::thread_main() {
+  Scheduler& self = scheduler();
+  Thread& thread = *self.running_;
+  Block& block = *thread.warp->block;
+  acquire(&block.resident);
+  self.launch_->body(self.launch_->kernel);
+  release(&block.finished);
+  self.polls_since_progress_ = 0;
+  const bool block_is_done = ++block.finished == self.launch_->threads;
+  thread.fiber.finish(block_is_done ? self.host_ : self.resume_next());
+}
+
+Scheduler::Thread* Scheduler::pick_thread() {
+  while (active_ == nullptr || active_->ready == 0) {
+    if (active_ != nullptr && active_->polling != 0) {
+      active_->ready = std::exchange(active_->polling, 0);
+      runnable_.push_back(active_);
+    }
+    active_ = nullptr;
+    if (runnable_.empty()) return nullptr;
+    std::swap(runnable_[random_() % runnable_.size()], runnable_.back());
+    active_ = runnable_.back();
+    runnable_.pop_back();
+    lane_order_ = static_cast<unsigned>(random_());
+  }
+  // Lanes run upwards or downwards from a drawn starting lane.
+  const unsigned start = lane_order_ % kLanes;
+  const std::uint32_t rotated = std::rotr(active_->ready, static_cast<int>(start));
+  const int step = (lane_order_ & kLanes) != 0 ? std::countr_zero(rotated) : 31 - std::countl_zero(rotated);
+  const unsigned lane = (start + static_cast<unsigned>(step)) % kLanes;
+  active_->ready &= ~(1U << lane);
+  return active_->lanes[lane];
+}
+
+Fiber& Scheduler::resume_next() {
+  running_ = pick_thread();
+  if (running_ == nullptr) return host_;
+  current_thread = &running_->view;
+  return running_->fiber;
+}
+
+void Scheduler::suspend() {
+  Fiber& own = running_->fiber;
+  if (Fiber& next = resume_next(); &next != &own) own.switch_to(next);
+}
+
+void Scheduler::fail(std::string fault) {
+  fault_ = std::move(fault);
+  running_->fiber.finish(host_);
+}
+
+void Scheduler::sync_block(Site site) {
+  Block& block = *running_->warp->block;
+  if (block.waiting == 0) block.site = site;
+  if (!same_place(block.site, site)) {
+    fail("divergent barrier: threads of one block wait at " + to_string(block.site) + " and at " +
+         to_string(site));
+  }
+  void* tag = &block.barrier_tags[block.phase];
+  release(tag);
+  if (++block.waiting == launch_->threads) {
+    block.waiting = 0;
+    block.phase ^= 1;
+    polls_since_progress_ = 0;
+    for (unsigned first = 0; first < launch_->threads; first += kLanes) {
+      Warp& warp = block.warps[first / kLanes];
+      warp.ready = warp.present;
+      runnable_.push_back(&warp);
+    }
+    active_ = nullptr;
+  }
+  suspend();
+  acquire(tag);
+}
+
+const std::uint64_t* Scheduler::exchange_in_warp(std::uint64_t value, Site site) {
+  Warp& warp = *running_->warp;
+  if (warp.meeting == 0) warp.site = site;
+  if (!same_place(warp.site, site)) {
+    fail("wrong warp mask: lanes of one warp wait at " + to_string(warp.site) + " and at " + to_string(site));
+  }
+  const unsigned lane = running_->view.thread % kLanes;
+  auto& values = warp.values[warp.phase];
+  values[lane] = value;
+  warp.meeting |= 1U << lane;
+  if (warp.meeting == ~0U) {
+    warp.ready = std::exchange(warp.meeting, 0);
+    warp.phase ^= 1;
+    // Now and then let another warp in between two operations of this one.
+    if (random_() % 8 == 0) runnable_.push_back(std::exchange(active_, nullptr));
+  }
+  suspend();
+  return values.data();
+}
+
+void Scheduler::sync_warp(Site site) {
+  void* tag = &running_->warp->values[running_->warp->phase];
+  release(tag);
+  exchange_in_warp(0, site);
+  acquire(tag);
+}
+
+void Scheduler::yield() {
+  if (++polls_since_progress_ > kMaxPollsWithoutProgress) {
+    fail("hang: threads poll for a value that no resident block writes");
+  }
+  running_->warp->polling |= 1U << running_->view.thread % kLanes;
+  suspend();
+}
+
+std::string Scheduler::describe_deadlock() const {
+  std::string description;
+  for (const Block& block : blocks_) {
+    if (!block.resident) continue;
+    for (unsigned first = 0; first < launch_->threads; first += kLanes) {
+      const Warp& warp = block.warps[first / kLanes];
+      if (warp.meeting != 0) {
+        return "wrong warp mask: only " + std::to_string(std::popcount(warp.meeting)) +
+               " of 32 lanes reach the warp operation at " + to_string(warp.site);
+      }
+    }
+    description = "divergent barrier: only " + std::to_string(block.waiting) + " of " +
+                  std::to_string(launch_->threads) + " threads reach the barrier at " + to_string(block.site);
+  }
+  return description;
+}
+
+}  // namespace lockstep::emulator

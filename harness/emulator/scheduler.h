@@ -1,0 +1,93 @@
+// Runs the threads of a grid as fibers on one host thread, in a seeded order.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "harness/emulator/fiber.h"
+#include "kernels/simt/host/emulator.h"
+
+namespace lockstep::emulator {
+
+/// A warp runs until it blocks, which pulls warps as far apart as their barriers allow: a missing barrier
+/// shows at once. Several blocks are alive together, so one can wait for another.
+class Scheduler {
+ public:
+  void seed(std::uint64_t seed);
+  /// Returns a description of the fault, or nothing.
+  std::string run(const Launch& launch);
+
+  // Called by emulated threads.
+  void sync_block(Site site);
+  void sync_warp(Site site);
+  const std::uint64_t* exchange_in_warp(std::uint64_t value, Site site);
+  void yield();
+
+ private:
+  static constexpr unsigned kLanes = 32;
+  static constexpr std::size_t kResidentBlocks = 3;
+
+  struct Block;
+  struct Warp;
+
+  struct Thread {
+    ThreadView view;
+    Warp* warp = nullptr;
+    Fiber fiber;
+  };
+
+  struct Warp {
+    Block* block = nullptr;
+    std::array<Thread*, kLanes> lanes{};
+    // Sets of lanes.
+    std::uint32_t present = 0;
+    std::uint32_t ready = 0;
+    std::uint32_t polling = 0;
+    std::uint32_t meeting = 0;
+    Site site;
+    // Meetings alternate between two buffers, since a fast lane enters the next while others still read.
+    unsigned phase = 0;
+    std::array<std::array<std::uint64_t, kLanes>, 2> values{};
+  };
+
+  struct Block {
+    bool resident = false;
+    std::deque<Thread> threads;  // Only grows: fibers are costly to make.
+    std::array<Warp, kLanes> warps;
+    std::vector<std::byte> shared;
+    unsigned waiting = 0;
+    unsigned finished = 0;
+    Site site;
+    unsigned phase = 0;
+    std::array<std::uint64_t, 2> barrier_tags{};
+  };
+
+  static void thread_main();
+  void admit(Block& block, unsigned index);
+  Thread* pick_thread();
+  Fiber& resume_next();
+  void suspend();
+  void fail(std::string fault);
+  [[nodiscard]] std::string describe_deadlock() const;
+
+  const Launch* launch_ = nullptr;
+  std::array<Block, kResidentBlocks> blocks_;
+  std::vector<Warp*> runnable_;
+  Warp* active_ = nullptr;
+  Thread* running_ = nullptr;
+  Fiber host_{Fiber::CallingThread{}};
+  std::minstd_rand random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): schedules must repeat.
+  unsigned lane_order_ = 0;
+  std::int64_t polls_since_progress_ = 0;
+  std::string fault_;
+};
+
+/// The calling host thread's scheduler.
+Scheduler& scheduler();
+
+}  // namespace lockstep::emulator

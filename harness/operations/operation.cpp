@@ -1,0 +1,60 @@
+#include "harness/operations/operation.h"
+
+#include <fmt/format.h>
+
+#include "harness/support/errors.h"
+#include "harness/support/text.h"
+
+namespace lockstep::harness {
+
+Rejection index_dtype_rejection(const Problem& problem, std::int64_t highest) {
+  const DType dtype = problem.attrs.get<DType>("index_dtype");
+  if (!is_index(dtype)) return "index_dtype is neither int32 nor int64";
+  if (dtype == DType::Int32 && highest > INT32_MAX) return "index_dtype is too narrow for the input";
+  return std::nullopt;
+}
+
+Problem Operation::complete(Problem problem) const {
+  for (const AttributeSpec& spec : attributes_) {
+    if (spec.default_value) problem.attrs.try_emplace(spec.name, *spec.default_value);
+  }
+  derive_attributes(problem);
+  return problem;
+}
+
+Problem Operation::load(const Case& test_case) const {
+  Problem problem{test_case.attrs, {}};
+  for (const TensorSource& input : test_case.inputs) problem.inputs.push_back(harness::load(input));
+  return complete(std::move(problem));
+}
+
+void Operation::check_input_count(std::size_t count) const {
+  if (count != input_count_) {
+    throw BadInput("{} takes {} input{}, not {}", name_, input_count_, input_count_ == 1 ? "" : "s", count);
+  }
+}
+
+Problem Operation::variation(const Problem& problem) const {
+  Problem varied = problem;
+  for (Tensor& input : varied.inputs) input = reversed(input);
+  return varied;
+}
+
+const std::vector<const Operation*>& all_operations() {
+#define LOCKSTEP_POINT_TO_OPERATION(name) &name##_operation(),
+  static const std::vector<const Operation*> operations{
+      LOCKSTEP_FOR_EACH_OPERATION(LOCKSTEP_POINT_TO_OPERATION)};
+#undef LOCKSTEP_POINT_TO_OPERATION
+  return operations;
+}
+
+const Operation& find_operation(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Operation* operation : all_operations()) {
+    if (operation->name() == name) return *operation;
+    names.emplace_back(operation->name());
+  }
+  throw BadInput("unknown op \"{}\"; the ops are {}", printable(name), fmt::join(names, ", "));
+}
+
+}  // namespace lockstep::harness

@@ -1,0 +1,96 @@
+// What the harness knows of an operation. Every tool works through this, and none names an operation.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/cases/case.h"
+#include "harness/operations/list.h"
+#include "harness/operations/params.h"
+
+namespace lockstep::harness {
+
+/// A case with its tensors in memory and every attribute filled in.
+struct Problem {
+  Attributes attrs;
+  std::vector<Tensor> inputs;
+};
+
+/// Why the contract rejects a problem, or nothing if it does not.
+using Rejection = std::optional<std::string>;
+
+/// Checks the attribute index_dtype against the highest index that a result may hold.
+Rejection index_dtype_rejection(const Problem& problem, std::int64_t highest);
+
+class Operation {
+ public:
+  Operation(std::string name, std::size_t input_count, std::vector<AttributeSpec> attributes)
+      : name_(std::move(name)), input_count_(input_count), attributes_(std::move(attributes)) {}
+  virtual ~Operation() = default;
+  Operation(const Operation&) = delete;
+  Operation& operator=(const Operation&) = delete;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::vector<AttributeSpec>& attributes() const { return attributes_; }
+  /// Fills in the attributes that were left out.
+  [[nodiscard]] Problem complete(Problem problem) const;
+  [[nodiscard]] Problem load(const Case& test_case) const;
+
+  /// Throws BadInput.
+  virtual void check_input_count(std::size_t count) const;
+  [[nodiscard]] virtual Rejection rejection(const Problem& problem) const = 0;
+  /// False if the caller breaks a promise, such as a sorted table. Then only bounds are checked.
+  [[nodiscard]] virtual bool is_specified(const Problem& /*problem*/) const { return true; }
+  /// What holds even of an unspecified result, as a description of the breach.
+  [[nodiscard]] virtual std::optional<std::string> out_of_bounds(
+      const Problem& /*problem*/, const std::vector<Tensor>& /*outputs*/) const {
+    return std::nullopt;
+  }
+
+  /// The buffers that an implementation fills. It must cope with rejected problems too.
+  [[nodiscard]] virtual std::vector<TensorType> output_types(const Problem& problem) const = 0;
+  /// What those buffers must hold. A tensor that is shorter than its buffer leaves the rest untouched.
+  [[nodiscard]] virtual std::vector<Tensor> reference(const Problem& problem) const = 0;
+  /// Rewrites outputs whose order is free into one fixed order. Returns whether it is free.
+  virtual bool normalize(const Problem& /*problem*/, std::vector<Tensor>& /*outputs*/) const { return false; }
+  /// From the buffers to the outputs as a case file states them.
+  [[nodiscard]] virtual std::vector<Tensor> stated_form(const Problem& /*problem*/,
+                                                        std::vector<Tensor> outputs) const {
+    return outputs;
+  }
+
+  /// Another valid problem for the same buffers, for a second call.
+  [[nodiscard]] virtual Problem variation(const Problem& problem) const;
+  /// Whether the first input may have padding between its rows.
+  [[nodiscard]] virtual bool takes_row_stride() const { return false; }
+  /// The element to lay around the first input: one that would change the result if it were read.
+  [[nodiscard]] virtual std::optional<std::uint64_t> tempting_bits(const Problem& /*problem*/) const {
+    return std::nullopt;
+  }
+  /// Makes a case consistent again after the shrinker cut [begin, end) out of an axis of the first input.
+  virtual void repair(Case& /*test_case*/, std::size_t /*axis*/, std::int64_t /*begin*/,
+                      std::int64_t /*end*/) const {}
+
+  /// Checks a workload's parameters at once, and returns what makes its problem later.
+  [[nodiscard]] virtual std::function<Problem()> workload(DType dtype, Params& params) const = 0;
+
+ private:
+  /// Sets the `derived` attributes that were left out.
+  virtual void derive_attributes(Problem& /*problem*/) const {}
+
+  std::string name_;
+  std::size_t input_count_;
+  std::vector<AttributeSpec> attributes_;
+};
+
+const std::vector<const Operation*>& all_operations();
+/// Throws BadInput that lists the names.
+const Operation& find_operation(std::string_view name);
+
+#define LOCKSTEP_DECLARE_OPERATION(name) const Operation& name##_operation();
+LOCKSTEP_FOR_EACH_OPERATION(LOCKSTEP_DECLARE_OPERATION)
+#undef LOCKSTEP_DECLARE_OPERATION
+
+}  // namespace lockstep::harness

@@ -1,0 +1,62 @@
+#include "reference/topk.h"
+
+#include "harness/operations/eigen_views.h"
+#include "harness/operations/selection.h"
+
+namespace lockstep::harness {
+namespace {
+
+class Topk final : public SelectionOperation {
+ public:
+  Topk() : SelectionOperation("topk", 1) {}
+
+  [[nodiscard]] Rejection rejection(const Problem& problem) const override {
+    const Tensor& data = problem.inputs[0];
+    if (data.shape.empty()) return "the data has no axis";
+    if (problem.attrs.integer("k") > data.cols()) return "k is above the row's length";
+    return common_rejection(problem, data.cols());
+  }
+
+  [[nodiscard]] std::vector<TensorType> output_types(const Problem& problem) const override {
+    Shape leading = problem.inputs[0].shape;
+    if (!leading.empty()) leading.pop_back();
+    return winner_types(problem, leading);
+  }
+
+  [[nodiscard]] std::vector<Tensor> reference(const Problem& problem) const override {
+    const Tensor& data = problem.inputs[0];
+    const std::vector<TensorType> types = output_types(problem);
+    const Tensor values(types[0]);
+    const Tensor indices(DType::Int64, values.shape);
+    with_ordered_type(data.dtype, [&]<class T>(T) {
+      reference::topk<T>(const_view<T>(data, data.rows(), data.cols()), problem.attrs.flag("largest"),
+                         view<T>(values, data.rows(), values.cols()),
+                         view<std::int64_t>(indices, data.rows(), values.cols()));
+    });
+    return {values, with_index_dtype(indices, types[1].dtype)};
+  }
+
+  [[nodiscard]] bool takes_row_stride() const override { return true; }
+
+  void repair(Case& test_case, std::size_t /*axis*/, std::int64_t /*begin*/,
+              std::int64_t /*end*/) const override {
+    if (test_case.rejected) return;
+    test_case.attrs["k"] = std::min(test_case.attrs.integer("k"), type_of(test_case.inputs[0]).cols());
+  }
+
+  [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
+    const TensorType type{dtype, {params.count("rows", 1), params.count("cols")}};
+    return [type, attrs = workload_attributes(params), recipe = params.recipe()] {
+      return Problem{attrs, {cook(type, recipe)}};
+    };
+  }
+};
+
+}  // namespace
+
+const Operation& topk_operation() {
+  static const Topk operation;
+  return operation;
+}
+
+}  // namespace lockstep::harness

@@ -1,0 +1,153 @@
+#include "harness/support/csv.h"
+
+#include <csv.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "harness/support/errors.h"
+#include "harness/support/files.h"
+#include "harness/support/text.h"
+
+namespace lockstep::harness {
+namespace {
+
+using Fields = std::vector<std::string>;
+
+/// A header may lie under a title and a few notes.
+constexpr std::int64_t kLastHeaderLine = 20;
+
+/// Apostrophes are skipped first, so that a name that really starts with one survives the round trip.
+bool looks_like_formula(std::string_view text) {
+  const std::size_t start = text.find_first_not_of('\'');
+  return start != std::string_view::npos &&
+         std::string_view("=+-@\t\r").find(text[start]) != std::string_view::npos;
+}
+
+class Parser {
+ public:
+  explicit Parser(char separator) {
+    csv_init(&parser_, CSV_STRICT);
+    csv_set_delim(&parser_, static_cast<unsigned char>(separator));
+    csv_set_space_func(&parser_, [](unsigned char c) { return static_cast<int>(c == ' '); });
+  }
+  ~Parser() { csv_free(&parser_); }
+  Parser(const Parser&) = delete;
+  Parser& operator=(const Parser&) = delete;
+
+  /// The row that ends on this line, if any: a quoted field may go on to the next.
+  std::optional<Fields> feed(std::string_view line) {
+    const std::string text = std::string(line) + '\n';
+    row_ended_ = false;
+    broken_ = csv_parse(&parser_, text.data(), text.size(), &on_field, &on_row, this) != text.size();
+    in_quotes_ = !row_ended_ && (in_quotes_ || line.find('"') != std::string_view::npos);
+    if (!row_ended_) return std::nullopt;
+    return std::exchange(fields_, {});
+  }
+
+  [[nodiscard]] bool broken() const { return broken_; }
+  [[nodiscard]] bool in_quotes() const { return in_quotes_; }
+
+ private:
+  static void on_field(void* text, std::size_t size, void* self) {
+    std::string_view field(static_cast<const char*>(text), size);
+    if (field.starts_with('\'') && looks_like_formula(field)) field.remove_prefix(1);
+    static_cast<Parser*>(self)->fields_.emplace_back(field);
+  }
+  static void on_row(int /*terminator*/, void* self) { static_cast<Parser*>(self)->row_ended_ = true; }
+
+  csv_parser parser_{};
+  Fields fields_;
+  bool row_ended_ = false;
+  bool in_quotes_ = false;
+  bool broken_ = false;
+};
+
+class Reader {
+ public:
+  explicit Reader(Fields required) : required_(std::move(required)), missing_(required_) {}
+
+  std::optional<CsvRow> feed(std::string_view line, std::int64_t number) {
+    if (!parser_) {
+      if (number <= kLastHeaderLine) try_header(line);
+      return std::nullopt;
+    }
+    auto fields = parser_->feed(line);
+    if (parser_->broken())
+      throw BadInput("a quote stands inside a field; quote the whole field and double it");
+    const auto is_blank = [](const std::string& field) {
+      return field.find_first_not_of(" \t") == std::string::npos;
+    };
+    if (!fields || std::ranges::all_of(*fields, is_blank)) return std::nullopt;
+    while (fields->size() > header_.size() && is_blank(fields->back())) fields->pop_back();
+    if (fields->size() > header_.size()) {
+      throw BadInput("the row has {} fields, and the header {}", fields->size(), header_.size());
+    }
+    fields->resize(header_.size());
+    CsvRow row;
+    for (std::size_t i = 0; i < header_.size(); ++i) row.emplace(header_[i], std::move((*fields)[i]));
+    return row;
+  }
+
+  void finish() const {
+    if (!parser_) throw BadInput("no header row has the column {}", fmt::join(missing_, ", "));
+    if (parser_->in_quotes()) throw BadInput("the file ends inside a quoted field");
+  }
+
+ private:
+  void try_header(std::string_view line) {
+    for (const char separator : {',', ';', '\t'}) {
+      Fields names = Parser(separator).feed(line).value_or(Fields{});
+      for (std::string& name : names) {
+        name = lower_case(name);
+        std::ranges::replace(name, ' ', '_');
+      }
+      Fields missing = required_;
+      std::erase_if(missing, [&](const std::string& name) { return std::ranges::count(names, name) > 0; });
+      if (missing.size() < missing_.size()) missing_ = missing;
+      if (!missing.empty()) continue;
+      for (const std::string& name : required_) {
+        if (std::ranges::count(names, name) > 1) throw BadInput("the column {} appears twice", name);
+      }
+      header_ = std::move(names);
+      parser_ = std::make_unique<Parser>(separator);
+      return;
+    }
+  }
+
+  Fields required_;
+  Fields missing_;  ///< From the line that came closest to being the header.
+  Fields header_;
+  std::unique_ptr<Parser> parser_;
+};
+
+}  // namespace
+
+void read_csv(const std::istream& stream, const std::string& name, const std::vector<std::string>& required,
+              const std::function<void(const CsvRow&)>& visit) {
+  Reader reader(required);
+  for_each_line(stream, name, [&](std::string_view line, std::int64_t number) {
+    if (const auto row = reader.feed(line, number)) visit(*row);
+  });
+  within(name, [&] { reader.finish(); });
+}
+
+std::string csv_line(const std::vector<std::string>& fields) {
+  Fields cells;
+  for (const std::string& field : fields) {
+    std::string cell = looks_like_formula(field) ? "'" + field : field;
+    if (cell.find_first_of(",;\t\"\r\n") != std::string::npos || cell.starts_with(' ') ||
+        cell.ends_with(' ')) {
+      std::string quoted(2 * cell.size() + 2, '\0');
+      quoted.resize(csv_write(quoted.data(), quoted.size(), cell.data(), cell.size()));
+      cell = quoted;
+    }
+    cells.push_back(cell);
+  }
+  return fmt::format("{}\n", fmt::join(cells, ","));
+}
+
+}  // namespace lockstep::harness

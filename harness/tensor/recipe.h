@@ -1,0 +1,56 @@
+// Seeded contents for a tensor of any size. A recipe gives the same bits on every backend.
+#pragma once
+
+#include <lockstep/names.h>
+
+#include <array>
+#include <cstdint>
+
+#include "harness/tensor/tensor.h"
+
+namespace lockstep::harness {
+
+/// docs/formats.md describes each. Stored cases depend on them, so none ever changes.
+enum class DataKind {
+  Normal,
+  Ascending,
+  Descending,
+  Ties,
+  Narrow,
+  Lognormal,
+  Masked,
+  Special,
+  Bits,
+  Prefix,
+  Runs,
+  Constant,
+  Range,
+  Sparse,
+};
+
+struct Recipe {
+  DataKind kind = DataKind::Normal;
+  std::uint64_t seed = 0;
+  bool sorted = false;      ///< Sorts each row afterwards.
+  std::int64_t bound = 16;  ///< Range: values lie in [0, bound).
+  double density = 0.5;     ///< Sparse: the share that is not zero.
+
+  bool operator==(const Recipe&) const = default;
+};
+
+/// Throws BadInput that lists the names.
+DataKind parse_data_kind(std::string_view name);
+
+Tensor cook(const TensorType& type, const Recipe& recipe);
+
+/// Sorts along the last axis, in the contract's order.
+void sort_rows(const Tensor& tensor);
+
+}  // namespace lockstep::harness
+
+template <>
+struct lockstep::Names<lockstep::harness::DataKind> {
+  static constexpr std::array kAll{"normal",    "ascending", "descending", "ties",  "narrow",
+                                   "lognormal", "masked",    "special",    "bits",  "prefix",
+                                   "runs",      "constant",  "range",      "sparse"};
+};

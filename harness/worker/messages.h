@@ -1,0 +1,40 @@
+// The lines of JSON between a command and its worker. Both ends are the same program, so this is no public
+// format.
+//
+// The command sends WorkerOptions, and the worker greets it with its device and implementations. To each
+// request the worker then answers with any number of {"running"} and {"result"}, and one of {"done"},
+// {"bad_input"} and {"machine_failure"}.
+#pragma once
+
+#include "harness/support/json.h"
+#include "harness/worker/worker.h"
+
+/// As the library's own macro, but for ordered JSON.
+#define LOCKSTEP_JSON_MEMBERS(Type, ...)                                                  \
+  inline void to_json(Json& nlohmann_json_j, const Type& nlohmann_json_t) {               \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))              \
+  }                                                                                       \
+  inline void from_json(const Json& nlohmann_json_j,                                      \
+                        Type& nlohmann_json_t) { /* NOLINT(bugprone-macro-parentheses) */ \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, __VA_ARGS__))            \
+  }
+
+namespace lockstep::harness {
+
+LOCKSTEP_JSON_MEMBERS(WorkerOptions, backend, implementations, sanitizer, timeout)
+LOCKSTEP_JSON_MEMBERS(DeviceInfo, backend, name, driver, toolkit)
+LOCKSTEP_JSON_MEMBERS(ImplementationInfo, name, algorithms)
+LOCKSTEP_JSON_MEMBERS(Finding, fault, detail, algorithm)
+
+inline void to_json(Json& json, const Verdict& verdict) {
+  json = {{"run", verdict.algorithms_run}, {"unsupported", verdict.unsupported}};
+  if (verdict.finding) json["finding"] = *verdict.finding;
+}
+
+inline void from_json(const Json& json, Verdict& verdict) {
+  json["run"].get_to(verdict.algorithms_run);
+  json["unsupported"].get_to(verdict.unsupported);
+  if (json.contains("finding")) verdict.finding = json["finding"].get<Finding>();
+}
+
+}  // namespace lockstep::harness

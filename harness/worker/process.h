@@ -1,0 +1,33 @@
+// A child process with a channel to it.
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "harness/worker/channel.h"
+
+namespace lockstep::harness {
+
+class Process {
+ public:
+  /// Throws MachineFailure if the program cannot be started.
+  explicit Process(const std::vector<std::string>& command);
+  ~Process();
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+
+  [[nodiscard]] Channel& channel() const { return *channel_; }
+
+  /// Closes the channel, gives the process `seconds` to end, and then kills it. Returns how it ended, or an
+  /// empty string if it ended well.
+  std::string stop(double seconds);
+
+ private:
+  pid_t id_ = 0;
+  std::unique_ptr<Channel> channel_;
+};
+
+}  // namespace lockstep::harness

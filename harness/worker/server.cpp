@@ -1,0 +1,121 @@
+#include "harness/worker/server.h"
+
+#include <sys/prctl.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "harness/cases/case_file.h"
+#include "harness/operations/operation.h"
+#include "harness/support/errors.h"
+#include "harness/worker/messages.h"
+
+namespace lockstep::harness {
+namespace {
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool kHostIsSanitized = true;
+#else
+constexpr bool kHostIsSanitized = false;
+#endif
+
+std::unique_ptr<Backend> open_backend(const WorkerOptions& options, const ImplementationFinder& find) {
+  const auto has_cuda = [&](const std::string& name) { return find(name, LOCKSTEP_BACKEND_CUDA) != nullptr; };
+  const auto has_host = [&](const std::string& name) { return find(name, LOCKSTEP_BACKEND_HOST) != nullptr; };
+  const bool host_will_do =
+      options.backend != "cuda" && std::ranges::all_of(options.implementations, has_host);
+  if (options.backend == "host" ||
+      (host_will_do && !std::ranges::all_of(options.implementations, has_cuda))) {
+    return make_host_backend();
+  }
+  try {
+    return make_cuda_backend(!options.sanitizer.empty());
+  } catch (const MachineFailure&) {
+    if (!host_will_do) throw;
+    return make_host_backend();
+  }
+}
+
+}  // namespace
+
+void Server::serve(const ImplementationFinder& find, std::map<std::string, Handler> handlers) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  std::signal(SIGTTOU, SIG_IGN);  // The process is not in the terminal's foreground group, but may print.
+  handlers["check"] = &Server::check;
+  Server server;
+  if (!server.guarded([&] { server.open(find); })) return;
+  while (const auto line = server.channel_.receive()) {
+    server.guarded([&] {
+      const Json request = Json::parse(*line);
+      handlers.at(request.begin().key())(server, request.front());
+      server.channel_.send(to_line({{"done", true}, {"spent", server.spent_}}));
+    });
+  }
+}
+
+void Server::open(const ImplementationFinder& find) {
+  const auto line = channel_.receive();
+  if (!line) throw MachineFailure("no command is connected");
+  Json::parse(*line).get_to(options_);
+  backend_ = open_backend(options_, find);
+
+  std::vector<ImplementationInfo> infos;
+  for (const std::string& name : options_.implementations) {
+    const lockstep_implementation* table = find(name, backend_->info().backend);
+    if (table == nullptr)
+      throw BadInput("the implementation {} does not run on {}", name, backend_->info().name);
+    const Implementation& implementation = implementations_.emplace_back(*table);
+    ImplementationInfo& info = infos.emplace_back(ImplementationInfo{implementation.name(), {}});
+    for (const Operation* operation : all_operations()) {
+      if (auto names = implementation.algorithms(operation->name()); !names.empty()) {
+        info.algorithms[operation->name()] = std::move(names);
+      }
+    }
+  }
+  channel_.send(to_line({{"device", backend_->info()}, {"implementations", infos}}));
+}
+
+bool Server::guarded(const std::function<void()>& action) {
+  try {
+    action();
+    return true;
+  } catch (const BadInput& error) {
+    channel_.send(to_line({{"bad_input", error.what()}}));
+  } catch (const std::bad_alloc&) {
+    channel_.send(to_line({{"bad_input", "memory cannot hold this problem"}}));
+  } catch (const std::exception& error) {
+    channel_.send(to_line({{"machine_failure", error.what()}}));
+  }
+  return false;
+}
+
+CheckContext Server::context(std::int64_t elements) {
+  const bool sanitized = kHostIsSanitized || !options_.sanitizer.empty();
+  const double per_element = backend_->info().backend == LOCKSTEP_BACKEND_HOST ? 1e-5 : 2e-6;
+  const double usual = (5 + per_element * static_cast<double>(elements)) * (sanitized ? 50 : 1);
+  const double seconds = options_.timeout > 0 ? options_.timeout : usual;
+  return {backend_.get(), sanitized, [this, seconds](const std::string& algorithm) {
+            channel_.send(to_line({{"running", algorithm}, {"seconds", seconds}}));
+          }};
+}
+
+void Server::send_result(const Json& result) {
+  channel_.send(to_line({{"result", result}}));
+}
+
+void Server::note(Fault fault) {
+  // On the host, a stray write may have hit the harness's own memory.
+  const bool on_host = backend_->info().backend == LOCKSTEP_BACKEND_HOST;
+  spent_ =
+      spent_ || fault == Fault::DeviceFault || (fault == (on_host ? Fault::StrayWrite : Fault::FailedLaunch));
+}
+
+void Server::check(const Json& request) {
+  const Case test_case = parse_case(request.get<std::string>());
+  const Verdict verdict =
+      check_case(test_case, implementations_.front(), context(test_case.input_elements()));
+  if (verdict.finding) note(verdict.finding->fault);
+  send_result(verdict);
+}
+
+}  // namespace lockstep::harness

@@ -1,0 +1,98 @@
+#include "harness/worker/worker.h"
+
+#include "harness/cases/case_file.h"
+#include "harness/check/checker.h"
+#include "harness/support/errors.h"
+#include "harness/worker/messages.h"
+#include "harness/worker/process.h"
+
+namespace lockstep::harness {
+namespace {
+
+constexpr double kSecondsToExit = 30;
+
+void throw_if_error(const Json& message) {
+  if (message.contains("bad_input")) throw BadInput("{}", message["bad_input"].get<std::string>());
+  if (message.contains("machine_failure"))
+    throw MachineFailure("{}", message["machine_failure"].get<std::string>());
+}
+
+}  // namespace
+
+std::vector<std::string> ImplementationInfo::select(const std::string& op, const std::string& wanted) const {
+  return algorithms.contains(op) ? select_algorithms(algorithms.at(op), wanted) : std::vector<std::string>{};
+}
+
+Worker::Worker(std::string program, WorkerOptions options)
+    : program_(std::move(program)), options_(std::move(options)) {
+  // Only a worker can tell which backend applies, and only the GPU's runs under compute-sanitizer.
+  start();
+  options_.backend = device_.backend == LOCKSTEP_BACKEND_CUDA ? "cuda" : "host";
+  if (!options_.sanitizer.empty() && device_.backend == LOCKSTEP_BACKEND_CUDA) process_.reset();
+}
+
+Worker::~Worker() = default;
+
+std::vector<std::string> Worker::command() const {
+  if (options_.sanitizer.empty() || device_.backend != LOCKSTEP_BACKEND_CUDA) return {program_, "worker"};
+  return {"compute-sanitizer", "--tool", options_.sanitizer, "--error-exitcode", "86", program_, "worker"};
+}
+
+void Worker::start() {
+  auto process = std::make_unique<Process>(command());
+  process->channel().send(to_line(options_));
+  const auto line = process->channel().receive();
+  if (!line)
+    throw MachineFailure("the worker ended while it was starting, with {}", process->stop(kSecondsToExit));
+  const Json greeting = Json::parse(*line);
+  throw_if_error(greeting);
+  greeting["device"].get_to(device_);
+  greeting["implementations"].get_to(implementations_);
+  process_ = std::move(process);
+}
+
+std::optional<Finding> Worker::request(const Json& message, const std::function<void(const Json&)>& receive) {
+  if (!process_) start();
+  process_->channel().send(to_line(message));
+  std::string algorithm;
+  std::optional<double> allowance;
+  while (const auto line = process_->channel().receive(allowance)) {
+    const Json reply = Json::parse(*line);
+    throw_if_error(reply);
+    if (reply.contains("result")) receive(reply["result"]);
+    if (reply.contains("running")) {
+      reply["running"].get_to(algorithm);
+      allowance = reply["seconds"].get<double>();
+    }
+    if (reply.contains("done")) {
+      if (reply["spent"].get<bool>()) process_.reset();
+      return std::nullopt;
+    }
+  }
+
+  const std::unique_ptr<Process> process = std::move(process_);
+  if (process->channel().silence() == Channel::Silence::TimedOut) {
+    return Finding{Fault::Hang, fmt::format("no answer within {:.3g} s", allowance.value_or(0)), algorithm};
+  }
+  const std::string ending = process->stop(kSecondsToExit);
+  if (algorithm.empty()) throw MachineFailure("the worker ended outside the tested code, with {}", ending);
+  return Finding{Fault::Crash, "the process ended with " + (ending.empty() ? "exit status 0" : ending),
+                 algorithm};
+}
+
+Verdict Worker::check(const Case& test_case) {
+  Verdict verdict;
+  const auto fatal =
+      request({{"check", format_case(test_case)}}, [&](const Json& result) { result.get_to(verdict); });
+  if (fatal) verdict = {fatal, {fatal->algorithm}, {}};
+  return verdict;
+}
+
+std::optional<Finding> Worker::finish() {
+  const std::unique_ptr<Process> process = std::move(process_);
+  const std::string ending = process ? process->stop(kSecondsToExit) : "";
+  if (ending.empty()) return std::nullopt;
+  return Finding{Fault::Crash, fmt::format("the worker ended with {}; any report is above", ending)};
+}
+
+}  // namespace lockstep::harness

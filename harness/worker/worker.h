@@ -1,0 +1,70 @@
+// Tested code runs in a worker process, so that a crash, a hang or a poisoned CUDA context is a finding and
+// not the end of the run. This is the command's side; server.h is the worker's.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/backend/backend.h"
+#include "harness/cases/case.h"
+#include "harness/check/verdict.h"
+
+namespace lockstep::harness {
+
+class Process;
+
+struct WorkerOptions {
+  std::string backend;  ///< "cuda", "host", or empty for the GPU where there is one.
+  std::vector<std::string> implementations = {"lockstep"};
+  /// A tool of compute-sanitizer to run the GPU's worker under. Any value also isolates the buffers.
+  std::string sanitizer = {};
+  /// Seconds after which a call counts as hung; 0 allows for the size of the case.
+  double timeout = 0;
+};
+
+struct ImplementationInfo {
+  std::string name;
+  std::map<std::string, std::vector<std::string>> algorithms;  ///< By operation.
+
+  [[nodiscard]] std::vector<std::string> select(const std::string& op, const std::string& wanted) const;
+};
+
+class Worker {
+ public:
+  /// `program` is the lockstep command. Throws BadInput or MachineFailure if the worker cannot start.
+  Worker(std::string program, WorkerOptions options);
+  ~Worker();
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+
+  [[nodiscard]] const DeviceInfo& device() const { return device_; }
+  [[nodiscard]] const std::vector<ImplementationInfo>& implementations() const { return implementations_; }
+
+  /// With the first implementation. Throws BadInput if the case cannot be run at all.
+  Verdict check(const Case& test_case);
+
+  /// Sends a request, and passes each result to `receive`. If the worker dies or hangs, returns that as a
+  /// finding; the next request starts another.
+  std::optional<Finding> request(const nlohmann::ordered_json& message,
+                                 const std::function<void(const nlohmann::ordered_json&)>& receive);
+
+  /// Ends the worker, which is when sanitizers give their last word. Returns a complaint, if there is one.
+  std::optional<Finding> finish();
+
+ private:
+  void start();
+  [[nodiscard]] std::vector<std::string> command() const;
+
+  std::string program_;
+  WorkerOptions options_;
+  std::unique_ptr<Process> process_;
+  DeviceInfo device_;
+  std::vector<ImplementationInfo> implementations_;
+};
+
+}  // namespace lockstep::harness

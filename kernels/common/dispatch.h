@@ -1,0 +1,75 @@
+// The path from an entry point to an algorithm, the same for every operation.
+#pragma once
+
+#include <lockstep/call.h>
+#include <lockstep/policy.h>
+
+#include <algorithm>
+
+#include "kernels/common/arguments.h"
+#include "kernels/common/execution.h"
+
+namespace lockstep::inline LOCKSTEP_TARGET {
+
+/// `Op` describes an operation with the types Problem, Buffers, Algorithm and Policy, and these statics:
+///
+///     check(problem, policy), check(problem, buffers)   the arguments that the contract rejects
+///     is_empty(problem)                                 whether there is nothing to do
+///     feature(problem, feature)                         what the policy's conditions test
+///     classic(problem, policy)                          the classic rule
+///     kUnlimited                                        an algorithm that supports every problem
+///     run(algorithm, problem, buffers, policy, execution)
+template <class Op>
+class Dispatch {
+ public:
+  using Problem = typename Op::Problem;
+  using Buffers = typename Op::Buffers;
+  using Algorithm = typename Op::Algorithm;
+  using Policy = typename Op::Policy;
+
+  static Plan<Algorithm> plan(const Problem& problem, Algorithm algorithm, const Policy& policy) {
+    const Status status = first_failure(
+        {require(is_within(policy.multiprocessors, 0, 65536), "the policy's multiprocessors is out of range"),
+         Op::check(problem, policy)});
+    if (!status.ok()) return {.status = status};
+    if (algorithm != Algorithm::Auto) return rehearse(problem, algorithm, policy);
+
+    const auto holds = [&](const auto& condition) {
+      return is_within(Op::feature(problem, condition.feature), condition.min, condition.max);
+    };
+    for (const auto& rule : policy.rules) {
+      if (!std::all_of(rule.conditions.begin(), rule.conditions.end(), holds)) continue;
+      const Plan<Algorithm> candidate = rehearse(problem, rule.algorithm, policy);
+      if (candidate.status.code != StatusCode::Unsupported) return candidate;
+    }
+    return rehearse(problem, Op::kUnlimited, policy);
+  }
+
+  static Status call(const Problem& problem, const Buffers& buffers, Workspace workspace, Stream stream,
+                     Algorithm algorithm, const Policy& policy) {
+    const Plan<Algorithm> chosen = plan(problem, algorithm, policy);
+    if (!chosen.status.ok() || Op::is_empty(problem)) return chosen.status;
+    const std::size_t available = workspace.data == nullptr ? 0 : workspace.bytes;
+    const Status status =
+        first_failure({Op::check(problem, buffers), require(available >= chosen.workspace_bytes,
+                                                            "the workspace is smaller than planned")});
+    if (!status.ok()) return status;
+    Execution execution(policy.multiprocessors, workspace, stream);
+    return first_failure(
+        {Op::run(chosen.algorithm, problem, buffers, policy, execution), execution.status()});
+  }
+
+ private:
+  static Plan<Algorithm> rehearse(const Problem& problem, Algorithm algorithm, const Policy& policy) {
+    if (algorithm == Algorithm::Classic) algorithm = Op::classic(problem, policy);
+    if (algorithm == Algorithm::Auto || name_of(algorithm) == "invalid") {
+      return {.status = invalid("the algorithm is not one of this operation's")};
+    }
+    if (Op::is_empty(problem)) return {.status = {}, .algorithm = algorithm};
+    Execution execution(policy.multiprocessors);
+    const Status status = Op::run(algorithm, problem, Buffers{}, policy, execution);
+    return {status, algorithm, execution.workspace_bytes()};
+  }
+};
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET

@@ -1,0 +1,61 @@
+// Integer arithmetic for host and device code.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+
+#include "kernels/simt/base.h"
+
+namespace lockstep::inline LOCKSTEP_TARGET {
+
+// These take values, unlike their twins in std: device code cannot bind a reference to a host constant.
+template <class T>
+SIMT_HOST_DEVICE constexpr T min_of(T a, std::type_identity_t<T> b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+SIMT_HOST_DEVICE constexpr T max_of(T a, std::type_identity_t<T> b) {
+  return a < b ? b : a;
+}
+
+template <class T>
+SIMT_HOST_DEVICE constexpr T clamp_to(T value, std::type_identity_t<T> low, std::type_identity_t<T> high) {
+  return min_of(max_of(value, low), high);
+}
+
+template <class T>
+SIMT_HOST_DEVICE constexpr T ceil_div(T value, std::type_identity_t<T> divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+template <class T>
+SIMT_HOST_DEVICE constexpr T round_up(T value, std::type_identity_t<T> multiple) {
+  return ceil_div(value, multiple) * multiple;
+}
+
+template <class T>
+inline constexpr T kAllOnes = static_cast<T>(~T{0});
+
+/// The least power of two that is at least `value`, kept between two other powers of two.
+constexpr unsigned power_of_two_within(std::int64_t value, unsigned low, unsigned high) {
+  return std::bit_ceil(static_cast<unsigned>(clamp_to<std::int64_t>(value, low, high)));
+}
+
+/// Calls `function` with a zero of the unsigned type of `bytes` bytes: 1, 2, 4 or 8.
+template <class Function>
+auto with_unsigned(int bytes, Function function) {
+  switch (bytes) {
+    case 1:
+      return function(std::uint8_t{});
+    case 2:
+      return function(std::uint16_t{});
+    case 4:
+      return function(std::uint32_t{});
+    default:
+      return function(std::uint64_t{});
+  }
+}
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET

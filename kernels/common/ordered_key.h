@@ -1,0 +1,95 @@
+// Maps the bits of any ordered dtype to an unsigned key that compares as the contract says. The mapping is
+// four run-time constants, so kernels are instantiated by width and not by dtype or direction.
+#pragma once
+
+#include <lockstep/dtype.h>
+
+#include <cstdint>
+#include <type_traits>
+
+#include "kernels/common/integer.h"
+
+namespace lockstep::inline LOCKSTEP_TARGET {
+
+/// Narrow elements sit at the top of a 32-bit key, whose low bits are then zero.
+template <class Bits>
+using KeyOf = std::conditional_t<sizeof(Bits) == 8, std::uint64_t, std::uint32_t>;
+
+template <class Bits>
+inline constexpr unsigned kKeyShift = 8 * (sizeof(KeyOf<Bits>) - sizeof(Bits));
+
+constexpr std::uint64_t infinity_bits(DType dtype) {
+  switch (dtype) {
+    case DType::Float16:
+      return 0x7c00;
+    case DType::BFloat16:
+      return 0x7f80;
+    case DType::Float32:
+      return 0x7f800000;
+    default:
+      return 0x7ff0000000000000;
+  }
+}
+
+/// A float becomes its signed magnitude, which merges the zeros. The bias then puts -inf at 0, so negative
+/// NaNs wrap round to join the positive ones above +inf, where the cap merges them all.
+class KeyCodec {
+ public:
+  KeyCodec() = default;
+
+  KeyCodec(DType dtype, bool ascending) {
+    const int key_bits = size_of(dtype) == 8 ? 64 : 32;
+    const int shift = key_bits - 8 * size_of(dtype);
+    const std::uint64_t sign = std::uint64_t{1} << (key_bits - 1);
+    if (is_float(dtype)) {
+      fold_above_ = sign - 1;
+      bias_ = infinity_bits(dtype) << shift;
+      cap_ = 2 * bias_ + (std::uint64_t{1} << shift);
+    } else if (is_signed_integer(dtype)) {
+      bias_ = sign;
+    }
+    if (!ascending) invert_ = kAllOnes<std::uint64_t> << shift;
+  }
+
+  template <class Bits, class Key = KeyOf<Bits>>
+  [[nodiscard]] SIMT_HOST_DEVICE Key encode(Bits bits) const {
+    const Key folded = fold(static_cast<Key>(Key{bits} << kKeyShift<Bits>));
+    return min_of<Key>(folded + static_cast<Key>(bias_), static_cast<Key>(cap_)) ^ static_cast<Key>(invert_);
+  }
+
+  /// Whether several bit patterns share this key, as the zeros and the NaNs do.
+  template <class Key>
+  [[nodiscard]] SIMT_HOST_DEVICE bool is_shared(Key key) const {
+    const Key plain = key ^ static_cast<Key>(invert_);
+    return has_nan() && (plain == static_cast<Key>(bias_) || plain == static_cast<Key>(cap_));
+  }
+
+  template <class Key>
+  [[nodiscard]] SIMT_HOST_DEVICE bool is_nan(Key key) const {
+    return has_nan() && (key ^ static_cast<Key>(invert_)) == static_cast<Key>(cap_);
+  }
+
+  /// The inverse of encode, for a key that is not shared.
+  template <class Bits, class Key = KeyOf<Bits>>
+  [[nodiscard]] SIMT_HOST_DEVICE Bits decode(Key key) const {
+    const Key folded = (key ^ static_cast<Key>(invert_)) - static_cast<Key>(bias_);
+    return static_cast<Bits>(fold(folded) >> kKeyShift<Bits>);
+  }
+
+ private:
+  [[nodiscard]] SIMT_HOST_DEVICE bool has_nan() const { return cap_ != kAllOnes<std::uint64_t>; }
+
+  /// Between sign-and-magnitude and two's complement, either way. Integers pass through.
+  template <class Key>
+  [[nodiscard]] SIMT_HOST_DEVICE Key fold(Key word) const {
+    constexpr Key kSign = Key{1} << (8 * sizeof(Key) - 1);
+    return word > static_cast<Key>(fold_above_) ? kSign - word : word;
+  }
+
+  std::uint64_t fold_above_ = kAllOnes<std::uint64_t>;
+  std::uint64_t bias_ = 0;
+  std::uint64_t cap_ = kAllOnes<std::uint64_t>;
+  std::uint64_t invert_ = 0;
+};
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET

@@ -1,0 +1,87 @@
+// The k largest or smallest elements of each row, and where they are.
+//
+// Numbers compare as numbers, so -0 equals +0. Every NaN equals every other and is above +inf. Among equals
+// the lower index wins. Values come back bit for bit. Every algorithm gives the same result; without
+// `sorted` that means the same (value, index) pairs in any order.
+#pragma once
+
+#include <lockstep/call.h>
+#include <lockstep/dtype.h>
+#include <lockstep/names.h>
+#include <lockstep/policy.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+namespace lockstep {
+
+struct TopkProblem {
+  DType dtype = DType::Float32;  ///< Any ordered type.
+  std::int64_t rows = 1;
+  std::int64_t cols = 0;
+  std::int64_t k = 0;  ///< From 0 to cols.
+  bool largest = true;
+  bool sorted = true;
+  DType index_dtype = DType::Int32;
+  /// Elements from the start of one input row to the next; cols if absent. Rows may overlap.
+  std::optional<std::int64_t> row_stride = std::nullopt;
+};
+
+struct TopkBuffers {
+  const void* input = nullptr;
+  void* values = nullptr;   ///< [rows, k] of dtype.
+  void* indices = nullptr;  ///< [rows, k] of index_dtype.
+};
+
+enum class TopkAlgorithm : std::int32_t {
+  Auto,         ///< What the policy says.
+  Classic,      ///< Sort if cols <= 1000, k = cols or k >= 100; otherwise Heap.
+  Heap,         ///< Classic: a k-heap a thread, merged by one thread.
+  Sort,         ///< Classic: a segmented radix sort of every row, then a slice.
+  Warp,         ///< Short rows: a warp or part of one a row, in registers.
+  Maxima,       ///< Long rows, small k: rank groups by their maxima, then search the best groups.
+  MaximaSplit,  ///< Maxima for few rows: the whole device finds the groups' maxima.
+  Filter,       ///< Large k: keep what beats a sampled threshold in shared memory, then select.
+  FilterSplit,  ///< Filter for few rows or huge k, across the whole device. It has no limits.
+};
+
+enum class TopkFeature : std::int32_t { Rows, Cols, K, ColsPerK, ElementBytes, Sorted };
+
+template <>
+struct Names<TopkAlgorithm> {
+  static constexpr std::array kAll{"auto",   "classic",      "heap",   "sort",        "warp",
+                                   "maxima", "maxima_split", "filter", "filter_split"};
+};
+
+/// Thresholds of the selection kernels that top-k and segmented top-k share.
+struct SelectionTuning {
+  /// The most elements of a row that are sampled for a threshold: 1 to 8192.
+  std::int64_t max_sample = 8192;
+  /// Scales the safety margin around a sampled threshold: 0 to 400. Less makes the exact fallback more
+  /// frequent.
+  std::int64_t margin_percent = 100;
+  /// The most winners that one block sorts: 1 to 9216. More are merged in global memory.
+  std::int64_t max_block_sort = 9216;
+  /// The longest row whose positions are held in 32 bits: 0 to 2^31.
+  std::int64_t max_narrow_cols = std::int64_t{1} << 31;
+};
+
+struct TopkPolicy : Policy<TopkAlgorithm, TopkFeature>, SelectionTuning {
+  /// Shared memory for the heaps of one block of Heap.
+  std::int64_t heap_shared_bytes = 49152;
+};
+
+inline namespace LOCKSTEP_TARGET {
+
+const TopkPolicy& default_topk_policy();
+
+/// Checks the problem, says whether `algorithm` supports it, and sizes the workspace.
+Plan<TopkAlgorithm> plan_topk(const TopkProblem& problem, TopkAlgorithm algorithm = TopkAlgorithm::Auto,
+                              const TopkPolicy& policy = default_topk_policy());
+
+Status topk(const TopkProblem& problem, const TopkBuffers& buffers, Workspace workspace, Stream stream,
+            TopkAlgorithm algorithm = TopkAlgorithm::Auto, const TopkPolicy& policy = default_topk_policy());
+
+}  // namespace LOCKSTEP_TARGET
+}  // namespace lockstep

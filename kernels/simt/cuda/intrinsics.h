@@ -1,0 +1,139 @@
+// Device-side primitives on CUDA.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <cstring>
+#include <cuda/atomic>
+#include <type_traits>
+
+#include "kernels/simt/base.h"
+
+namespace lockstep::inline LOCKSTEP_TARGET::simt {
+
+inline constexpr unsigned kAllLanes = 0xffffffffU;
+
+SIMT_DEVICE unsigned thread_index() {
+  return threadIdx.x;
+}
+SIMT_DEVICE unsigned block_index() {
+  return blockIdx.x;
+}
+SIMT_DEVICE unsigned block_size() {
+  return blockDim.x;
+}
+SIMT_DEVICE unsigned grid_size() {
+  return gridDim.x;
+}
+
+SIMT_DEVICE std::byte* shared_bytes() {
+  extern __shared__ __align__(16) std::byte dynamic_shared[];
+  return dynamic_shared;
+}
+
+/// Every thread of the block must reach the same call.
+SIMT_DEVICE void sync_block() {
+  __syncthreads();
+}
+/// Orders memory accesses within the warp, which the other warp operations do not.
+SIMT_DEVICE void sync_warp() {
+  __syncwarp();
+}
+
+/// `value` as lane `source` holds it. T is an integer of 4 or 8 bytes.
+template <class T>
+SIMT_DEVICE T shuffle(T value, unsigned source) {
+  return __shfl_sync(kAllLanes, value, static_cast<int>(source));
+}
+
+template <class T>
+SIMT_DEVICE T shuffle_xor(T value, unsigned distance) {
+  return __shfl_xor_sync(kAllLanes, value, static_cast<int>(distance));
+}
+
+/// `value` from `distance` lanes below; lanes with none below keep their own.
+template <class T>
+SIMT_DEVICE T shuffle_up(T value, unsigned distance) {
+  return __shfl_up_sync(kAllLanes, value, distance);
+}
+
+/// A bit for each lane whose predicate holds.
+SIMT_DEVICE unsigned ballot(bool predicate) {
+  return __ballot_sync(kAllLanes, predicate);
+}
+
+SIMT_DEVICE std::uint32_t warp_max(std::uint32_t value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(kAllLanes, value);
+#else
+  for (unsigned distance = 1; distance < kWarpSize; distance *= 2) {
+    value = max(value, shuffle_xor(value, distance));
+  }
+  return value;
+#endif
+}
+
+SIMT_DEVICE std::uint32_t warp_sum(std::uint32_t value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(kAllLanes, value);
+#else
+  for (unsigned distance = 1; distance < kWarpSize; distance *= 2) value += shuffle_xor(value, distance);
+  return value;
+#endif
+}
+
+/// CUDA's name for an unsigned integer as wide as T.
+template <class T>
+using AtomicWord = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
+
+/// The atomics are relaxed, take unsigned integers of 4 or 8 bytes, and return the old value.
+template <class T>
+SIMT_DEVICE T atomic_add(T* address, std::type_identity_t<T> value) {
+  return atomicAdd(reinterpret_cast<AtomicWord<T>*>(address), AtomicWord<T>{value});
+}
+
+template <class T>
+SIMT_DEVICE T atomic_max(T* address, std::type_identity_t<T> value) {
+  return atomicMax(reinterpret_cast<AtomicWord<T>*>(address), AtomicWord<T>{value});
+}
+
+/// Reads a word of global memory that another block may be about to write.
+template <class T>
+SIMT_DEVICE T poll(T* address) {
+  return cuda::atomic_ref<T, cuda::thread_scope_device>(*address).load(cuda::memory_order_relaxed);
+}
+
+/// Writes a word of global memory that other blocks may poll or write at the same time.
+template <class T>
+SIMT_DEVICE void publish(T* address, std::type_identity_t<T> value) {
+  cuda::atomic_ref<T, cuda::thread_scope_device>(*address).store(value, cuda::memory_order_relaxed);
+}
+
+SIMT_DEVICE unsigned popcount(std::uint32_t bits) {
+  return static_cast<unsigned>(__popc(bits));
+}
+/// The position of the lowest set bit. `bits` must not be 0.
+SIMT_DEVICE unsigned lowest_bit(std::uint32_t bits) {
+  return static_cast<unsigned>(__ffs(bits) - 1);
+}
+SIMT_DEVICE unsigned bit_width(std::uint32_t bits) {
+  return 32U - static_cast<unsigned>(__clz(bits));
+}
+SIMT_DEVICE unsigned bit_width(std::uint64_t bits) {
+  return 64U - static_cast<unsigned>(__clzll(bits));
+}
+
+/// The upper half of the full product.
+SIMT_DEVICE std::uint32_t multiply_high(std::uint32_t a, std::uint32_t b) {
+  return __umulhi(a, b);
+}
+SIMT_DEVICE std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
+  return __umul64hi(a, b);
+}
+
+/// Names a rare branch, so that tests on the emulator can show that they reach it. It costs nothing here.
+template <MarkName Name>
+SIMT_DEVICE void mark() {}
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET::simt

@@ -1,0 +1,63 @@
+// Enqueues the kernels of one call on CUDA.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "kernels/simt/base.h"
+
+namespace lockstep::inline LOCKSTEP_TARGET::simt {
+
+/// The current device. Without one, the least that any supported card offers, so that planning still works.
+Device current_device();
+
+template <class Kernel>
+constexpr unsigned min_blocks() {
+  if constexpr (requires { Kernel::kMinBlocks; }) {
+    return Kernel::kMinBlocks;
+  } else {
+    return 1;
+  }
+}
+
+template <class Kernel, unsigned MinBlocks = min_blocks<Kernel>()>
+__global__ void __launch_bounds__(Kernel::kMaxThreads, MinBlocks) run(const __grid_constant__ Kernel kernel) {
+#if __CUDA_ARCH__ >= 900
+  // Waiting for the predecessor comes first, so overlap hides launch latency and changes nothing else.
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+  kernel.run();
+}
+
+/// After the first failure every further step does nothing, so a sequence needs one check, at its end.
+class Launcher {
+ public:
+  explicit Launcher(Stream stream) : stream_(stream) {}
+
+  template <class Kernel>
+  void launch(const LaunchShape& shape, const Kernel& kernel) {
+    static_assert(sizeof(Kernel) <= kMaxParameterBytes);
+    launch_function(reinterpret_cast<const void*>(&run<Kernel>), shape, &kernel);
+  }
+
+  void zero(void* address, std::size_t bytes);
+
+  /// Runs `step(stream)`, which enqueues work through another library and returns a cudaError_t.
+  template <class Step>
+  void enqueue(Step step) {
+    if (status_.ok()) record(step(stream_));
+    follows_own_kernel_ = false;
+  }
+
+  [[nodiscard]] Status status() const { return status_; }
+
+ private:
+  void launch_function(const void* function, const LaunchShape& shape, const void* parameter);
+  void record(cudaError_t error);
+
+  Stream stream_;
+  Status status_;
+  bool follows_own_kernel_ = false;
+};
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET::simt

@@ -1,0 +1,59 @@
+// What the host build of the SIMT layer needs from an emulator. harness/emulator provides it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace lockstep::emulator {
+
+// The emulated card is small, so that small inputs fill it. Its limits are an H100's.
+inline constexpr std::int64_t kMultiprocessors = 2;
+inline constexpr std::size_t kMaxSharedBytes = 232448;
+
+struct ThreadView {
+  unsigned thread = 0;
+  unsigned block = 0;
+  unsigned block_size = 0;
+  unsigned grid_size = 0;
+  std::byte* shared = nullptr;
+};
+
+/// The emulated thread that is running.
+extern constinit thread_local const ThreadView* current_thread;
+
+/// The place in the source of a barrier or warp operation. Threads that meet must come from the same one.
+struct Site {
+  const char* file = "";
+  int line = 0;
+
+  static constexpr Site here(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+    return {file, line};
+  }
+};
+
+struct Launch {
+  std::int64_t blocks = 0;
+  unsigned threads = 0;
+  unsigned max_threads = 0;
+  std::size_t shared_bytes = 0;
+  void (*body)(const void* kernel) = nullptr;
+  const void* kernel = nullptr;
+};
+
+/// Runs a grid to its end. Returns null, or a description of the fault that lasts until the next launch.
+const char* run_grid(const Launch& launch);
+
+/// Seeds the order in which blocks, warps and lanes run in this host thread's later launches.
+void set_schedule(std::uint64_t seed);
+
+void sync_block(Site site);
+void sync_warp(Site site);
+/// Waits for the whole warp and returns its 32 values, which last until the caller's next warp operation.
+const std::uint64_t* exchange_in_warp(std::uint64_t value, Site site);
+/// Lets other warps and blocks run.
+void yield();
+
+/// The flag that a kernel sets when it takes the rare branch of this name.
+bool* register_mark(const char* name) noexcept;
+
+}  // namespace lockstep::emulator

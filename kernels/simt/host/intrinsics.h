@@ -1,0 +1,130 @@
+// Device-side primitives on the emulator: the twins of cuda/intrinsics.h, which documents them.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstdint>
+#include <numeric>
+#include <type_traits>
+
+#include "kernels/simt/base.h"
+#include "kernels/simt/host/emulator.h"
+
+namespace lockstep::inline LOCKSTEP_TARGET::simt {
+
+using emulator::Site;
+
+inline unsigned thread_index() {
+  return emulator::current_thread->thread;
+}
+inline unsigned block_index() {
+  return emulator::current_thread->block;
+}
+inline unsigned block_size() {
+  return emulator::current_thread->block_size;
+}
+inline unsigned grid_size() {
+  return emulator::current_thread->grid_size;
+}
+inline std::byte* shared_bytes() {
+  return emulator::current_thread->shared;
+}
+
+inline void sync_block(Site site = Site::here()) {
+  emulator::sync_block(site);
+}
+inline void sync_warp(Site site = Site::here()) {
+  emulator::sync_warp(site);
+}
+
+template <class T>
+T shuffle(T value, unsigned source, Site site = Site::here()) {
+  static_assert(std::is_integral_v<T> && sizeof(T) >= 4);
+  return static_cast<T>(
+      emulator::exchange_in_warp(static_cast<std::uint64_t>(value), site)[source % kWarpSize]);
+}
+
+template <class T>
+T shuffle_xor(T value, unsigned distance, Site site = Site::here()) {
+  return shuffle(value, thread_index() ^ distance, site);
+}
+
+template <class T>
+T shuffle_up(T value, unsigned distance, Site site = Site::here()) {
+  const unsigned lane = thread_index() % kWarpSize;
+  return shuffle(value, lane >= distance ? lane - distance : lane, site);
+}
+
+inline unsigned ballot(bool predicate, Site site = Site::here()) {
+  const std::uint64_t own_bit = std::uint64_t{predicate} << (thread_index() % kWarpSize);
+  const std::uint64_t* bits = emulator::exchange_in_warp(own_bit, site);
+  return static_cast<unsigned>(std::reduce(bits, bits + kWarpSize));
+}
+
+inline std::uint32_t warp_max(std::uint32_t value, Site site = Site::here()) {
+  const std::uint64_t* values = emulator::exchange_in_warp(value, site);
+  return static_cast<std::uint32_t>(*std::max_element(values, values + kWarpSize));
+}
+
+inline std::uint32_t warp_sum(std::uint32_t value, Site site = Site::here()) {
+  const std::uint64_t* values = emulator::exchange_in_warp(value, site);
+  return static_cast<std::uint32_t>(std::reduce(values, values + kWarpSize));
+}
+
+// One host thread runs the whole grid. These are real atomics so that ThreadSanitizer knows them as such.
+template <class T>
+T atomic_add(T* address, std::type_identity_t<T> value) {
+  return std::atomic_ref<T>(*address).fetch_add(value, std::memory_order_relaxed);
+}
+
+template <class T>
+T atomic_max(T* address, std::type_identity_t<T> value) {
+  const std::atomic_ref<T> word(*address);
+  const T old = word.load(std::memory_order_relaxed);
+  word.store(std::max(old, value), std::memory_order_relaxed);
+  return old;
+}
+
+template <class T>
+T poll(T* address) {
+  emulator::yield();
+  return std::atomic_ref<T>(*address).load(std::memory_order_relaxed);
+}
+
+template <class T>
+void publish(T* address, std::type_identity_t<T> value) {
+  std::atomic_ref<T>(*address).store(value, std::memory_order_relaxed);
+}
+
+inline unsigned popcount(std::uint32_t bits) {
+  return static_cast<unsigned>(std::popcount(bits));
+}
+inline unsigned lowest_bit(std::uint32_t bits) {
+  return static_cast<unsigned>(std::countr_zero(bits));
+}
+inline unsigned bit_width(std::uint32_t bits) {
+  return 32U - static_cast<unsigned>(std::countl_zero(bits));
+}
+inline unsigned bit_width(std::uint64_t bits) {
+  return 64U - static_cast<unsigned>(std::countl_zero(bits));
+}
+
+inline std::uint32_t multiply_high(std::uint32_t a, std::uint32_t b) {
+  return static_cast<std::uint32_t>(std::uint64_t{a} * b >> 32);
+}
+
+inline std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
+  return static_cast<std::uint64_t>(static_cast<__uint128_t>(a) * b >> 64);
+}
+
+// Initialised when the program loads, so a mark is known even if no thread ever reaches it.
+template <MarkName Name>
+inline bool* const kMarkFlag = emulator::register_mark(Name.text);
+
+template <MarkName Name>
+void mark() {
+  publish(kMarkFlag<Name>, true);
+}
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET::simt

@@ -1,0 +1,51 @@
+// Runs the kernels of one call on the emulator: the twin of cuda/launcher.h.
+#pragma once
+
+#include <cstring>
+
+#include "kernels/simt/base.h"
+#include "kernels/simt/host/emulator.h"
+
+namespace lockstep::inline LOCKSTEP_TARGET::simt {
+
+inline Device current_device() {
+  return {emulator::kMultiprocessors, emulator::kMaxSharedBytes};
+}
+
+class Launcher {
+ public:
+  explicit Launcher(Stream /*stream*/) {}
+
+  template <class Kernel>
+  void launch(const LaunchShape& shape, const Kernel& kernel) {
+    static_assert(sizeof(Kernel) <= kMaxParameterBytes);
+    if (!status_.ok() || shape.blocks == 0) return;
+    const char* fault =
+        emulator::run_grid({.blocks = shape.blocks,
+                            .threads = shape.threads,
+                            .max_threads = Kernel::kMaxThreads,
+                            .shared_bytes = shape.shared_bytes,
+                            .body = [](const void* erased) { static_cast<const Kernel*>(erased)->run(); },
+                            .kernel = &kernel});
+    if (fault != nullptr) status_ = {StatusCode::LaunchFailed, fault};
+  }
+
+  void zero(void* address, std::size_t bytes) {
+    enqueue([&] {
+      if (bytes > 0) std::memset(address, 0, bytes);
+    });
+  }
+
+  /// Runs `step()`, the host twin of another library's work.
+  template <class Step>
+  void enqueue(Step step) {
+    if (status_.ok()) step();
+  }
+
+  [[nodiscard]] Status status() const { return status_; }
+
+ private:
+  Status status_;
+};
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET::simt

@@ -1,0 +1,74 @@
+// The top-k algorithms, over the rows of a matrix or a list of segments. Each returns Unsupported past its
+// limits, before it has launched anything.
+#pragma once
+
+#include <lockstep/topk.h>
+
+#include "kernels/common/arguments.h"
+#include "kernels/common/execution.h"
+#include "kernels/topk/parts/rows.h"
+
+namespace lockstep::inline LOCKSTEP_TARGET::selection {
+
+inline constexpr std::int64_t kMaxWarpCols = 512;
+inline constexpr std::int64_t kMaxMaximaK = 2048;
+
+Status check_tuning(const SelectionTuning& tuning);
+
+// These three take a matrix only.
+Status heap(const Rows& rows, std::int64_t shared_bytes, Execution& execution);
+Status sort(const Rows& rows, Execution& execution);
+Status maxima_split(const Rows& rows, Execution& execution);
+
+Status warp(const Rows& rows, Execution& execution);
+Status maxima(const Rows& rows, Execution& execution);
+
+/// Leaves the winners unsorted if they are too many for one block.
+Status filter(const Rows& rows, const SelectionTuning& tuning, Execution& execution);
+
+/// How filter_split's blocks are dealt out to segments, as an earlier kernel decided. A block's part of a row
+/// is a share. Without it, every row of a matrix gets the same number.
+struct SegmentShares {
+  std::int64_t shortest = 0;        ///< No listed segment is shorter.
+  std::int64_t share_elements = 0;  ///< A segment has ceil(length / share_elements) shares.
+  std::int64_t max_rows = 0;        ///< Listed segments past this many get no shares.
+  std::int64_t max_shares = 0;
+  const std::uint32_t* first_share = nullptr;   ///< For each listed segment; kAllOnes if it got none.
+  const std::uint32_t* row_of_share = nullptr;  ///< A position in the list; kAllOnes for an unused share.
+};
+
+/// Always leaves the winners unsorted.
+void filter_split(const Rows& rows, const SelectionTuning& tuning, Execution& execution,
+                  const SegmentShares& shares = {});
+
+inline bool fits_block_sort(const Rows& rows, const SelectionTuning& tuning, const simt::Device& device) {
+  // Half of the shared memory at the widest entry leaves room for the candidates that are not winners.
+  const auto room = static_cast<std::int64_t>(device.max_shared_bytes) / (rows.element_bytes == 8 ? 32 : 16);
+  return rows.most_winners() <= min_of(tuning.max_block_sort, room);
+}
+
+/// Sorts each row's winners where they lie in the outputs. It needs scratch unless fits_block_sort holds.
+void sort_winners(const Rows& rows, const SelectionTuning& tuning, Execution& execution);
+
+inline bool needs_wide_positions(const Rows& rows, const SelectionTuning& tuning) {
+  return rows.longest > tuning.max_narrow_cols;
+}
+
+/// Calls `function(Bits{}, Index{})`.
+template <class Function>
+void with_bits_and_index(const Rows& rows, const SelectionTuning& tuning, Function function) {
+  with_unsigned(rows.element_bytes, [&](auto bits) {
+    if (needs_wide_positions(rows, tuning)) {
+      function(bits, std::uint64_t{});
+    } else {
+      function(bits, std::uint32_t{});
+    }
+  });
+}
+
+inline Status check_narrow(const Rows& rows) {
+  return rows.longest <= std::int64_t{1} << 31 ? Status{}
+                                               : unsupported("rows longer than 2^31 need filter_split");
+}
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET::selection

@@ -1,0 +1,83 @@
+// `filter_split`: the whole device filters a few huge rows in one pass, for any k. A sorted sample brackets
+// the k-th entry, and its entries then serve as the bins of a histogram, which suits any distribution and
+// any number of ties. If the bracket misses, which is rare by construction, one block selects exactly.
+#include "kernels/topk/filter_split/bracket_kernel.h"
+#include "kernels/topk/filter_split/scan_kernel.h"
+#include "kernels/topk/filter_split/settle_kernels.h"
+
+namespace lockstep::inline LOCKSTEP_TARGET::selection {
+namespace {
+
+using namespace split;
+
+template <class Bits, class Index>
+void launch(const Rows& rows, const SelectionTuning& tuning, const SegmentShares& shares,
+            Execution& execution) {
+  using Entry = typename Row<Bits, Index>::Entry;
+  using Memory = BlockMemory<Entry>;
+  const simt::Device& device = execution.device();
+
+  // The bracket is widest for the shortest row, but no wider than at the median.
+  const std::int64_t shortest = rows.segmented ? shares.shortest : rows.longest;
+  const float k_share =
+      rows.segmented ? min_of(share_of(rows.k, shortest), 0.5F) : share_of(rows.k, shortest);
+  const SampleMargins margins(tuning);
+  const unsigned sample =
+      sample_size_for(max_of<std::int64_t>(shortest / 8, 1), static_cast<unsigned>(tuning.max_sample));
+  const auto ranks = margins.ranks(k_share, sample);
+  const unsigned gaps = min_of(ranks.cut, sample + 1) - ranks.sure + 1;
+
+  State<Bits, Index> state{};
+  state.rows = rows;
+  state.shares = shares;
+  state.max_splitters = gaps + 2;
+  const std::int64_t row_count = rows.segmented ? shares.max_rows : rows.count;
+  std::int64_t share_count = shares.max_shares;
+  if (rows.segmented) {
+    state.places_per_share = margins.most_entries(gaps, shares.share_elements, sample);
+  } else {
+    // One wave of blocks if the rows allow it, and otherwise enough waves to even out.
+    const std::int64_t wave = device.multiprocessors * kScanBlocksPerMultiprocessor;
+    const std::int64_t to_fill = rows.count * 8 <= wave ? wave / rows.count : ceil_div(8 * wave, rows.count);
+    const std::int64_t steps = ceil_div<std::int64_t>(rows.longest, ScanKernel<Bits, Index>::kStaged);
+    state.parts_per_matrix_row = static_cast<unsigned>(min_of(to_fill, steps));
+    state.places_per_share =
+        ceil_div(margins.most_entries(gaps, rows.longest, sample), state.parts_per_matrix_row);
+    share_count = rows.count * state.parts_per_matrix_row;
+  }
+  state.brackets = execution.scratch<Bracket<Index>>(row_count);
+  state.splitters = execution.scratch<Entry>(row_count * state.max_splitters);
+  state.histograms = execution.scratch<Index>(row_count * state.max_splitters);
+  state.candidates = execution.scratch<Entry>(share_count * state.places_per_share);
+  state.finalists = execution.scratch<Entry>(share_count * state.places_per_share);
+
+  const std::int64_t row_blocks = min_of(row_count, simt::kMaxGridSize);
+  const std::int64_t share_blocks = min_of(share_count, simt::kMaxGridSize);
+  const std::int64_t sorted_room = sort_room(state.max_splitters + 2 * kSurplus);
+  const unsigned sample_threads = max_of(sample / kSamplesPerThread, sort_threads(sorted_room));
+  execution.launch(
+      {row_blocks, sample_threads, Memory::bytes(sample_threads, static_cast<std::size_t>(sorted_room))},
+      BracketKernel<Bits, Index>{state, sample, margins});
+
+  const ScanKernel<Bits, Index> scan{state, share_count};
+  execution.launch({share_blocks, kScanThreads, scan.shared_bytes()}, scan);
+
+  const unsigned sift_threads = power_of_two_within(ceil_div(state.max_splitters, kBinsPerThread), 128, 512);
+  execution.launch({share_blocks, sift_threads, sizeof(Memory)}, SiftKernel<Bits, Index>{state, share_count});
+
+  const unsigned settle_threads =
+      power_of_two_within(rows.longest / 256, simt::kWarpSize, simt::kMaxBlockSize);
+  execution.launch({row_blocks, settle_threads, Memory::bytes(settle_threads, 0)},
+                   SettleKernel<Bits, Index>{state});
+}
+
+}  // namespace
+
+void filter_split(const Rows& rows, const SelectionTuning& tuning, Execution& execution,
+                  const SegmentShares& shares) {
+  with_bits_and_index(rows, tuning, [&]<class Bits, class Index>(Bits, Index) {
+    launch<Bits, Index>(rows, tuning, shares, execution);
+  });
+}
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET::selection

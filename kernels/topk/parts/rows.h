@@ -1,0 +1,130 @@
+// The rows that a kernel selects from, and where their winners go. Rows are those of a matrix or the
+// segments of an array, so top-k and segmented top-k run the same kernels.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/common/index_array.h"
+#include "kernels/common/ordered_key.h"
+#include "kernels/simt/vector.h"
+#include "kernels/topk/parts/entry.h"
+
+namespace lockstep::inline LOCKSTEP_TARGET::selection {
+
+/// Two arrays of [rows, k].
+struct Winners {
+  void* values = nullptr;
+  IndexOutput indices{};
+};
+
+/// One row: `head` elements, then `vectors` aligned vectors, then a tail.
+template <class BitsType, class IndexType = std::uint32_t>
+struct Row {
+  using Bits = BitsType;
+  using Index = IndexType;
+  using Key = KeyOf<Bits>;
+  using Entry = selection::Entry<Key, Index>;
+  static constexpr unsigned kPerVector = simt::kPerVector<Bits>;
+
+  const Bits* data;
+  Index length;
+  Index head;
+  Index vectors;
+  Index k;  ///< The number of winners: the caller's k, or the length if that is less.
+  std::int64_t first_slot;
+  KeyCodec codec;
+  Winners winners;
+
+  [[nodiscard]] SIMT_DEVICE Entry at(Index column) const { return {codec.encode(data[column]), column}; }
+  [[nodiscard]] SIMT_DEVICE Index column_of(Index vector) const { return head + vector * kPerVector; }
+  [[nodiscard]] SIMT_DEVICE simt::Vector<Bits> load(Index vector) const {
+    return simt::load_vector(data + column_of(vector));
+  }
+
+  SIMT_DEVICE void write(Index rank, const Entry& entry) const {
+    // Only a zero or a NaN has to be read again to get its bits back.
+    const Bits value = codec.is_shared(entry.key) ? data[entry.index] : codec.decode<Bits>(entry.key);
+    const std::int64_t slot = first_slot + static_cast<std::int64_t>(rank);
+    static_cast<Bits*>(winners.values)[slot] = value;
+    winners.indices.store(slot, static_cast<std::int64_t>(entry.index));
+  }
+
+  /// Thread `member` of `team` takes its share of marking the slots that a short segment leaves.
+  SIMT_DEVICE void fill_spare_slots(std::int64_t slots, unsigned member, unsigned team) const {
+    for (auto rank = static_cast<std::int64_t>(k) + member; rank < slots; rank += team) {
+      static_cast<Bits*>(winners.values)[first_slot + rank] = 0;
+      winners.indices.store(first_slot + rank, -1);
+    }
+  }
+};
+
+/// Segment i is [begins[i * stride], ends[i * stride]) of an array of `size` elements.
+struct Segments {
+  const std::int64_t* begins = nullptr;
+  const std::int64_t* ends = nullptr;
+  std::int64_t stride = 1;
+  std::int64_t size = 0;
+
+  struct Extent {
+    std::int64_t begin;
+    std::int64_t length;
+    bool valid;
+  };
+
+  /// A segment with bad offsets reads as empty.
+  [[nodiscard]] SIMT_DEVICE Extent at(std::int64_t segment) const {
+    const std::int64_t begin = begins[segment * stride];
+    const std::int64_t end = ends[segment * stride];
+    if (begin < 0 || end < begin || end > size) return {0, 0, false};
+    return {begin, end - begin, true};
+  }
+};
+
+struct Rows {
+  const void* data = nullptr;
+  int element_bytes = 0;
+  KeyCodec codec{};
+  std::int64_t count = 0;    ///< With a list, a bound on its size.
+  std::int64_t longest = 0;  ///< The length of a matrix's rows, or a bound on a segment's.
+  std::int64_t stride = 0;
+  bool segmented = false;
+  Segments segments{};
+  /// If not null, the only rows to work on, as an earlier kernel listed them.
+  const std::uint32_t* list = nullptr;
+  const std::uint32_t* list_size = nullptr;
+  std::int64_t k = 0;
+  bool sorted = false;
+  Winners winners{};
+
+  [[nodiscard]] SIMT_DEVICE std::int64_t size() const { return list == nullptr ? count : *list_size; }
+
+  template <class Bits, class Index = std::uint32_t>
+  [[nodiscard]] SIMT_DEVICE Row<Bits, Index> at(std::int64_t position) const {
+    const std::int64_t id = list == nullptr ? position : list[position];
+    const Segments::Extent extent =
+        segmented ? segments.at(id) : Segments::Extent{id * stride, longest, true};
+    const Bits* first = static_cast<const Bits*>(data) + extent.begin;
+    const auto length = static_cast<Index>(extent.length);
+    const Index head = min_of<Index>(simt::elements_to_boundary(first), length);
+    return {.data = first,
+            .length = length,
+            .head = head,
+            .vectors = (length - head) / simt::kPerVector<Bits>,
+            .k = static_cast<Index>(min_of(k, extent.length)),
+            .first_slot = id * k,
+            .codec = codec,
+            .winners = winners};
+  }
+
+  [[nodiscard]] std::int64_t most_winners() const { return min_of(k, longest); }
+  [[nodiscard]] std::int64_t most_vectors() const { return longest * element_bytes / simt::kVectorBytes; }
+
+  /// The grid for kernels that loop over the rows, `rows_per_block` at a time. The number of listed
+  /// segments is not known on the host and idle blocks cost time, so their grid is a few waves at most.
+  [[nodiscard]] std::int64_t blocks(const simt::Device& device, std::int64_t rows_per_block = 1) const {
+    return min_of(ceil_div(count, rows_per_block),
+                  segmented ? device.multiprocessors * 32 : simt::kMaxGridSize);
+  }
+};
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET::selection

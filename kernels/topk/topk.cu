@@ -1,0 +1,131 @@
+// Top-k's entry points: argument checks, the default policy and the choice of algorithm.
+#include <lockstep/topk.h>
+
+#include "kernels/common/dispatch.h"
+#include "kernels/topk/algorithms.h"
+
+namespace lockstep::inline LOCKSTEP_TARGET {
+namespace {
+
+struct Topk {
+  using Problem = TopkProblem;
+  using Buffers = TopkBuffers;
+  using Algorithm = TopkAlgorithm;
+  using Policy = TopkPolicy;
+  static constexpr Algorithm kUnlimited = Algorithm::FilterSplit;
+
+  static Status check(const Problem& problem, const Policy& policy) {
+    return first_failure(
+        {check_ordered(problem.dtype), check_shape({problem.rows, problem.cols}),
+         check_shape({problem.rows, problem.row_stride.value_or(0)}),
+         require(problem.k >= 0, "k is negative"),
+         require(problem.k <= problem.cols, "k is above the row's length"),
+         check_index_dtype(problem.index_dtype, max_of<std::int64_t>(problem.cols, 1) - 1),
+         require(policy.heap_shared_bytes >= 0, "the policy's heap_shared_bytes is negative"),
+         selection::check_tuning(policy)});
+  }
+
+  static Status check(const Problem& problem, const Buffers& buffers) {
+    return first_failure({check_pointer(buffers.input, problem.cols, problem.dtype),
+                          check_pointer(buffers.values, problem.k, problem.dtype),
+                          check_pointer(buffers.indices, problem.k, problem.index_dtype)});
+  }
+
+  static bool is_empty(const Problem& problem) { return problem.rows == 0 || problem.k == 0; }
+
+  static std::int64_t feature(const Problem& problem, TopkFeature feature) {
+    switch (feature) {
+      case TopkFeature::Rows:
+        return problem.rows;
+      case TopkFeature::Cols:
+        return problem.cols;
+      case TopkFeature::K:
+        return problem.k;
+      case TopkFeature::ColsPerK:
+        return problem.cols / max_of<std::int64_t>(problem.k, 1);
+      case TopkFeature::ElementBytes:
+        return size_of(problem.dtype);
+      case TopkFeature::Sorted:
+        return problem.sorted ? 1 : 0;
+    }
+    return -1;
+  }
+
+  static Algorithm classic(const Problem& problem, const Policy& /*policy*/) {
+    const bool sort = problem.cols <= 1000 || problem.k == problem.cols || problem.k >= 100;
+    return sort ? Algorithm::Sort : Algorithm::Heap;
+  }
+
+  static Status run(Algorithm algorithm, const Problem& problem, const Buffers& buffers, const Policy& policy,
+                    Execution& execution) {
+    const selection::Rows rows{
+        .data = buffers.input,
+        .element_bytes = size_of(problem.dtype),
+        .codec = KeyCodec(problem.dtype, problem.largest),
+        .count = problem.rows,
+        .longest = problem.cols,
+        .stride = problem.row_stride.value_or(problem.cols),
+        .k = problem.k,
+        .sorted = problem.sorted,
+        .winners = {buffers.values, {buffers.indices, problem.index_dtype == DType::Int64}}};
+    switch (algorithm) {
+      case Algorithm::Heap:
+        return selection::heap(rows, policy.heap_shared_bytes, execution);
+      case Algorithm::Sort:
+        return selection::sort(rows, execution);
+      case Algorithm::Warp:
+        return selection::warp(rows, execution);
+      case Algorithm::Maxima:
+        return selection::maxima(rows, execution);
+      case Algorithm::MaximaSplit:
+        return selection::maxima_split(rows, execution);
+      case Algorithm::Filter: {
+        const Status status = selection::filter(rows, policy, execution);
+        if (!status.ok() || selection::fits_block_sort(rows, policy, execution.device())) return status;
+        break;
+      }
+      default:
+        selection::filter_split(rows, policy, execution);
+    }
+    execution.release_scratch();
+    if (rows.sorted) selection::sort_winners(rows, policy, execution);
+    return {};
+  }
+};
+
+}  // namespace
+
+Status selection::check_tuning(const SelectionTuning& tuning) {
+  return first_failure(
+      {require(is_within(tuning.max_sample, 1, 8192), "the policy's max_sample must be 1 to 8192"),
+       require(is_within(tuning.margin_percent, 0, 400), "the policy's margin_percent must be 0 to 400"),
+       require(is_within(tuning.max_block_sort, 1, 9216), "the policy's max_block_sort must be 1 to 9216"),
+       require(is_within(tuning.max_narrow_cols, 0, std::int64_t{1} << 31),
+               "the policy's max_narrow_cols must be 0 to 2^31")});
+}
+
+const TopkPolicy& default_topk_policy() {
+  static const TopkPolicy policy = [] {
+    using enum TopkFeature;
+    TopkPolicy defaults;
+    defaults.rules = {
+        {TopkAlgorithm::Warp, {at_most(Cols, 512), at_most(K, 32)}},
+        {TopkAlgorithm::Maxima, {at_least(ColsPerK, 64), at_most(Cols, 32768)}},
+        {TopkAlgorithm::MaximaSplit, {at_least(ColsPerK, 128), at_most(Cols, 4194304)}},
+        {TopkAlgorithm::Filter, {at_most(Cols, 131072)}},
+    };
+    return defaults;
+  }();
+  return policy;
+}
+
+Plan<TopkAlgorithm> plan_topk(const TopkProblem& problem, TopkAlgorithm algorithm, const TopkPolicy& policy) {
+  return Dispatch<Topk>::plan(problem, algorithm, policy);
+}
+
+Status topk(const TopkProblem& problem, const TopkBuffers& buffers, Workspace workspace, Stream stream,
+            TopkAlgorithm algorithm, const TopkPolicy& policy) {
+  return Dispatch<Topk>::call(problem, buffers, workspace, stream, algorithm, policy);
+}
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET

@@ -1,0 +1,54 @@
+#include "properties/cases.h"
+
+#include <rapidcheck.h>
+
+#include <algorithm>
+#include <map>
+
+#include "harness/support/hash.h"
+#include "properties/generators/draw.h"
+
+namespace lockstep::properties {
+namespace {
+
+/// Each step up is eight times as large and about a quarter as likely, so no size takes all the time.
+std::int64_t draw_budget(std::int64_t max_elements) {
+  std::int64_t budget = draw_chance(40) ? 12 : 80;
+  while (budget < max_elements && draw_chance(budget < 500 ? 45 : 27)) budget *= 8;
+  return std::min(budget, max_elements);
+}
+
+IntegerList draw_misalignments() {
+  IntegerList offsets(draw_chance(45) ? 0 : static_cast<std::size_t>(draw_between(1, 3)));
+  for (std::int64_t& offset : offsets) offset = draw_between(0, 17);
+  return offsets;
+}
+
+Case draw_case(const std::string& op, std::int64_t max_elements) {
+#define LOCKSTEP_NAME_GENERATOR(name) {#name, draw_##name},
+  static const std::map<std::string, Case (*)(std::int64_t)> generators{
+      LOCKSTEP_FOR_EACH_OPERATION(LOCKSTEP_NAME_GENERATOR)};
+#undef LOCKSTEP_NAME_GENERATOR
+  Case test_case = generators.at(op)(draw_budget(max_elements));
+  Setup& setup = test_case.setup;
+  setup.input_misalignment = draw_misalignments();
+  setup.output_misalignment = draw_misalignments();
+  setup.workspace_misalignment = draw_chance(30) ? draw_between(1, 255) : 0;
+  setup.schedule = draw_seed() >> 48;
+  setup.graph = draw_chance(10);
+  draw_threshold(test_case, "multiprocessors", {1, 3, 132});
+  return test_case;
+}
+
+}  // namespace
+
+rc::Gen<Case> case_generator(const std::string& op, std::int64_t max_elements) {
+  return rc::gen::noShrink(rc::gen::exec([=] { return draw_case(op, max_elements); }));
+}
+
+Case generate_case(const std::string& op, std::int64_t max_elements, std::uint64_t seed,
+                   std::uint64_t index) {
+  return case_generator(op, max_elements)(rc::Random(mix(mix(seed, 0), index)), rc::kNominalSize).value();
+}
+
+}  // namespace lockstep::properties

@@ -1,0 +1,26 @@
+// Generated cases, for the fuzzer and for the properties.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "harness/cases/case.h"
+
+namespace rc {
+template <class T>
+class Gen;
+}
+
+namespace lockstep::properties {
+
+inline constexpr std::int64_t kDefaultMaxElements = std::int64_t{1} << 18;
+
+/// Most cases are small, and a few come close to `max_elements`. The generator does not shrink: sizes, k and
+/// offsets depend on each other, which RapidCheck's shrinking handles badly. shrink.h does that job.
+rc::Gen<harness::Case> case_generator(const std::string& op, std::int64_t max_elements);
+
+/// Case number `index` of a seed. It depends on nothing else, so shards need no coordination.
+harness::Case generate_case(const std::string& op, std::int64_t max_elements, std::uint64_t seed,
+                            std::uint64_t index);
+
+}  // namespace lockstep::properties

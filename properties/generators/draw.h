@@ -1,0 +1,52 @@
+// The draws that generators are made of. They work only inside rc::gen::exec.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "harness/cases/case.h"
+#include "harness/operations/list.h"
+
+namespace lockstep::properties {
+
+using namespace harness;
+
+/// Both ends are included.
+std::int64_t draw_between(std::int64_t low, std::int64_t high);
+std::uint64_t draw_seed();
+bool draw_chance(int percent);
+
+template <class T>
+T draw_one_of(std::initializer_list<T> choices) {
+  return choices.begin()[draw_between(0, std::ssize(choices) - 1)];
+}
+
+/// A size from 0 to `limit`, spread over its orders of magnitude, and often right beside a power of two, one
+/// of `thresholds`, or the limit.
+std::int64_t draw_size(std::int64_t limit, std::initializer_list<std::int64_t> thresholds = {});
+/// Like draw_size, but mostly in the top orders of magnitude, so that a large budget makes a large case.
+std::int64_t draw_main_size(std::int64_t limit, std::initializer_list<std::int64_t> thresholds = {});
+/// Any number of axes up to `max_rank` whose sizes multiply to `size`.
+Shape draw_factors(std::int64_t size, int max_rank);
+
+DType draw_ordered_dtype();
+DType draw_any_dtype();
+DType draw_index_dtype();
+
+Recipe draw_recipe();
+/// Small tensors are spelled out, so that a saved case shows its values. Large ones stay recipes.
+TensorSource tensor_from(const TensorType& type, const Recipe& recipe);
+TensorSource draw_tensor(const TensorType& type);
+
+/// Now and then overrides a threshold of the policy, so that small inputs take the paths of large ones.
+void draw_threshold(Case& test_case, const std::string& name, std::initializer_list<std::int64_t> values);
+
+// Each draws a case of about `budget` elements or fewer.
+#define LOCKSTEP_DECLARE_GENERATOR(name) Case draw_##name(std::int64_t budget);
+LOCKSTEP_FOR_EACH_OPERATION(LOCKSTEP_DECLARE_GENERATOR)
+#undef LOCKSTEP_DECLARE_GENERATOR
+
+}  // namespace lockstep::properties

@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# What the scripts share. Messages go to standard error, so that standard output is the command's alone.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_dir=${LOCKSTEP_BUILD_DIR:-$root/build}
+
+# Installs those of the given Debian packages that are missing. Elsewhere, CMake finds out what is missing.
+install_packages() {
+  command -v apt-get >/dev/null || return 0
+  local package missing=() sudo=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing missing system packages: ${missing[*]}" >&2
+  ((EUID == 0)) || sudo=(sudo)
+  if ! { "${sudo[@]}" apt-get update -qq &&
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"; } >&2; then
+    echo "That failed. Install them with: sudo apt-get install ${missing[*]}" >&2
+    exit 4
+  fi
+}
+
+# Usage: build TARGET [CMAKE_ARGUMENT...]. More arguments come from LOCKSTEP_CMAKE_ARGS.
+build() {
+  local target=$1 packages extra=() generator=() tool missing=()
+  shift
+  mapfile -t packages <"$root/scripts/packages.txt"
+  [[ -n ${LOCKSTEP_NO_INSTALL:-} ]] || install_packages "${packages[@]}"
+  for tool in cmake "${CXX:-g++}"; do command -v "$tool" >/dev/null || missing+=("$tool"); done
+  if ((${#missing[@]} > 0)); then
+    echo "Missing: ${missing[*]}. The build needs the equivalents of: ${packages[*]}" >&2
+    exit 4
+  fi
+
+  read -r -a extra <<<"${LOCKSTEP_CMAKE_ARGS:-}"
+  if [[ ! -f $build_dir/CMakeCache.txt ]] && command -v ninja >/dev/null; then generator=(-G Ninja); fi
+  if [[ ! -f $build_dir/compile_commands.json ]] || (($# + ${#extra[@]} > 0)); then
+    cmake -S "$root" -B "$build_dir" "${generator[@]}" "$@" "${extra[@]}" >&2 || exit 4
+  fi
+  cmake --build "$build_dir" --target "$target" --parallel "$(nproc)" >&2 || exit 4
+}

@@ -1,0 +1,30 @@
+include(GoogleTest)
+
+# Tests are listed when CTest runs, so that building never runs a program.
+function(lockstep_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES})
+  add_executable(${name} ${sources})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} lockstep_test_support GTest::gmock GTest::gtest_main)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)
+endfunction()
+
+lockstep_library(lockstep_test_support SOURCES support/*.cpp PUBLIC lockstep_harness GTest::gtest)
+target_compile_definitions(lockstep_test_support PRIVATE LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+lockstep_test(property_tests SOURCES ${PROJECT_SOURCE_DIR}/properties/*_test.cpp LIBRARIES lockstep_generators lockstep_emulator)
+lockstep_test(harness_tests SOURCES harness/*.cpp LIBRARIES lockstep_benchmarks)
+lockstep_test(emulated_kernel_tests SOURCES kernels/*.cpp kernels/*.cu emulator/*.cpp LIBRARIES lockstep_emulated_kernels)
+file(GLOB twin_sources kernels/*.cu)
+set_source_files_properties(${twin_sources} PROPERTIES LANGUAGE CXX)
+
+add_library(faulty_plugin MODULE command/faulty_plugin.cpp)
+target_link_libraries(faulty_plugin PRIVATE lockstep_plugin)
+lockstep_test(command_tests SOURCES command/*_test.cpp)
+add_dependencies(command_tests lockstep_command faulty_plugin)
+
+if(LOCKSTEP_WITH_CUDA)
+  add_subdirectory(gpu)
+endif()

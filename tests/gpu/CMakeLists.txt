@@ -1,0 +1,3 @@
+# The kernel tests again, built by nvcc, and those that only a GPU can run. Without one they are skipped.
+lockstep_test(gpu_kernel_tests SOURCES ../kernels/*.cpp ../kernels/*.cu *.cu LIBRARIES lockstep_kernels)
+target_compile_options(gpu_kernel_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)

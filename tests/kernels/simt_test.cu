@@ -1,0 +1,128 @@
+// Each SIMT primitive against its definition. The same file runs on the emulator and on the GPU, which is
+// what shows that the twins agree.
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <random>
+
+#include "kernels/simt/collectives.h"
+#include "kernels/simt/vector.h"
+#include "tests/support/backends.h"
+
+namespace lockstep::testing {
+namespace {
+
+constexpr unsigned kThreads = 96;
+
+struct Observed {
+  std::uint64_t shuffled, shuffled_xor, shuffled_up, wide_max, wide_sum, subwarp_max, high_product, block_max;
+  std::uint32_t ballot, narrow_max, narrow_sum, before, total, popcount, lowest_bit, bit_width, slot;
+};
+
+struct ObserveKernel {
+  static constexpr unsigned kMaxThreads = kThreads;
+  const std::uint64_t* values;
+  Observed* observed;
+  std::uint32_t* counter;
+
+  SIMT_DEVICE void run() const {
+    const std::uint64_t wide = values[simt::thread_index()];
+    const auto narrow = static_cast<std::uint32_t>(wide);
+    Observed& out = observed[simt::thread_index()];
+    out.shuffled = simt::shuffle(wide, narrow % 32);
+    out.shuffled_xor = simt::shuffle_xor(wide, 5);
+    out.shuffled_up = simt::shuffle_up(wide, 3);
+    out.wide_max = simt::warp_max(wide);
+    out.wide_sum = simt::warp_sum(wide);
+    out.subwarp_max = simt::subwarp_max(wide, 16);
+    out.high_product = simt::multiply_high(wide, ~wide);
+    out.block_max = simt::block_max(wide, simt::shared_memory<std::uint64_t>());
+    out.ballot = simt::ballot(wide % 2 == 1);
+    out.narrow_max = simt::warp_max(narrow);
+    out.narrow_sum = simt::warp_sum(narrow);
+    const auto sum = simt::block_prefix_sum(narrow, simt::shared_memory<std::uint32_t>(64));
+    out.before = sum.before;
+    out.total = sum.total;
+    out.popcount = simt::popcount(narrow);
+    out.lowest_bit = simt::lowest_bit(narrow);
+    out.bit_width = simt::bit_width(wide >> narrow % 64);
+    out.slot = simt::warp_claim_slot(counter, wide % 2 == 1);
+  }
+};
+
+/// Each block waits for the one with the ticket before its own.
+struct RelayKernel {
+  static constexpr unsigned kMaxThreads = 32;
+  std::uint32_t* tickets;
+  std::uint32_t* sums;
+
+  SIMT_DEVICE void run() const {
+    const std::uint32_t ticket = simt::warp_reserve(tickets, 1);
+    if (simt::thread_index() != 0) return;
+    std::uint32_t before = 0;
+    while (ticket > 0 && before == 0) before = simt::poll(&sums[ticket - 1]);
+    simt::publish(&sums[ticket], before + ticket + 1);
+  }
+};
+
+using LOCKSTEP_ON_TARGET(Simt) = TargetTest;
+
+TEST_F(LOCKSTEP_ON_TARGET(Simt), PrimitivesMatchTheirDefinitions) {
+  std::vector<std::uint64_t> values(kThreads);
+  std::ranges::generate(values, std::mt19937_64(1));
+  auto* observed = allocate<Observed>(kThreads);
+  simt::Launcher launcher(stream());
+  launcher.launch({1, kThreads, 128},
+                  ObserveKernel{to_device(values), observed, to_device<std::uint32_t>({0})});
+  ASSERT_TRUE(launcher.status().ok()) << launcher.status().message;
+
+  const std::vector<std::uint32_t> narrow(values.begin(), values.end());
+  const std::vector<Observed> results = to_host(observed, kThreads);
+  std::vector<std::uint32_t> slots;
+  for (unsigned thread = 0; thread < kThreads; ++thread) {
+    const Observed& out = results[thread];
+    const unsigned lane = thread % 32;
+    const std::uint64_t* warp = &values[thread - lane];
+    const std::uint32_t* narrow_warp = &narrow[thread - lane];
+    EXPECT_EQ(out.shuffled, warp[narrow[thread] % 32]);
+    EXPECT_EQ(out.shuffled_xor, warp[lane ^ 5]);
+    EXPECT_EQ(out.shuffled_up, warp[lane < 3 ? lane : lane - 3]);
+    EXPECT_EQ(out.wide_max, *std::max_element(warp, warp + 32));
+    EXPECT_EQ(out.wide_sum, std::accumulate(warp, warp + 32, std::uint64_t{0}));
+    EXPECT_EQ(out.subwarp_max, *std::max_element(warp + (lane & 16), warp + (lane & 16) + 16));
+    EXPECT_EQ(out.high_product, static_cast<std::uint64_t>(__uint128_t{warp[lane]} * ~warp[lane] >> 64));
+    EXPECT_EQ(out.block_max, std::ranges::max(values));
+    for (unsigned other = 0; other < 32; ++other) EXPECT_EQ(out.ballot >> other & 1, warp[other] % 2);
+    EXPECT_EQ(out.narrow_max, *std::max_element(narrow_warp, narrow_warp + 32));
+    EXPECT_EQ(out.narrow_sum, std::accumulate(narrow_warp, narrow_warp + 32, 0U));
+    EXPECT_EQ(out.before, std::accumulate(narrow.begin(), narrow.begin() + thread, 0U));
+    EXPECT_EQ(out.total, std::accumulate(narrow.begin(), narrow.end(), 0U));
+    EXPECT_EQ(out.popcount, std::popcount(narrow[thread]));
+    EXPECT_EQ(out.lowest_bit, std::countr_zero(narrow[thread]));
+    EXPECT_EQ(out.bit_width, std::bit_width(warp[lane] >> narrow[thread] % 64));
+    if (warp[lane] % 2 == 1) slots.push_back(out.slot);
+  }
+  std::ranges::sort(slots);
+  for (std::size_t i = 0; i < slots.size(); ++i) EXPECT_EQ(slots[i], i);
+}
+
+TEST_F(LOCKSTEP_ON_TARGET(Simt), BlocksCanWaitForEachOther) {
+  constexpr std::uint32_t kBlocks = 50;
+  auto* sums = to_device(std::vector<std::uint32_t>(kBlocks));
+  simt::Launcher launcher(stream());
+  launcher.launch({kBlocks, 32}, RelayKernel{to_device<std::uint32_t>({0}), sums});
+  ASSERT_TRUE(launcher.status().ok()) << launcher.status().message;
+  EXPECT_EQ(to_host(sums, kBlocks).back(), kBlocks * (kBlocks + 1) / 2);
+}
+
+TEST_F(LOCKSTEP_ON_TARGET(Simt), LaunchesPastTheLimitsFail) {
+  for (const simt::LaunchShape shape :
+       {simt::LaunchShape{1, 64}, {1, 32, 300000}, {std::int64_t{1} << 31, 32}}) {
+    simt::Launcher launcher(stream());
+    launcher.launch(shape, RelayKernel{nullptr, nullptr});
+    EXPECT_EQ(launcher.status().code, StatusCode::LaunchFailed);
+  }
+}
+
+}  // namespace
+}  // namespace lockstep::testing

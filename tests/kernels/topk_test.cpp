@@ -1,0 +1,86 @@
+// Top-k as a program calls it. The properties cover its results; these cover its interface.
+#include <gmock/gmock.h>
+#include <lockstep/topk.h>
+
+#include "tests/support/backends.h"
+
+namespace lockstep::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using LOCKSTEP_ON_TARGET(Topk) = TargetTest;
+
+TEST_F(LOCKSTEP_ON_TARGET(Topk), OverlappingRowsMakeASlidingWindow) {
+  const TopkProblem problem{.rows = 3, .cols = 3, .k = 1, .row_stride = 1};
+  auto* values = allocate<float>(3);
+  auto* indices = allocate<std::int32_t>(3);
+  const Status status = topk(problem, {to_device<float>({1, 7, 3, 2, 9}), values, indices},
+                             workspace(plan_topk(problem).workspace_bytes), stream());
+  ASSERT_TRUE(status.ok()) << status.message;
+  EXPECT_THAT(to_host(values, 3), ElementsAre(7, 7, 9));
+  EXPECT_THAT(to_host(indices, 3), ElementsAre(1, 0, 2));
+}
+
+TEST_F(LOCKSTEP_ON_TARGET(Topk), BadArgumentsNameTheirCause) {
+  const auto cause = [](const TopkProblem& problem) {
+    const Status status = plan_topk(problem).status;
+    EXPECT_EQ(status.code, StatusCode::InvalidArgument);
+    return std::string(status.message);
+  };
+  constexpr std::int64_t kHuge = std::int64_t{1} << 40;
+  EXPECT_THAT(cause({.cols = 4, .k = -1}), HasSubstr("k is negative"));
+  EXPECT_THAT(cause({.cols = 4, .k = 5}), HasSubstr("k is above"));
+  EXPECT_THAT(cause({.rows = -1, .cols = 4}), HasSubstr("negative"));
+  EXPECT_THAT(cause({.cols = 4, .row_stride = -4}), HasSubstr("negative"));
+  EXPECT_THAT(cause({.rows = kHuge, .cols = kHuge}), HasSubstr("2^48"));
+  EXPECT_THAT(cause({.dtype = DType::Bool}), HasSubstr("dtype"));
+  EXPECT_THAT(cause({.cols = (std::int64_t{1} << 31) + 1, .k = 1}), HasSubstr("too narrow"));
+  EXPECT_TRUE(plan_topk({.cols = std::int64_t{1} << 31, .k = 1}).status.ok());
+}
+
+TEST_F(LOCKSTEP_ON_TARGET(Topk), BadBuffersAreRefusedBeforeAnyLaunch) {
+  const TopkProblem problem{.cols = 4, .k = 2};
+  auto* memory = allocate<char>(64);
+  const auto cause = [&](const TopkBuffers& buffers, TopkAlgorithm algorithm = TopkAlgorithm::Warp) {
+    return std::string(topk(problem, buffers, {}, stream(), algorithm).message);
+  };
+  EXPECT_THAT(cause({nullptr, memory, memory + 32}), HasSubstr("null"));
+  EXPECT_THAT(cause({memory + 1, memory + 16, memory + 32}), HasSubstr("aligned"));
+  EXPECT_THAT(cause({memory, memory + 16, memory + 32}, TopkAlgorithm::Sort), HasSubstr("workspace"));
+  EXPECT_TRUE(topk({.cols = 4, .k = 0}, {}, {}, stream()).ok());
+}
+
+TEST_F(LOCKSTEP_ON_TARGET(Topk), HeapHoldsTheClassicLimits) {
+  const auto code = [](DType dtype, std::int64_t k) {
+    return plan_topk({.dtype = dtype, .cols = 10000, .k = k}, TopkAlgorithm::Heap).status.code;
+  };
+  EXPECT_EQ(code(DType::Float32, 3072), StatusCode::Ok);
+  EXPECT_EQ(code(DType::Float32, 3073), StatusCode::Unsupported);
+  EXPECT_EQ(code(DType::Int64, 2048), StatusCode::Ok);
+  EXPECT_EQ(code(DType::Int64, 2049), StatusCode::Unsupported);
+}
+
+TEST_F(LOCKSTEP_ON_TARGET(Topk), ClassicFollowsItsRule) {
+  const auto chosen = [](std::int64_t cols, std::int64_t k) {
+    return plan_topk({.cols = cols, .k = k}, TopkAlgorithm::Classic).algorithm;
+  };
+  EXPECT_EQ(chosen(1000, 99), TopkAlgorithm::Sort);
+  EXPECT_EQ(chosen(1001, 99), TopkAlgorithm::Heap);
+  EXPECT_EQ(chosen(1001, 100), TopkAlgorithm::Sort);
+}
+
+TEST_F(LOCKSTEP_ON_TARGET(Topk), AutoTakesTheFirstRuleThatHoldsAndIsSupported) {
+  TopkPolicy policy;
+  policy.rules = {{TopkAlgorithm::Heap, {at_least(TopkFeature::K, 5), at_most(TopkFeature::K, 6)}},
+                  {TopkAlgorithm::Warp, {}}};
+  const auto chosen = [&](std::int64_t cols, std::int64_t k) {
+    return plan_topk({.cols = cols, .k = k}, TopkAlgorithm::Auto, policy).algorithm;
+  };
+  EXPECT_EQ(chosen(100, 5), TopkAlgorithm::Heap);
+  EXPECT_EQ(chosen(100, 7), TopkAlgorithm::Warp);
+  EXPECT_EQ(chosen(513, 7), TopkAlgorithm::FilterSplit);
+}
+
+}  // namespace
+}  // namespace lockstep::testing
