@@ -36,7 +36,7 @@ Case draw_case(const std::string& op, std::int64_t max_elements) {
   setup.workspace_misalignment = draw_chance(30) ? draw_between(1, 255) : 0;
   setup.schedule = draw_seed() >> 48;
   setup.graph = draw_chance(10);
-  draw_threshold(test_case, "multiprocessors", {1, 3, 132});
+  if (!setup.policy.contains("multiprocessors")) draw_threshold(test_case, "multiprocessors", {1, 3, 132});
   return test_case;
 }
 

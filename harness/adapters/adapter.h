@@ -2,8 +2,7 @@
 // and once for the emulator.
 #pragma once
 
-#include <lockstep/names.h>
-#include <lockstep/topk.h>
+#include <lockstep/lockstep.h>
 
 #include <lockstep/plugin.hpp>
 #include <optional>
@@ -31,6 +30,10 @@ Knobs<Policy> with_selection_knobs(Knobs<Policy> knobs) {
                              {"max_block_sort", &Policy::max_block_sort},
                              {"max_narrow_cols", &Policy::max_narrow_cols}});
   return knobs;
+}
+
+inline bool starts_with(std::span<const std::int64_t> shape, std::span<const std::int64_t> leading) {
+  return std::ranges::mismatch(leading, shape).in1 == leading.end();
 }
 
 void set_schedule(const plugin::Call& call);

@@ -106,7 +106,7 @@ class CaseCheck {
       if (auto finding = call_once(algorithm, workspace, datasets_[0], false); finding || rejection_)
         return finding;
       auto finding = call_once(algorithm, workspace, datasets_[1], setup.graph);
-      if (finding) finding->detail += ", on a second call with the data reversed";
+      if (finding) finding->detail += ", on a second call with new data in the same buffers";
       return finding;
     } catch (const DeviceFault& fault) {
       return Finding{Fault::DeviceFault, fault.what()};

@@ -1,7 +1,6 @@
 // From the harness's tensors to the Eigen views that the reference takes.
 #pragma once
 
-#include <complex>
 #include <stdexcept>
 #include <type_traits>
 
@@ -18,6 +17,29 @@ reference::View<T, sizeof...(Extents)> view(const Tensor& tensor, Extents... ext
 template <class T, class... Extents>
 reference::ConstView<T, sizeof...(Extents)> const_view(const Tensor& tensor, Extents... extents) {
   return {tensor.data<const T>(), static_cast<std::int64_t>(extents)...};
+}
+
+/// With rows along the last axis.
+template <class T>
+reference::View<T, 2> matrix(const Tensor& tensor) {
+  return view<T>(tensor, tensor.rows(), tensor.cols());
+}
+
+template <class T>
+reference::ConstView<T, 2> const_matrix(const Tensor& tensor) {
+  return const_view<T>(tensor, tensor.rows(), tensor.cols());
+}
+
+/// With a row of bytes for each position on the axes before `axis`.
+inline reference::View<std::uint8_t, 2> byte_rows(const Tensor& tensor, std::size_t axis) {
+  const std::span<const std::int64_t> shape = tensor.shape;
+  return view<std::uint8_t>(tensor, product(shape.first(axis)),
+                            product(shape.subspan(axis)) * size_of(tensor.dtype));
+}
+
+inline reference::ConstView<std::uint8_t, 2> const_byte_rows(const Tensor& tensor, std::size_t axis) {
+  const auto rows = byte_rows(tensor, axis);
+  return {rows.data(), rows.dimensions()};
 }
 
 /// Calls `function` with a zero of the C++ type of an ordered dtype.

@@ -29,9 +29,8 @@ class Topk final : public SelectionOperation {
     const Tensor values(types[0]);
     const Tensor indices(DType::Int64, values.shape);
     with_ordered_type(data.dtype, [&]<class T>(T) {
-      reference::topk<T>(const_view<T>(data, data.rows(), data.cols()), problem.attrs.flag("largest"),
-                         view<T>(values, data.rows(), values.cols()),
-                         view<std::int64_t>(indices, data.rows(), values.cols()));
+      reference::topk<T>(const_matrix<T>(data), problem.attrs.flag("largest"), matrix<T>(values),
+                         matrix<std::int64_t>(indices));
     });
     return {values, with_index_dtype(indices, types[1].dtype)};
   }

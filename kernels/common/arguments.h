@@ -52,6 +52,14 @@ constexpr Status check_shape(std::initializer_list<std::int64_t> extents) {
   return check_shape(std::span(extents.begin(), extents.size()));
 }
 
+constexpr Status check_dtype(DType dtype) {
+  return require(is_valid(dtype), "dtype is not a DType");
+}
+
+constexpr Status check_max_narrow_count(std::int64_t count) {
+  return require(is_within(count, 0, UINT32_MAX), "the policy's max_narrow_count must be 0 to 2^32 - 1");
+}
+
 constexpr Status check_ordered(DType dtype) {
   return require(is_ordered(dtype), "dtype must be an integer or real floating-point type");
 }

@@ -11,12 +11,26 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET {
 
+/// `values` are in the order of the features' enumerators. An invalid feature meets no condition.
+template <class Feature>
+std::int64_t feature_at(Feature feature, std::initializer_list<std::int64_t> values) {
+  const auto index = static_cast<std::size_t>(feature);
+  return index < values.size() ? values.begin()[index] : -1;
+}
+
+template <class Policy>
+Policy with_rules(const decltype(Policy::rules)& rules) {
+  Policy policy;
+  policy.rules = rules;
+  return policy;
+}
+
 /// `Op` describes an operation with the types Problem, Buffers, Algorithm and Policy, and these statics:
 ///
 ///     check(problem, policy), check(problem, buffers)   the arguments that the contract rejects
 ///     is_empty(problem)                                 whether there is nothing to do
 ///     feature(problem, feature)                         what the policy's conditions test
-///     classic(problem, policy)                          the classic rule
+///     classic(problem)                                  the classic rule
 ///     kUnlimited                                        an algorithm that supports every problem
 ///     run(algorithm, problem, buffers, policy, execution)
 template <class Op>
@@ -61,7 +75,7 @@ class Dispatch {
 
  private:
   static Plan<Algorithm> rehearse(const Problem& problem, Algorithm algorithm, const Policy& policy) {
-    if (algorithm == Algorithm::Classic) algorithm = Op::classic(problem, policy);
+    if (algorithm == Algorithm::Classic) algorithm = Op::classic(problem);
     if (algorithm == Algorithm::Auto || name_of(algorithm) == "invalid") {
       return {.status = invalid("the algorithm is not one of this operation's")};
     }

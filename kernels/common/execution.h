@@ -11,6 +11,12 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET {
 
+/// Pointer arithmetic that leaves a rehearsal's null pointers null.
+template <class T>
+T* advanced(T* pointer, std::int64_t count) {
+  return pointer == nullptr ? nullptr : pointer + count;
+}
+
 /// An algorithm is one function that takes scratch memory and launches kernels through this class, so the
 /// size that it asks for cannot drift from the size that it uses. In a rehearsal every pointer is null, so
 /// neither its limits nor its scratch may depend on one.
@@ -29,8 +35,7 @@ class Execution {
   }
 
   [[nodiscard]] const simt::Device& device() const { return device_; }
-  /// Null in a rehearsal.
-  simt::Launcher* launcher() { return launcher_ ? &*launcher_ : nullptr; }
+  [[nodiscard]] bool is_rehearsal() const { return !launcher_; }
 
   template <class T>
   T* scratch(std::int64_t count) {
@@ -58,6 +63,13 @@ class Execution {
 
   void zero(void* address, std::size_t bytes) {
     if (launcher_) launcher_->zero(address, bytes);
+  }
+
+  /// Runs a device-wide primitive of simt/, such as a sort, after taking its scratch memory.
+  template <class Primitive>
+  void run(Primitive& primitive) {
+    auto* memory = scratch<std::byte>(static_cast<std::int64_t>(primitive.scratch_bytes()));
+    if (launcher_) primitive.run(*launcher_, memory);
   }
 
   /// A grid for a kernel that loops over `items`: a thread each, up to a few waves of the device.

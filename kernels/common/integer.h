@@ -43,6 +43,26 @@ constexpr unsigned power_of_two_within(std::int64_t value, unsigned low, unsigne
   return std::bit_ceil(static_cast<unsigned>(clamp_to<std::int64_t>(value, low, high)));
 }
 
+/// Calls `function` with a zero of the type that holds positions: 32 bits unless `wide`.
+template <class Function>
+auto with_position_type(bool wide, Function function) {
+  return wide ? function(std::uint64_t{}) : function(std::uint32_t{});
+}
+
+/// The first position in [low, high) at which `is_before` fails, if it holds for a prefix of them.
+template <class Index, class IsBefore>
+SIMT_HOST_DEVICE Index partition_point(Index low, std::type_identity_t<Index> high, IsBefore is_before) {
+  while (low < high) {
+    const Index probe = low + (high - low) / 2;
+    if (is_before(probe)) {
+      low = probe + 1;
+    } else {
+      high = probe;
+    }
+  }
+  return low;
+}
+
 /// Calls `function` with a zero of the unsigned type of `bytes` bytes: 1, 2, 4 or 8.
 template <class Function>
 auto with_unsigned(int bytes, Function function) {

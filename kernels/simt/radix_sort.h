@@ -32,4 +32,16 @@ struct SegmentedSort {
   void run(Launcher& launcher, void* scratch);
 };
 
+/// A stable, ascending sort of (key, value) pairs whose keys have `key_bits` bits.
+template <class Value>
+struct PairSort {
+  std::int64_t count = 0;
+  int key_bits = 0;
+  DoubleBuffer<std::uint32_t> keys{};
+  DoubleBuffer<Value> values{};
+
+  [[nodiscard]] std::size_t scratch_bytes() const;
+  void run(Launcher& launcher, void* scratch);
+};
+
 }  // namespace lockstep::inline LOCKSTEP_TARGET::simt

@@ -33,36 +33,31 @@ struct SegmentShares {
   std::int64_t share_elements = 0;  ///< A segment has ceil(length / share_elements) shares.
   std::int64_t max_rows = 0;        ///< Listed segments past this many get no shares.
   std::int64_t max_shares = 0;
-  const std::uint32_t* first_share = nullptr;   ///< For each listed segment; kAllOnes if it got none.
-  const std::uint32_t* row_of_share = nullptr;  ///< A position in the list; kAllOnes for an unused share.
+  std::uint32_t* first_share = nullptr;   ///< For each listed segment; kAllOnes if it got none.
+  std::uint32_t* row_of_share = nullptr;  ///< A position in the list, plus 1; 0 for an unused share.
 };
 
 /// Always leaves the winners unsorted.
 void filter_split(const Rows& rows, const SelectionTuning& tuning, Execution& execution,
                   const SegmentShares& shares = {});
 
+/// The winners that fill half of a block's shared memory, which leaves room for other candidates.
+inline std::int64_t block_room(const Rows& rows, const simt::Device& device) {
+  return static_cast<std::int64_t>(device.max_shared_bytes) / (rows.element_bytes == 8 ? 32 : 16);
+}
+
 inline bool fits_block_sort(const Rows& rows, const SelectionTuning& tuning, const simt::Device& device) {
-  // Half of the shared memory at the widest entry leaves room for the candidates that are not winners.
-  const auto room = static_cast<std::int64_t>(device.max_shared_bytes) / (rows.element_bytes == 8 ? 32 : 16);
-  return rows.most_winners() <= min_of(tuning.max_block_sort, room);
+  return rows.most_winners() <= min_of(tuning.max_block_sort, block_room(rows, device));
 }
 
 /// Sorts each row's winners where they lie in the outputs. It needs scratch unless fits_block_sort holds.
 void sort_winners(const Rows& rows, const SelectionTuning& tuning, Execution& execution);
 
-inline bool needs_wide_positions(const Rows& rows, const SelectionTuning& tuning) {
-  return rows.longest > tuning.max_narrow_cols;
-}
-
 /// Calls `function(Bits{}, Index{})`.
 template <class Function>
 void with_bits_and_index(const Rows& rows, const SelectionTuning& tuning, Function function) {
   with_unsigned(rows.element_bytes, [&](auto bits) {
-    if (needs_wide_positions(rows, tuning)) {
-      function(bits, std::uint64_t{});
-    } else {
-      function(bits, std::uint32_t{});
-    }
+    with_position_type(rows.longest > tuning.max_narrow_cols, [&](auto index) { function(bits, index); });
   });
 }
 

@@ -51,7 +51,7 @@ void launch(const Rows& rows, const SelectionTuning& tuning, const SegmentShares
   state.candidates = execution.scratch<Entry>(share_count * state.places_per_share);
   state.finalists = execution.scratch<Entry>(share_count * state.places_per_share);
 
-  const std::int64_t row_blocks = min_of(row_count, simt::kMaxGridSize);
+  const std::int64_t row_blocks = rows.blocks(device);
   const std::int64_t share_blocks = min_of(share_count, simt::kMaxGridSize);
   const std::int64_t sorted_room = sort_room(state.max_splitters + 2 * kSurplus);
   const unsigned sample_threads = max_of(sample / kSamplesPerThread, sort_threads(sorted_room));

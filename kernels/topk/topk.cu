@@ -34,24 +34,12 @@ struct Topk {
   static bool is_empty(const Problem& problem) { return problem.rows == 0 || problem.k == 0; }
 
   static std::int64_t feature(const Problem& problem, TopkFeature feature) {
-    switch (feature) {
-      case TopkFeature::Rows:
-        return problem.rows;
-      case TopkFeature::Cols:
-        return problem.cols;
-      case TopkFeature::K:
-        return problem.k;
-      case TopkFeature::ColsPerK:
-        return problem.cols / max_of<std::int64_t>(problem.k, 1);
-      case TopkFeature::ElementBytes:
-        return size_of(problem.dtype);
-      case TopkFeature::Sorted:
-        return problem.sorted ? 1 : 0;
-    }
-    return -1;
+    return feature_at(
+        feature, {problem.rows, problem.cols, problem.k, problem.cols / max_of<std::int64_t>(problem.k, 1),
+                  size_of(problem.dtype), problem.sorted ? 1 : 0});
   }
 
-  static Algorithm classic(const Problem& problem, const Policy& /*policy*/) {
+  static Algorithm classic(const Problem& problem) {
     const bool sort = problem.cols <= 1000 || problem.k == problem.cols || problem.k >= 100;
     return sort ? Algorithm::Sort : Algorithm::Heap;
   }
@@ -105,17 +93,14 @@ Status selection::check_tuning(const SelectionTuning& tuning) {
 }
 
 const TopkPolicy& default_topk_policy() {
-  static const TopkPolicy policy = [] {
-    using enum TopkFeature;
-    TopkPolicy defaults;
-    defaults.rules = {
-        {TopkAlgorithm::Warp, {at_most(Cols, 512), at_most(K, 32)}},
-        {TopkAlgorithm::Maxima, {at_least(ColsPerK, 64), at_most(Cols, 32768)}},
-        {TopkAlgorithm::MaximaSplit, {at_least(ColsPerK, 128), at_most(Cols, 4194304)}},
-        {TopkAlgorithm::Filter, {at_most(Cols, 131072)}},
-    };
-    return defaults;
-  }();
+  using enum TopkFeature;
+  static const auto policy = with_rules<TopkPolicy>({
+      {TopkAlgorithm::Warp, {at_most(Cols, 512), at_most(K, 32)}},
+      {TopkAlgorithm::Maxima, {at_least(ColsPerK, 64), at_most(Cols, 32768)}},
+      {TopkAlgorithm::Maxima, {at_least(ColsPerK, 128), at_least(Rows, 256), at_most(Cols, 262144)}},
+      {TopkAlgorithm::MaximaSplit, {at_least(ColsPerK, 128), at_most(Cols, 4194304)}},
+      {TopkAlgorithm::Filter, {at_most(Cols, 131072)}},
+  });
   return policy;
 }
 

@@ -62,6 +62,24 @@ Shape draw_factors(std::int64_t size, int max_rank) {
   return shape;
 }
 
+std::int64_t draw_part_count(std::int64_t budget) {
+  const std::int64_t most =
+      draw_chance(budget > 1000 ? 40 : 0) ? 5000 : std::min<std::int64_t>(budget / 2, 40);
+  return std::max<std::int64_t>(draw_main_size(std::min(most, budget), {8, 32, 124, 249, 999, 1999, 2047}),
+                                1);
+}
+
+Shape draw_slice_shape(std::int64_t budget) {
+  return draw_factors(
+      draw_chance(45) ? 1 : draw_size(draw_chance(85) ? std::min<std::int64_t>(budget, 70) : budget), 2);
+}
+
+std::int64_t draw_bad_index(std::int64_t bound, DType dtype) {
+  if (dtype == DType::Int32) return draw_one_of<std::int64_t>({-1, bound, INT32_MIN, INT32_MAX});
+  // 2^32 is a valid index once it is cut to 32 bits.
+  return draw_one_of<std::int64_t>({-1, bound, std::int64_t{1} << 32, INT64_MIN, INT64_MAX});
+}
+
 DType draw_ordered_dtype() {
   return draw_chance(25) ? DType::Float32
                          : static_cast<DType>(draw_between(0, static_cast<int>(DType::Float64)));
@@ -70,6 +88,10 @@ DType draw_ordered_dtype() {
 DType draw_any_dtype() {
   return static_cast<DType>(draw_between(0, kDTypeCount - 1));
 }
+DType draw_other_dtype(DType dtype) {
+  return static_cast<DType>((static_cast<int>(dtype) + draw_between(1, kDTypeCount - 1)) % kDTypeCount);
+}
+
 DType draw_index_dtype() {
   return draw_chance(60) ? DType::Int32 : DType::Int64;
 }
@@ -88,6 +110,11 @@ TensorSource tensor_from(const TensorType& type, const Recipe& recipe) {
 
 TensorSource draw_tensor(const TensorType& type) {
   return tensor_from(type, draw_recipe());
+}
+
+TensorSource draw_payload(const TensorType& type) {
+  return tensor_from(
+      type, {.kind = draw_chance(85) ? DataKind::Bits : DataKind::Special, .seed = draw_seed() >> 32});
 }
 
 void draw_threshold(Case& test_case, const std::string& name, std::initializer_list<std::int64_t> values) {

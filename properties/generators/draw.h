@@ -32,14 +32,24 @@ std::int64_t draw_main_size(std::int64_t limit, std::initializer_list<std::int64
 /// Any number of axes up to `max_rank` whose sizes multiply to `size`.
 Shape draw_factors(std::int64_t size, int max_rank);
 
+/// From 1 to 5,000, and often beside a count at which descriptors take another way to the device.
+std::int64_t draw_part_count(std::int64_t budget);
+/// Often a scalar, and sometimes empty or wider than a block's tile.
+Shape draw_slice_shape(std::int64_t budget);
+/// A value of `dtype` outside [0, bound).
+std::int64_t draw_bad_index(std::int64_t bound, DType dtype);
+
 DType draw_ordered_dtype();
 DType draw_any_dtype();
+DType draw_other_dtype(DType dtype);
 DType draw_index_dtype();
 
 Recipe draw_recipe();
 /// Small tensors are spelled out, so that a saved case shows its values. Large ones stay recipes.
 TensorSource tensor_from(const TensorType& type, const Recipe& recipe);
 TensorSource draw_tensor(const TensorType& type);
+/// For data that is only moved: random bits, so that a misplaced element shows.
+TensorSource draw_payload(const TensorType& type);
 
 /// Now and then overrides a threshold of the policy, so that small inputs take the paths of large ones.
 void draw_threshold(Case& test_case, const std::string& name, std::initializer_list<std::int64_t> values);

@@ -27,6 +27,7 @@ enum class DeviceStatus : std::int32_t {
   BadBoundaries = 2,
   BadIndex = 3,
   BadPartitionId = 4,
+  SegmentTooLong = 5,
 };
 
 constexpr const char* message_of(DeviceStatus status) {
@@ -41,6 +42,8 @@ constexpr const char* message_of(DeviceStatus status) {
       return "an index is negative or not below rows";
     case DeviceStatus::BadPartitionId:
       return "a partition id is negative or not below num_partitions";
+    case DeviceStatus::SegmentTooLong:
+      return "index_dtype is too narrow for a segment";
   }
   return "the status word holds an unknown value";
 }

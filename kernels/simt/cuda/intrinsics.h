@@ -110,6 +110,12 @@ SIMT_DEVICE void publish(T* address, std::type_identity_t<T> value) {
   cuda::atomic_ref<T, cuda::thread_scope_device>(*address).store(value, cuda::memory_order_relaxed);
 }
 
+/// A store that other threads may make to the same place, where it does not matter whose bytes stay.
+template <class T>
+SIMT_DEVICE void store_contended(T* address, const T& value) {
+  *address = value;
+}
+
 SIMT_DEVICE unsigned popcount(std::uint32_t bits) {
   return static_cast<unsigned>(__popc(bits));
 }

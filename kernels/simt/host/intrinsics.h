@@ -97,6 +97,11 @@ void publish(T* address, std::type_identity_t<T> value) {
   std::atomic_ref<T>(*address).store(value, std::memory_order_relaxed);
 }
 
+template <class T>
+[[gnu::no_sanitize_thread]] void store_contended(T* address, const T& value) {
+  *address = value;
+}
+
 inline unsigned popcount(std::uint32_t bits) {
   return static_cast<unsigned>(std::popcount(bits));
 }

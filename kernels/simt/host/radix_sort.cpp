@@ -40,6 +40,24 @@ void SegmentedSort<Key>::run(Launcher& launcher, void* /*scratch*/) {
   });
 }
 
+template <class Value>
+std::size_t PairSort<Value>::scratch_bytes() const {
+  return 0;
+}
+
+template <class Value>
+void PairSort<Value>::run(Launcher& launcher, void* /*scratch*/) {
+  launcher.enqueue([&] {
+    const std::uint64_t mask = (std::uint64_t{1} << key_bits) - 1;
+    sort_into_spares(keys, values, 0, count,
+                     [&](std::uint32_t a, std::uint32_t b) { return (a & mask) < (b & mask); });
+    std::swap(keys.current, keys.spare);
+    std::swap(values.current, values.spare);
+  });
+}
+
+template struct PairSort<std::uint32_t>;
+template struct PairSort<std::uint64_t>;
 template struct SegmentedSort<std::uint8_t>;
 template struct SegmentedSort<std::uint16_t>;
 template struct SegmentedSort<std::uint32_t>;

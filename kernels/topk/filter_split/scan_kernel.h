@@ -112,17 +112,7 @@ struct ScanKernel {
   }
 
   SIMT_DEVICE static unsigned bin_of(const Entry& entry, unsigned bins) {
-    unsigned low = 0;
-    unsigned high = bins - 1;
-    while (low < high) {
-      const unsigned probe = (low + high) / 2;
-      if (outranks(splitters()[probe], entry)) {
-        low = probe + 1;
-      } else {
-        high = probe;
-      }
-    }
-    return low;
+    return partition_point(0U, bins - 1, [&](unsigned probe) { return outranks(splitters()[probe], entry); });
   }
 };
 

@@ -62,8 +62,8 @@ struct State {
       return {index / parts_per_matrix_row, static_cast<unsigned>(index % parts_per_matrix_row),
               parts_per_matrix_row};
     }
-    const std::uint32_t position = shares.row_of_share[index];
-    if (position == kAllOnes<std::uint32_t>) return {-1, 0, 0};
+    const std::int64_t position = std::int64_t{shares.row_of_share[index]} - 1;
+    if (position < 0) return {position, 0, 0};
     const auto length = static_cast<std::int64_t>(row(position).length);
     return {position, static_cast<unsigned>(index - first_share(position)),
             static_cast<unsigned>(ceil_div(length, shares.share_elements))};

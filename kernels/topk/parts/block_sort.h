@@ -24,17 +24,9 @@ constexpr unsigned sort_threads(std::int64_t count) {
 /// [begin, middle) and [middle, end).
 template <class Index, class EntryAt>
 SIMT_DEVICE Index merge_path(EntryAt entry_at, Index begin, Index middle, Index end, Index taken) {
-  Index low = taken - min_of(taken, end - middle);
-  Index high = min_of(taken, middle - begin);
-  while (low < high) {
-    const Index probe = (low + high) / 2;
-    if (outranks(entry_at(middle + taken - 1 - probe), entry_at(begin + probe))) {
-      high = probe;
-    } else {
-      low = probe + 1;
-    }
-  }
-  return low;
+  return partition_point(
+      taken - min_of(taken, end - middle), min_of(taken, middle - begin),
+      [&](Index probe) { return !outranks(entry_at(middle + taken - 1 - probe), entry_at(begin + probe)); });
 }
 
 template <class Entry>

@@ -36,9 +36,8 @@ PackedRows<Bits> pack_and_sort(std::int64_t rows, std::int64_t count, Execution&
                                  .ends = packed.ends,
                                  .keys = {packed.keys, execution.scratch<Bits>(count)},
                                  .values = {packed.columns, execution.scratch<std::uint32_t>(count)}};
-  auto* scratch = execution.scratch<std::byte>(static_cast<std::int64_t>(sort.scratch_bytes()));
   pack(packed);
-  if (simt::Launcher* launcher = execution.launcher()) sort.run(*launcher, scratch);
+  execution.run(sort);
   packed.keys = sort.keys.current;
   packed.columns = sort.values.current;
   return packed;

@@ -84,7 +84,7 @@ struct Rows {
   const void* data = nullptr;
   int element_bytes = 0;
   KeyCodec codec{};
-  std::int64_t count = 0;    ///< With a list, a bound on its size.
+  std::int64_t count = 0;    ///< With a list, an estimate of its size that only shapes the grid.
   std::int64_t longest = 0;  ///< The length of a matrix's rows, or a bound on a segment's.
   std::int64_t stride = 0;
   bool segmented = false;

@@ -1,0 +1,69 @@
+#include "reference/bucketize.h"
+
+#include <cmath>
+
+#include "harness/operations/eigen_views.h"
+#include "harness/operations/operation.h"
+#include "harness/tensor/scalar.h"
+
+namespace lockstep::harness {
+namespace {
+
+class Bucketize final : public Operation {
+ public:
+  Bucketize() : Operation("bucketize", 1, {{"boundaries", AttributeKind::FloatList}}) {}
+
+  [[nodiscard]] Rejection rejection(const Problem& problem) const override {
+    const auto& boundaries = problem.attrs.get<FloatList>("boundaries");
+    if (!is_ordered(problem.inputs[0].dtype)) return "the data's dtype has no order";
+    if (std::ranges::any_of(boundaries, reference::is_nan<float>)) return "a boundary is NaN";
+    if (!std::ranges::is_sorted(boundaries)) return "the boundaries descend";
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::vector<TensorType> output_types(const Problem& problem) const override {
+    return {{DType::Int32, problem.inputs[0].shape}};
+  }
+
+  [[nodiscard]] std::vector<Tensor> reference(const Problem& problem) const override {
+    const Tensor& data = problem.inputs[0];
+    const Tensor buckets(DType::Int32, data.shape);
+    with_ordered_type(data.dtype, [&]<class T>(T) {
+      reference::bucketize<T>(const_view<T>(data, data.size()), problem.attrs.get<FloatList>("boundaries"),
+                              view<std::int32_t>(buckets, data.size()));
+    });
+    return {buckets};
+  }
+
+  /// The lower half of the boundaries, each twice.
+  [[nodiscard]] Problem variation(const Problem& problem) const override {
+    Problem varied = Operation::variation(problem);
+    auto& boundaries = std::get<FloatList>(varied.attrs["boundaries"]);
+    for (std::size_t i = boundaries.size(); i-- > 0;) boundaries[i] = boundaries[i / 2];
+    return varied;
+  }
+
+  [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
+    const CookedTensor data{{dtype, {params.count("count")}}, params.recipe()};
+    const CookedTensor sample{{dtype, {params.count("boundaries")}}, params.recipe(1)};
+    return [=] {
+      const Tensor drawn = harness::load(sample);
+      FloatList boundaries;
+      for (std::int64_t i = 0; i < drawn.size() && is_ordered(dtype); ++i) {
+        const double value = to_double(dtype, drawn.bits(i));
+        boundaries.push_back(std::isnan(value) ? INFINITY : static_cast<float>(value));
+      }
+      std::ranges::sort(boundaries);
+      return Problem{{{"boundaries", boundaries}}, {harness::load(data)}};
+    };
+  }
+};
+
+}  // namespace
+
+const Operation& bucketize_operation() {
+  static const Bucketize operation;
+  return operation;
+}
+
+}  // namespace lockstep::harness

@@ -1,0 +1,110 @@
+#include "reference/segmented_topk.h"
+
+#include "harness/operations/eigen_views.h"
+#include "harness/operations/selection.h"
+
+namespace lockstep::harness {
+namespace {
+
+bool has_valid_form(const Tensor& offsets) {
+  const bool is_csr = offsets.shape.size() == 1 && offsets.shape[0] >= 1;
+  return offsets.dtype == DType::Int64 && (is_csr || (offsets.shape.size() == 2 && offsets.shape[1] == 2));
+}
+
+std::int64_t segment_count(const Tensor& offsets) {
+  if (!has_valid_form(offsets)) return 0;
+  return offsets.shape.size() == 1 ? offsets.shape[0] - 1 : offsets.shape[0];
+}
+
+/// Either form of offsets as [segments, 2].
+Tensor bounds_of(const Tensor& offsets) {
+  if (offsets.shape.size() == 2) return offsets;
+  Tensor bounds(DType::Int64, {segment_count(offsets), 2});
+  for (std::int64_t i = 0, size = bounds.size(); i < size; ++i) bounds.set_bits(i, offsets.bits((i + 1) / 2));
+  return bounds;
+}
+
+template <class Map>
+Tensor mapped(const Tensor& offsets, Map map) {
+  IntegerList values = offsets.integers();
+  std::ranges::transform(values, values.begin(), map);
+  return Tensor::of_integers(offsets.dtype, offsets.shape, values);
+}
+
+class SegmentedTopk final : public SelectionOperation {
+ public:
+  SegmentedTopk() : SelectionOperation("segmented_topk", 2) {}
+
+  [[nodiscard]] Rejection rejection(const Problem& problem) const override {
+    if (!has_valid_form(problem.inputs[1]))
+      return "the offsets are not int64 of shape [segments + 1] or [segments, 2]";
+    const IntegerList bounds = bounds_of(problem.inputs[1]).integers();
+    std::int64_t longest = 0;
+    for (std::size_t i = 0; i < bounds.size(); i += 2) {
+      if (bounds[i + 1] < bounds[i]) return "a segment's offsets go back";
+      if (bounds[i] < 0 || bounds[i + 1] > problem.inputs[0].size()) return "a segment lies outside the data";
+      longest = std::max(longest, bounds[i + 1] - bounds[i]);
+    }
+    return common_rejection(problem, longest);
+  }
+
+  [[nodiscard]] std::vector<TensorType> output_types(const Problem& problem) const override {
+    return winner_types(problem, {segment_count(problem.inputs[1])});
+  }
+
+  [[nodiscard]] std::vector<Tensor> reference(const Problem& problem) const override {
+    const Tensor& data = problem.inputs[0];
+    const Tensor bounds = bounds_of(problem.inputs[1]);
+    const std::vector<TensorType> types = output_types(problem);
+    const Tensor values(types[0]);
+    const Tensor indices(DType::Int64, values.shape);
+    with_ordered_type(data.dtype, [&]<class T>(T) {
+      reference::segmented_topk<T>(const_view<T>(data, data.size()), const_matrix<std::int64_t>(bounds),
+                                   problem.attrs.flag("largest"), matrix<T>(values),
+                                   matrix<std::int64_t>(indices));
+    });
+    return {values, with_index_dtype(indices, types[1].dtype)};
+  }
+
+  /// The mirror image, so the segments change too.
+  [[nodiscard]] Problem variation(const Problem& problem) const override {
+    Problem varied = Operation::variation(problem);
+    varied.inputs[1] =
+        mapped(varied.inputs[1], [&](std::int64_t offset) { return problem.inputs[0].size() - offset; });
+    return varied;
+  }
+
+  void repair(Case& test_case, std::size_t /*axis*/, std::int64_t begin, std::int64_t end) const override {
+    if (!is_index(type_of(test_case.inputs[1]).dtype)) return;
+    test_case.inputs[1] = mapped(harness::load(test_case.inputs[1]), [&](std::int64_t offset) {
+      return offset - (std::clamp(offset, begin, end) - begin);
+    });
+  }
+
+  [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
+    const std::int64_t segments = params.count("segments");
+    const std::int64_t longest = params.count("longest");
+    const std::string layout = params.choice("layout", {"equal", "ramp", "zipf"});
+    return [=, attrs = workload_attributes(params), recipe = params.recipe()] {
+      check_fits_memory({dtype, {layout == "zipf" ? 1 : segments / 2 + 1, longest}});
+      const Tensor offsets(DType::Int64, {segments + 1});
+      auto* ends = offsets.data<std::int64_t>();
+      for (std::int64_t i = 0; i < segments; ++i) {
+        std::int64_t length = longest;
+        if (layout == "ramp") length = (i + 1) * longest / segments;
+        if (layout == "zipf") length = longest / (1 + i * 40503 % segments);
+        ends[i + 1] = ends[i] + length;
+      }
+      return Problem{attrs, {cook({dtype, {ends[segments]}}, recipe), offsets}};
+    };
+  }
+};
+
+}  // namespace
+
+const Operation& segmented_topk_operation() {
+  static const SegmentedTopk operation;
+  return operation;
+}
+
+}  // namespace lockstep::harness

@@ -1,0 +1,80 @@
+#include "reference/where.h"
+
+#include <complex>
+
+#include "harness/operations/eigen_views.h"
+#include "harness/operations/operation.h"
+
+namespace lockstep::harness {
+namespace {
+
+IntegerList true_positions(const Tensor& mask) {
+  const auto find = [&]<class T>(T) {
+    return reference::true_positions<T>(const_view<T>(mask, mask.size()));
+  };
+  if (mask.dtype == DType::Complex64) return find(std::complex<float>{});
+  if (mask.dtype == DType::Complex128) return find(std::complex<double>{});
+  return with_ordered_type(mask.dtype == DType::Bool ? DType::UInt8 : mask.dtype, find);
+}
+
+class Where final : public Operation {
+ public:
+  Where() : Operation("where", 1, {{"capacity", AttributeKind::Integer, std::nullopt, true}}) {}
+
+  [[nodiscard]] Rejection rejection(const Problem& problem) const override {
+    if (problem.attrs.integer("capacity") < 0) return "the capacity is negative";
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::vector<TensorType> output_types(const Problem& problem) const override {
+    const std::int64_t capacity = std::max<std::int64_t>(problem.attrs.integer("capacity"), 0);
+    return {{DType::Int64, {capacity, std::ssize(problem.inputs[0].shape)}}, {DType::Int64, {}}};
+  }
+
+  [[nodiscard]] std::vector<Tensor> reference(const Problem& problem) const override {
+    const Shape& shape = problem.inputs[0].shape;
+    const IntegerList positions = true_positions(problem.inputs[0]);
+    const std::int64_t count = std::ssize(positions);
+    const Tensor coordinates(DType::Int64,
+                             {std::min(count, problem.attrs.integer("capacity")), std::ssize(shape)});
+    reference::unravel(positions, shape, matrix<std::int64_t>(coordinates));
+    return {coordinates, Tensor::of_integers(DType::Int64, {}, {&count, 1})};
+  }
+
+  [[nodiscard]] std::vector<Tensor> stated_form(const Problem& /*problem*/,
+                                                std::vector<Tensor> outputs) const override {
+    return {outputs[0]};
+  }
+
+  /// Reversed, and with its first quarter false, so that the count changes too.
+  [[nodiscard]] Problem variation(const Problem& problem) const override {
+    Problem varied = Operation::variation(problem);
+    const Tensor& mask = varied.inputs[0];
+    std::fill(mask.data(), mask.element(mask.size() / 4), std::byte{0});
+    return varied;
+  }
+
+  [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
+    const std::int64_t rows = params.count("rows", 1);
+    const std::int64_t cols = params.count("cols");
+    const CookedTensor mask{
+        {dtype, rows == 1 ? Shape{cols} : Shape{rows, cols}},
+        {.kind = DataKind::Sparse, .seed = params.recipe().seed, .density = params.fraction("density", 0.5)}};
+    return [=] { return Problem{{}, {harness::load(mask)}}; };
+  }
+
+ private:
+  void derive_attributes(Problem& problem) const override {
+    if (!problem.attrs.contains("capacity"))
+      problem.attrs["capacity"] = std::ssize(true_positions(problem.inputs[0]));
+  }
+};
+
+}  // namespace
+
+const Operation& where_operation() {
+  static const Where operation;
+  return operation;
+}
+
+}  // namespace lockstep::harness

@@ -1,0 +1,79 @@
+// Where each query would go in a sorted table, in the order that topk.h describes.
+//
+// If a table is not sorted the positions are unspecified, but lie between 0 and its size.
+#pragma once
+
+#include <lockstep/call.h>
+#include <lockstep/dtype.h>
+#include <lockstep/names.h>
+#include <lockstep/policy.h>
+
+#include <array>
+#include <cstdint>
+
+namespace lockstep {
+
+enum class Side : std::int32_t {
+  Left,   ///< The number of entries below the query.
+  Right,  ///< The number of entries that are not above it.
+};
+
+struct SearchsortedProblem {
+  DType dtype = DType::Float32;  ///< Of tables and queries. Any ordered type.
+  std::int64_t tables = 1;
+  std::int64_t table_size = 0;
+  std::int64_t queries_per_table = 0;
+  Side side = Side::Left;
+  DType index_dtype = DType::Int32;
+};
+
+struct SearchsortedBuffers {
+  const void* tables = nullptr;   ///< [tables, table_size]
+  const void* queries = nullptr;  ///< [tables, queries_per_table]
+  void* positions = nullptr;      ///< Shaped like the queries, of index_dtype.
+};
+
+/// Shared with bucketize.
+enum class SearchAlgorithm : std::int32_t {
+  Auto,
+  Classic,       ///< Binary; for bucketize, BinaryShared under 16 KiB of boundaries.
+  Binary,        ///< Classic: a thread a query, in global memory. It has no limits.
+  BinaryShared,  ///< Classic: the same, with the table copied to shared memory.
+  Batched,       ///< Many small tables: a block holds several, and searches without branches.
+  Cells,         ///< A table in shared memory, with cells that narrow a query to a few entries.
+  Guided,        ///< One large table: cells in global memory or, for ordered queries, a stretch a tile.
+};
+
+enum class SearchFeature : std::int32_t {
+  Tables,
+  TableSize,
+  QueriesPerTable,
+  QueriesPer1024Entries,
+  ElementBytes
+};
+
+template <>
+struct Names<SearchAlgorithm> {
+  static constexpr std::array kAll{"auto",    "classic", "binary", "binary_shared",
+                                   "batched", "cells",   "guided"};
+};
+
+struct SearchPolicy : Policy<SearchAlgorithm, SearchFeature> {
+  /// The longest stretch of the table that Guided copies to shared memory for a tile of queries: 1 to 4096.
+  std::int64_t max_stretch = 4096;
+};
+
+inline namespace LOCKSTEP_TARGET {
+
+const SearchPolicy& default_searchsorted_policy();
+
+Plan<SearchAlgorithm> plan_searchsorted(const SearchsortedProblem& problem,
+                                        SearchAlgorithm algorithm = SearchAlgorithm::Auto,
+                                        const SearchPolicy& policy = default_searchsorted_policy());
+
+Status searchsorted(const SearchsortedProblem& problem, const SearchsortedBuffers& buffers,
+                    Workspace workspace, Stream stream, SearchAlgorithm algorithm = SearchAlgorithm::Auto,
+                    const SearchPolicy& policy = default_searchsorted_policy());
+
+}  // namespace LOCKSTEP_TARGET
+}  // namespace lockstep

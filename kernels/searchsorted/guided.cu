@@ -1,0 +1,255 @@
+// `guided`: one table too large for shared memory, where time goes with the scattered reads a query makes.
+//
+// A survey looks at the queries. If they are scattered, a cell map is built in the workspace, and a query
+// reads its cell and then a few neighbouring entries: about two sectors. If they are in order, no map is
+// built: each tile of queries needs only a short stretch of the table, which goes to shared memory.
+#include "kernels/searchsorted/cell_map.h"
+#include "kernels/searchsorted/query_tile.h"
+#include "kernels/simt/collectives.h"
+
+namespace lockstep::inline LOCKSTEP_TARGET::search {
+namespace {
+
+constexpr unsigned kThreads = 256;
+constexpr unsigned kPerThread = 8;
+constexpr unsigned kTile = kThreads * kPerThread;
+constexpr unsigned kZoneBlocks = kZones / kThreads;
+constexpr std::int64_t kMaxEntries = std::int64_t{1} << 31;
+
+template <class Bits>
+struct Guide {
+  using Key = KeyOf<Bits>;
+  struct Findings {
+    KeyRange<Key> range;
+    bool queries_are_ordered;
+  };
+
+  Search search;
+  CellDensity density;
+  std::int64_t tiles;
+  unsigned max_stretch;
+  Findings* findings;
+  std::uint32_t* zone_starts;  ///< The first entry of each zone, and then the table's size.
+  std::uint32_t* cell_starts;  ///< The same for the cells.
+  std::uint32_t* tile_ends;    ///< Where the first and the last query of each tile lie in the table.
+
+  [[nodiscard]] SIMT_DEVICE std::uint32_t size() const { return static_cast<std::uint32_t>(search.size()); }
+  [[nodiscard]] SIMT_DEVICE auto key_at() const {
+    return [this](std::uint32_t i) { return search.entry<Bits>(i); };
+  }
+
+  [[nodiscard]] SIMT_DEVICE Zone zone(unsigned index) const {
+    const std::uint32_t first = density.first_cell(index, zone_starts[index]);
+    return {first, density.first_cell(index + 1, zone_starts[index + 1]) - first};
+  }
+
+  [[nodiscard]] SIMT_DEVICE std::uint32_t locate_tile_end(std::int64_t tile, bool last) const {
+    const std::int64_t query = min_of(tile * kTile + (last ? kTile - 1 : 0), search.queries_per_table - 1);
+    const Key key = search.codec.encode(static_cast<const Bits*>(search.queries)[query]);
+    return search.count_at_most<Bits>(key - (search.left && key > 0 ? 1 : 0), size());
+  }
+};
+
+/// Three jobs that are all chains of dependent reads, and so run side by side in one launch.
+template <class Bits>
+struct SurveyKernel {
+  static constexpr unsigned kMaxThreads = kThreads;
+  Guide<Bits> guide;
+
+  SIMT_DEVICE void run() const {
+    const std::int64_t index = simt::grid_thread_index();
+    if (simt::block_index() < kZoneBlocks) {
+      const KeyRange<KeyOf<Bits>> range(guide.key_at(), guide.size());
+      guide.zone_starts[index] =
+          range.entries_before(static_cast<unsigned>(index), guide.key_at(), guide.size());
+      if (index == 0) {
+        guide.zone_starts[kZones] = guide.size();
+        guide.findings->range = range;
+      }
+    } else if (simt::block_index() == kZoneBlocks) {
+      judge_order();
+    } else if (const std::int64_t end = index - (kZoneBlocks + 1) * kThreads; end < 2 * guide.tiles) {
+      guide.tile_ends[end] = guide.locate_tile_end(end / 2, end % 2 == 1);
+    }
+  }
+
+  /// Pairs of threads measure the stretch of evenly spaced tiles. A wrong verdict costs only time.
+  SIMT_DEVICE void judge_order() const {
+    const std::int64_t tile = guide.tiles * (simt::thread_index() / 2) / (kThreads / 2);
+    const std::uint32_t own = guide.locate_tile_end(tile, simt::thread_index() % 2 == 1);
+    const std::uint32_t other = simt::shuffle_xor(own, 1);
+    const bool is_short = max_of(own, other) - min_of(own, other) <= 16 * guide.max_stretch;
+    const auto votes = simt::block_prefix_sum(is_short ? 1U : 0U, simt::shared_memory<unsigned>()).total;
+    if (simt::thread_index() == 0) guide.findings->queries_are_ordered = votes > kThreads * 3 / 4;
+  }
+};
+
+template <class Bits>
+struct BuildCellsKernel {
+  static constexpr unsigned kMaxThreads = kThreads;
+  Guide<Bits> guide;
+
+  SIMT_DEVICE void run() const {
+    if (guide.findings->queries_are_ordered) return;
+    const auto range = guide.findings->range;
+    const std::uint32_t cells = guide.density.cell_count(guide.size());
+    for (std::int64_t index = simt::grid_thread_index(); index <= cells; index += simt::grid_thread_count()) {
+      const auto cell = static_cast<std::uint32_t>(index);
+      const unsigned zone_index =
+          partition_point(
+              1U, kZones,
+              [&](unsigned z) { return guide.density.first_cell(z, guide.zone_starts[z]) <= cell; }) -
+          1;
+      const Zone zone = guide.zone(zone_index);
+      guide.cell_starts[cell] = partition_point(
+          guide.zone_starts[zone_index], guide.zone_starts[zone_index + 1],
+          [&](std::uint32_t i) { return range.cell_in(zone, range.scale(guide.key_at()(i))) < cell; });
+    }
+  }
+};
+
+template <class Bits>
+struct ScatteredKernel {
+  using Key = KeyOf<Bits>;
+  static constexpr unsigned kMaxThreads = kThreads;
+  static constexpr unsigned kInFlight = 4;
+  using Tile = QueryTile<Bits, kThreads, kInFlight>;
+  Guide<Bits> guide;
+
+  SIMT_DEVICE void run() const {
+    if (guide.findings->queries_are_ordered) return;
+    simt::mark<"searchsorted.scattered_queries">();
+    auto* zones = simt::shared_memory<Zone>();
+    for (unsigned zone = simt::thread_index(); zone < kZones; zone += kThreads)
+      zones[zone] = guide.zone(zone);
+    simt::sync_block();
+
+    const auto range = guide.findings->range;
+    const std::int64_t end = guide.search.queries_per_table;
+    for (auto first = std::int64_t{simt::block_index()} * Tile::kSize; first < end;
+         first += std::int64_t{simt::grid_size()} * Tile::kSize) {
+      Tile(guide.search, first, end).answer(guide.search, [&](const auto& probes, auto& counts) {
+        std::uint32_t highs[kInFlight];
+        SIMT_UNROLL
+        for (unsigned i = 0; i < kInFlight; ++i) {
+          const std::uint32_t cell = range.cell_of(zones, probes[i]);
+          counts[i] = guide.cell_starts[cell];
+          highs[i] = guide.cell_starts[cell + 1];
+        }
+        SIMT_UNROLL
+        for (unsigned i = 0; i < kInFlight; ++i)
+          counts[i] = search_cell(probes[i], counts[i], highs[i], guide.key_at());
+      });
+    }
+  }
+};
+
+template <class Bits>
+struct OrderedKernel {
+  using Key = KeyOf<Bits>;
+  using Tile = QueryTile<Bits, kThreads, kPerThread>;
+  static constexpr unsigned kMaxThreads = kThreads;
+  static constexpr unsigned kMinBlocks = sizeof(Key) == 4 ? 5 : 3;
+  Guide<Bits> guide;
+
+  SIMT_DEVICE void run() const {
+    if (!guide.findings->queries_are_ordered) return;
+    for (std::int64_t index = simt::block_index(); index < guide.tiles; index += simt::grid_size()) {
+      const Tile tile(guide.search, index * kTile, guide.search.queries_per_table);
+      const std::uint32_t a = guide.tile_ends[2 * index];
+      const std::uint32_t b = guide.tile_ends[2 * index + 1];
+      search_stretch(tile, min_of(a, b), max_of(a, b));
+    }
+  }
+
+  SIMT_DEVICE void search_stretch(const Tile& tile, std::uint32_t low, std::uint32_t high) const {
+    const auto key_at = guide.key_at();
+    const std::uint32_t size = guide.size();
+    // The entries on either side tell whether a query really belongs to the stretch.
+    const Key below = low > 0 ? key_at(low - 1) : 0;
+    const Key above = high < size ? key_at(high) : 0;
+    const auto belongs = [&](Key probe) { return below <= probe && (high == size || probe < above); };
+
+    if (high - low > guide.max_stretch) {
+      simt::mark<"searchsorted.long_stretch">();
+      return tile.answer_each(guide.search, [&](Key probe) {
+        return belongs(probe) ? search_cell(probe, low, high, key_at) : search_cell(probe, 0, size, key_at);
+      });
+    }
+
+    Key* keys = simt::shared_memory<Key>();
+    const unsigned padded = 1U << simt::bit_width(max_of(high - low, 1) - 1);
+    stage(keys, low, high - low, padded);
+    simt::sync_block();
+    tile.answer(guide.search, [&](const auto& probes, auto& counts) {
+      const Key* positions[kPerThread];
+      SIMT_UNROLL
+      for (auto& position : positions) position = keys;
+      search_padded(positions, probes, padded);
+      SIMT_UNROLL
+      for (unsigned i = 0; i < kPerThread; ++i) {
+        counts[i] = min_of(low + static_cast<std::uint32_t>(positions[i] - keys), high);
+        if (!belongs(probes[i])) counts[i] = guide.search.template count_at_most<Bits>(probes[i], size);
+      }
+    });
+    simt::sync_block();
+  }
+
+  SIMT_DEVICE void stage(Key* keys, std::uint32_t low, unsigned count, unsigned padded) const {
+    constexpr unsigned kLoads = 4;
+    for (unsigned first = simt::thread_index(); first < padded; first += kLoads * kThreads) {
+      Bits loaded[kLoads] = {};
+      SIMT_UNROLL
+      for (unsigned i = 0; i < kLoads; ++i) {
+        if (first + i * kThreads < count)
+          loaded[i] = static_cast<const Bits*>(guide.search.tables)[low + first + i * kThreads];
+      }
+      SIMT_UNROLL
+      for (unsigned i = 0; i < kLoads; ++i) {
+        const unsigned place = first + i * kThreads;
+        if (place < padded)
+          keys[place] = place < count ? guide.search.codec.encode(loaded[i]) : kAllOnes<Key>;
+      }
+    }
+  }
+};
+
+template <class Bits>
+void launch(const Search& search, const SearchPolicy& policy, Execution& execution) {
+  Guide<Bits> guide{};
+  guide.search = search;
+  // Building a cell costs about what it saves a few queries.
+  guide.density =
+      CellDensity::at_most(min_of(search.queries_per_table / 4, kMaxEntries), search.table_size, 2);
+  guide.tiles = ceil_div<std::int64_t>(search.queries_per_table, kTile);
+  guide.max_stretch = static_cast<unsigned>(policy.max_stretch);
+  const std::int64_t cells = guide.density.cell_count(static_cast<std::uint32_t>(search.table_size));
+  guide.findings = execution.scratch<typename Guide<Bits>::Findings>(1);
+  guide.zone_starts = execution.scratch<std::uint32_t>(kZones + 1);
+  guide.cell_starts = execution.scratch<std::uint32_t>(cells + 1);
+  guide.tile_ends = execution.scratch<std::uint32_t>(2 * guide.tiles);
+
+  // One of the two ways will end at once, so neither gets more blocks than it needs.
+  const std::int64_t wave = execution.device().multiprocessors * 8;
+  const std::size_t stretch_bytes =
+      sizeof(KeyOf<Bits>) * power_of_two_within(policy.max_stretch, 1, kMaxPaddedSize);
+  execution.launch({kZoneBlocks + 1 + ceil_div<std::int64_t>(2 * guide.tiles, kThreads), kThreads,
+                    simt::kWarpSize * sizeof(unsigned)},
+                   SurveyKernel<Bits>{guide});
+  execution.launch({min_of(ceil_div<std::int64_t>(cells, kThreads), wave), kThreads},
+                   BuildCellsKernel<Bits>{guide});
+  execution.launch({min_of(2 * guide.tiles, 2 * wave), kThreads, kZones * sizeof(Zone)},
+                   ScatteredKernel<Bits>{guide});
+  execution.launch({min_of(guide.tiles, 4 * wave), kThreads, stretch_bytes}, OrderedKernel<Bits>{guide});
+}
+
+}  // namespace
+
+Status guided(const Search& search, const SearchPolicy& policy, Execution& execution) {
+  if (search.table_count > 1) return unsupported("guided takes one table");
+  if (search.table_size > kMaxEntries) return unsupported("guided takes a table of up to 2^31 entries");
+  with_unsigned(search.element_bytes, [&]<class Bits>(Bits) { launch<Bits>(search, policy, execution); });
+  return {};
+}
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET::search
