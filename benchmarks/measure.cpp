@@ -39,26 +39,33 @@ Problem valid_problem(const ParsedWorkload& workload) {
   return problem;
 }
 
-/// A workload on the device, with the reference's answer.
+/// A workload on the device, with what one implementation must make of it.
 class Bench {
  public:
-  Bench(Server& server, const ParsedWorkload& workload, const Problem& problem)
+  Bench(Server& server, const Implementation& implementation, const ParsedWorkload& workload,
+        const Problem& problem)
       : server_(&server),
         backend_(server.context(0).backend),
-        layout_(*workload.operation, problem, workload.setup),
-        stage_(*backend_, *workload.operation, problem, workload.setup, false),
-        dataset_(stage_.prepare(problem, std::byte{0xcd})) {
-    for (const TensorType& input : layout_.input_types()) {
-      elements_ += input.size();
-      bytes_ += static_cast<std::int64_t>(input.bytes());
+        implementation_(&implementation),
+        workload_(&workload),
+        problem_(&problem),
+        declaration_(
+            parse_declaration(*workload.operation, implementation.declaration(workload.operation->name()))),
+        exclusion_(declaration_.exclusion(*workload.operation, problem, workload.setup)),
+        layout_(*workload.operation, problem, workload.setup, declaration_) {
+    for (const auto* types : {&layout_.input_types(), &layout_.output_types()}) {
+      for (const TensorType& type : *types) {
+        elements_ += type.size();
+        bytes_ += static_cast<std::int64_t>(type.bytes());
+      }
     }
-    for (const Tensor& output : dataset_.outputs) bytes_ += static_cast<std::int64_t>(output.bytes());
   }
 
-  [[nodiscard]] Measurement measure(const Turn& turn, const Floor& floor) const {
-    const Implementation& implementation = server_->implementations()[turn.implementation];
-    server_->context(elements_).watch(turn.algorithm);
-    const Reply plan = implementation.plan(layout_.call(turn.algorithm));
+  Measurement measure(const Turn& turn, const Floor& floor) {
+    const Watch watch = server_->context(elements_).watch;
+    watch(turn.algorithm);
+    const Reply plan = exclusion_ ? Reply{LOCKSTEP_UNSUPPORTED, 0, "", *exclusion_}
+                                  : implementation_->plan(layout_.call(turn.algorithm));
 
     Measurement row;
     row.chosen = plan.chosen;
@@ -71,8 +78,10 @@ class Bench {
 
     std::optional<Finding> finding;
     try {
-      finding = plan.result == LOCKSTEP_OK ? verify_and_time(implementation, turn.algorithm, row)
-                                           : refusal_finding(plan);
+      watch({});
+      prepare();
+      watch(turn.algorithm);
+      finding = plan.result == LOCKSTEP_OK ? verify_and_time(turn.algorithm, row) : refusal_finding(plan);
     } catch (const DeviceFault& fault) {
       finding = {Fault::DeviceFault, fault.what()};
     } catch (const BadInput& error) {
@@ -87,32 +96,48 @@ class Bench {
   }
 
  private:
-  std::optional<Finding> verify_and_time(const Implementation& implementation, const std::string& algorithm,
-                                         Measurement& row) const {
+  void prepare() {
+    if (stage_) return;
+    auto stage = std::make_unique<Stage>(*backend_, *workload_->operation, *problem_, workload_->setup,
+                                         declaration_, false);
+    dataset_ = stage->prepare(*problem_, std::byte{0xcd});
+    stage_ = std::move(stage);
+  }
+
+  std::optional<Finding> verify_and_time(const std::string& algorithm, Measurement& row) const {
     const GuardedWorkspace workspace(*backend_, static_cast<std::size_t>(row.workspace_bytes), 0,
                                      std::byte{0xa5}, false);
-    const lockstep_call call = stage_.call(algorithm, workspace);
+    const lockstep_call call = stage_->call(algorithm, workspace);
     std::optional<Finding> refusal;
     const auto enqueue = [&] {
-      if (const Reply reply = implementation.run(call); reply.result != LOCKSTEP_OK)
+      if (declaration_.zeroed_workspace) workspace.clear();
+      // The events are on our stream, so work on another has to be waited for.
+      if (!declaration_.uses_stream) backend_->wait();
+      if (const Reply reply = implementation_->run(call); reply.result != LOCKSTEP_OK)
         refusal = refusal_finding(reply);
+      if (!declaration_.uses_stream) backend_->wait();
     };
 
-    stage_.load(dataset_);
+    stage_->load(dataset_);
     enqueue();
     if (refusal) return refusal;
-    if (auto finding = stage_.verify(dataset_, workspace)) return finding;
+    if (auto finding = stage_->verify(dataset_, workspace)) return finding;
 
     // Poisoned again, so that only the timed calls can have written what the second check sees.
-    stage_.load(dataset_);
-    row.timing = time_work(*backend_, enqueue);
-    return refusal ? refusal : stage_.verify(dataset_, workspace);
+    stage_->load(dataset_);
+    row.timing = time_work(*backend_, enqueue, !declaration_.synchronizes && declaration_.uses_stream);
+    return refusal ? refusal : stage_->verify(dataset_, workspace);
   }
 
   Server* server_;
   Backend* backend_;
+  const Implementation* implementation_;
+  const ParsedWorkload* workload_;
+  const Problem* problem_;
+  Declaration declaration_;
+  std::optional<std::string> exclusion_;
   CallLayout layout_;
-  Stage stage_;
+  std::unique_ptr<Stage> stage_;
   Dataset dataset_;
   std::int64_t elements_ = 0;
   std::int64_t bytes_ = 0;
@@ -123,8 +148,12 @@ class Bench {
 void serve_measure(Server& server, const Json& request) {
   static const Floor floor = measure_floor(*server.context(0).backend);
   const ParsedWorkload workload = parse_workload(request["workload"].get<Workload>());
-  const Bench bench(server, workload, valid_problem(workload));
+  const Problem problem = valid_problem(workload);
+  std::map<std::size_t, Bench> benches;
   for (const Turn& turn : request["turns"].get<std::vector<Turn>>()) {
+    const Implementation& implementation = server.implementations()[turn.implementation];
+    Bench& bench =
+        benches.try_emplace(turn.implementation, server, implementation, workload, problem).first->second;
     server.send_result(bench.measure(turn, floor));
     if (server.is_spent()) return;
   }

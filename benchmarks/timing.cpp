@@ -47,13 +47,13 @@ Timing summarize(std::vector<double> microseconds) {
   return {std::ssize(microseconds), percentile(0.5), percentile(0.1), percentile(0.9)};
 }
 
-Timing time_work(Backend& backend, const std::function<void()>& enqueue) {
-  const double pilot = backend.time(enqueue);
+Timing time_work(Backend& backend, const std::function<void()>& enqueue, bool hold_stream) {
+  const double pilot = backend.time(enqueue, hold_stream);
   if (pilot > kSecondsForOneSample) return summarize({pilot * 1e6});
   const auto samples = static_cast<int>(std::clamp(kSecondsForSamples / pilot, kMinSamples, kMaxSamples));
 
   const auto take_sample = [&](benchmark::State& state) {
-    while (state.KeepRunning()) state.SetIterationTime(backend.time(enqueue));
+    while (state.KeepRunning()) state.SetIterationTime(backend.time(enqueue, hold_stream));
   };
   benchmark::ClearRegisteredBenchmarks();
   benchmark::RegisterBenchmark("call", take_sample)->UseManualTime()->Iterations(1)->Repetitions(samples);

@@ -21,7 +21,7 @@ Timing summarize(std::vector<double> microseconds);
 
 /// Takes up to 31 samples, and fewer of slow work. One run before them is not counted, unless it took so
 /// long that it is the only one.
-Timing time_work(harness::Backend& backend, const std::function<void()>& enqueue);
+Timing time_work(harness::Backend& backend, const std::function<void()>& enqueue, bool hold_stream = true);
 
 /// The least that a call can take: the smallest launch, and its bytes at the rate of a plain copy.
 struct Floor {

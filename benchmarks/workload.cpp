@@ -17,7 +17,7 @@ ParsedWorkload parse_workload(const Workload& workload) {
   const std::int64_t misalignment = params.count("misalign", 0);
   if (misalignment > 255) throw BadInput("misalign must be at most 255");
   parsed.setup.input_misalignment = parsed.setup.output_misalignment = {misalignment};
-  if (operation.takes_row_stride()) parsed.setup.row_padding = params.count("row_padding", 0);
+  if (operation.traits().row_stride) parsed.setup.row_padding = params.count("row_padding", 0);
   parsed.setup.policy = params.policy();
   params.check_all_used();
   return parsed;

@@ -18,7 +18,7 @@ add_custom_target(lockstep_version BYPRODUCTS ${version_file}
           -P ${PROJECT_SOURCE_DIR}/cmake/WriteVersion.cmake)
 
 lockstep_library(lockstep_harness
-  SOURCES backend/host_backend.cpp cases/*.cpp check/*.cpp operations/*.cpp plugin/*.cpp support/*.cpp tensor/*.cpp
+  SOURCES backend/host_backend.cpp cases/*.cpp check/*.cpp declaration/*.cpp  operations/*.cpp plugin/*.cpp support/*.cpp tensor/*.cpp
           worker/*.cpp
   PUBLIC lockstep_plugin fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE lockstep_emulated_adapters lockstep_emulator Eigen3::Eigen OpenMP::OpenMP_CXX ${LOCKSTEP_LIBCSV}

@@ -37,12 +37,10 @@ void expect_holds(int cases, Property property) {
 
 void expect_agreement(const std::string& op, Backend& backend, int cases) {
   const Implementation ours(*find_implementation("lockstep", backend.info().backend));
-  const auto check = [&](const Case& test_case) {
-    return check_case(test_case, ours, {.backend = &backend});
-  };
+  const Declaration declaration = parse_declaration(find_operation(op), ours.declaration(op));
   expect_holds(cases, [&] {
-    const Case test_case = *properties::case_generator(op, kMaxElements);
-    const Verdict verdict = check(test_case);
+    const Case test_case = *properties::case_generator({op, kMaxElements});
+    const Verdict verdict = check_case(test_case, ours, declaration, {.backend = &backend});
     if (const auto& finding = verdict.finding) {
       RC_FAIL(finding->algorithm + ": " + finding->detail +
               "\nSave the case below and pass it to `lockstep run`.");
@@ -68,7 +66,7 @@ TEST_P(Operations, AgreeWithTheReferenceOnTheGpu) {
 
 TEST_P(Operations, SavedCasesLoseNothing) {
   expect_holds(300, [] {
-    const Case original = *properties::case_generator(GetParam(), 2000);
+    const Case original = *properties::case_generator({GetParam(), 2000});
     const Case saved = parse_case(format_case(original));
     RC_ASSERT(format_case(saved) == format_case(original));
     RC_ASSERT(saved.setup == original.setup);

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
+#include "harness/operations/operation.h"
 #include "harness/support/hash.h"
 #include "properties/generators/draw.h"
 
@@ -20,7 +22,7 @@ std::int64_t draw_budget(std::int64_t max_elements) {
 
 IntegerList draw_misalignments() {
   IntegerList offsets(draw_chance(45) ? 0 : static_cast<std::size_t>(draw_between(1, 3)));
-  for (std::int64_t& offset : offsets) offset = draw_between(0, 17);
+  for (std::int64_t& offset : offsets) offset = draw_between(0, 17) * declared().alignment % 256;
   return offsets;
 }
 
@@ -35,20 +37,43 @@ Case draw_case(const std::string& op, std::int64_t max_elements) {
   setup.output_misalignment = draw_misalignments();
   setup.workspace_misalignment = draw_chance(30) ? draw_between(1, 255) : 0;
   setup.schedule = draw_seed() >> 48;
-  setup.graph = draw_chance(10);
+  setup.streams = draw_chance(5);
   if (!setup.policy.contains("multiprocessors")) draw_threshold(test_case, "multiprocessors", {1, 3, 132});
+  setup.row_padding = declared().row_stride ? setup.row_padding * declared().alignment : 0;
+  for (const auto& [name, allowed] : declared().choices)
+    test_case.attrs[name] = allowed[draw_between(0, std::ssize(allowed) - 1)];
   return test_case;
+}
+
+Case draw_declared_case(const CaseSpace& space) {
+  constexpr int kAttempts = 20;
+  const Declaration& declaration = space.declaration;
+  const DeclaredScope scope(declaration);
+  const Operation& operation = find_operation(space.op);
+  const bool limited = !declaration.dtypes.empty() || !declaration.choices.empty() ||
+                       !declaration.limits.empty() || !declaration.nan || !declaration.infinity ||
+                       !declaration.rejects_bad_input || declaration.index_type ||
+                       declaration.segments != SegmentLayout::Any;
+  for (int attempt = 1;; ++attempt) {
+    Case test_case = draw_case(space.op, space.max_elements);
+    if (!limited) return test_case;
+    // Fitting a case to the limits may have made a valid one invalid, or the other way round.
+    const Problem problem = operation.load(test_case);
+    const bool meant_rejected = std::exchange(test_case.rejected, operation.rejection(problem).has_value());
+    const bool suits =
+        meant_rejected == test_case.rejected && !declaration.exclusion(operation, problem, test_case.setup);
+    if (suits || attempt == kAttempts) return test_case;
+  }
 }
 
 }  // namespace
 
-rc::Gen<Case> case_generator(const std::string& op, std::int64_t max_elements) {
-  return rc::gen::noShrink(rc::gen::exec([=] { return draw_case(op, max_elements); }));
+rc::Gen<Case> case_generator(const CaseSpace& space) {
+  return rc::gen::noShrink(rc::gen::exec([=] { return draw_declared_case(space); }));
 }
 
-Case generate_case(const std::string& op, std::int64_t max_elements, std::uint64_t seed,
-                   std::uint64_t index) {
-  return case_generator(op, max_elements)(rc::Random(mix(mix(seed, 0), index)), rc::kNominalSize).value();
+Case generate_case(const CaseSpace& space, std::uint64_t seed, std::uint64_t index) {
+  return case_generator(space)(rc::Random(mix(mix(seed, 0), index)), rc::kNominalSize).value();
 }
 
 }  // namespace lockstep::properties

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "harness/cases/case.h"
+#include "harness/declaration/declaration.h"
 
 namespace rc {
 template <class T>
@@ -15,12 +16,18 @@ namespace lockstep::properties {
 
 inline constexpr std::int64_t kDefaultMaxElements = std::int64_t{1} << 18;
 
-/// Most cases are small, and a few come close to `max_elements`. The generator does not shrink: sizes, k and
-/// offsets depend on each other, which RapidCheck's shrinking handles badly. shrink.h does that job.
-rc::Gen<harness::Case> case_generator(const std::string& op, std::int64_t max_elements);
+/// What to draw from.
+struct CaseSpace {
+  std::string op;
+  std::int64_t max_elements = kDefaultMaxElements;  ///< Most cases are small, and a few come close to this.
+  harness::Declaration declaration = {};
+};
+
+/// The generator does not shrink: sizes, k and offsets depend on each other, which RapidCheck's shrinking
+/// handles badly. shrink.h does that job. If the declaration is too narrow to hit, a case may lie outside it.
+rc::Gen<harness::Case> case_generator(const CaseSpace& space);
 
 /// Case number `index` of a seed. It depends on nothing else, so shards need no coordination.
-harness::Case generate_case(const std::string& op, std::int64_t max_elements, std::uint64_t seed,
-                            std::uint64_t index);
+harness::Case generate_case(const CaseSpace& space, std::uint64_t seed, std::uint64_t index);
 
 }  // namespace lockstep::properties

@@ -73,7 +73,7 @@ class Shrinker {
     reset(&Setup::output_misalignment);
     reset(&Setup::workspace_misalignment);
     reset(&Setup::schedule);
-    reset(&Setup::graph);
+    reset(&Setup::streams);
     for (const auto& threshold : Setup(best_.setup).policy) {
       attempt([&](Case& c) { c.setup.policy.erase(threshold.first); });
     }

@@ -81,7 +81,10 @@ plugin::Operation adapt(const char* op, Plan<Algorithm> (*plan)(const Problem&, 
       call.set_chosen(name_of(planned.algorithm));
     });
   };
-  return {op, function, {Names<Algorithm>::kAll.begin(), Names<Algorithm>::kAll.end()}};
+  return {op,
+          function,
+          {Names<Algorithm>::kAll.begin(), Names<Algorithm>::kAll.end()},
+          R"({"workspace_alignment":1})"};
 }
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::adapters

@@ -47,8 +47,17 @@ class Backend {
   /// cannot be captured. On the host, replaying simply calls `enqueue`.
   virtual std::function<void()> capture(const std::function<void()>& enqueue) = 0;
 
-  /// Seconds for one run of what `enqueue` enqueues, starting with an empty L2 cache.
-  virtual double time(const std::function<void()>& enqueue) = 0;
+  /// Keeps the stream busy for a moment, so that work on any other stream overtakes what is enqueued next.
+  virtual void stall() = 0;
+  /// Calls each function with a stream of its own. Both start together after the work so far, and later work
+  /// waits for both.
+  virtual void side_by_side(const std::function<void(void* stream)>& first,
+                            const std::function<void(void* stream)>& second) = 0;
+
+  /// Seconds for one run of what `enqueue` enqueues, starting with an empty L2 cache. While the stream is
+  /// held the host enqueues everything, so its own delays stay out of the time. Work that synchronises cannot
+  /// gain from that.
+  virtual double time(const std::function<void()>& enqueue, bool hold_stream) = 0;
   /// Enqueues the smallest possible launch.
   virtual void launch_nothing() = 0;
 };

@@ -10,6 +10,10 @@
 namespace lockstep::harness {
 namespace {
 
+// A hold must end by itself, since tested code may synchronise.
+constexpr std::uint64_t kHoldNanoseconds = 20'000'000;
+constexpr std::uint64_t kStallNanoseconds = 100'000;
+
 void check(cudaError_t error) {
   if (error != cudaSuccess) throw DeviceFault(cudaGetErrorString(error));
 }
@@ -38,6 +42,7 @@ class CudaBackend final : public Backend {
 
     // Work that strays to the default stream is then not ordered with ours, and shows as wrong.
     check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
+    check(cudaStreamCreateWithFlags(&second_stream_, cudaStreamNonBlocking));
     check(cudaEventCreate(&start_));
     check(cudaEventCreate(&stop_));
     void* mailbox = nullptr;
@@ -117,15 +122,32 @@ class CudaBackend final : public Backend {
     return [this, owner] { check(cudaGraphLaunch(owner.get(), stream_)); };
   }
 
-  double time(const std::function<void()>& enqueue) override {
+  void stall() override {
+    mailbox_->released = 0;
+    probes::hold(&mailbox_->released, kStallNanoseconds, stream_);
+  }
+
+  void side_by_side(const std::function<void(void*)>& first,
+                    const std::function<void(void*)>& second) override {
+    mailbox_->released = 0;
+    probes::hold(&mailbox_->released, kHoldNanoseconds / 20, stream_);
+    check(cudaEventRecord(start_, stream_));
+    check(cudaStreamWaitEvent(second_stream_, start_));
+    first(stream_);
+    second(second_stream_);
+    check(cudaEventRecord(stop_, second_stream_));
+    check(cudaStreamWaitEvent(stream_, stop_));
+    mailbox_->released = 1;
+  }
+
+  double time(const std::function<void()>& enqueue, bool hold_stream) override {
     if (evictor_ == nullptr) {
       evictor_ = allocate(evictor_bytes_);
       fill(evictor_.get(), std::byte{0}, evictor_bytes_);
     }
     probes::read_through(evictor_.get(), evictor_bytes_, stream_);
-    // While the stream is held the host enqueues everything, so its own delays stay out of the time.
     mailbox_->released = 0;
-    probes::hold(&mailbox_->released, stream_);
+    if (hold_stream) probes::hold(&mailbox_->released, kHoldNanoseconds, stream_);
     check(cudaEventRecord(start_, stream_));
     enqueue();
     check(cudaEventRecord(stop_, stream_));
@@ -142,6 +164,7 @@ class CudaBackend final : public Backend {
   bool exact_;
   DeviceInfo info_;
   cudaStream_t stream_ = nullptr;
+  cudaStream_t second_stream_ = nullptr;
   cudaEvent_t start_ = nullptr;
   cudaEvent_t stop_ = nullptr;
   Mailbox* mailbox_ = nullptr;

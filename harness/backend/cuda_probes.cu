@@ -7,7 +7,6 @@ namespace lockstep::harness::probes {
 namespace {
 
 constexpr unsigned kThreads = 256;
-constexpr std::uint64_t kHoldNanoseconds = 20'000'000;
 
 unsigned blocks_for(std::size_t bytes) {
   return static_cast<unsigned>(std::min<std::size_t>(bytes / (kThreads * sizeof(uint4)) + 1, 4096));
@@ -48,9 +47,9 @@ __device__ std::uint64_t nanoseconds() {
   return now;
 }
 
-__global__ void hold_kernel(const volatile int* released) {
+__global__ void hold_kernel(const volatile int* released, std::uint64_t limit) {
   const std::uint64_t start = nanoseconds();
-  while (*released == 0 && nanoseconds() - start < kHoldNanoseconds) {
+  while (*released == 0 && nanoseconds() - start < limit) {
   }
 }
 
@@ -71,8 +70,8 @@ void read_through(std::byte* zeros, std::size_t bytes, Stream stream) {
                                                           bytes / sizeof(uint4));
 }
 
-void hold(const volatile int* released, Stream stream) {
-  hold_kernel<<<1, 1, 0, stream>>>(released);
+void hold(const volatile int* released, std::uint64_t nanoseconds, Stream stream) {
+  hold_kernel<<<1, 1, 0, stream>>>(released, nanoseconds);
 }
 
 void do_nothing(Stream stream) {

@@ -4,6 +4,7 @@
 #include <lockstep/call.h>
 
 #include <cstddef>
+#include <cstdint>
 
 namespace lockstep::harness::probes {
 
@@ -13,9 +14,8 @@ void compare(const std::byte* a, const std::byte* b, std::size_t bytes, volatile
 /// Reads a zeroed buffer, which leaves the L2 cache full of clean lines of no use to anyone.
 void read_through(std::byte* zeros, std::size_t bytes, Stream stream);
 
-/// Blocks the stream until the host sets `*released`. It gives up after 20 ms, since tested code may
-/// synchronise.
-void hold(const volatile int* released, Stream stream);
+/// Blocks the stream until the host sets `*released`, or the time is up.
+void hold(const volatile int* released, std::uint64_t nanoseconds, Stream stream);
 
 void do_nothing(Stream stream);
 

@@ -45,7 +45,15 @@ class HostBackend final : public Backend {
 
   std::function<void()> capture(const std::function<void()>& enqueue) override { return enqueue; }
 
-  double time(const std::function<void()>& enqueue) override {
+  void stall() override {}
+
+  void side_by_side(const std::function<void(void*)>& first,
+                    const std::function<void(void*)>& second) override {
+    first(nullptr);
+    second(nullptr);
+  }
+
+  double time(const std::function<void()>& enqueue, bool /*hold_stream*/) override {
     const auto start = std::chrono::steady_clock::now();
     enqueue();
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

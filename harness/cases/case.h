@@ -42,7 +42,7 @@ struct Setup {
   std::int64_t workspace_misalignment = 0;  ///< In bytes.
   std::map<std::string, std::int64_t> policy;
   std::uint64_t schedule = 0;
-  bool graph = true;  ///< Whether the second call is replayed from a CUDA graph.
+  bool streams = true;  ///< Whether to make the checks of streams and graph capture, which take longer.
 
   bool operator==(const Setup&) const = default;
 };

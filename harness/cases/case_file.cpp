@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 
+#include "harness/cases/attribute_json.h"
 #include "harness/cases/tensor_json.h"
 #include "harness/operations/operation.h"
 #include "harness/support/errors.h"
@@ -16,49 +16,6 @@ namespace {
 
 constexpr std::int64_t kMaxMisalignment = 255;
 constexpr std::int64_t kMaxRowPadding = std::int64_t{1} << 32;
-
-IntegerList integers_from_json(const Json& json, const std::string& what) {
-  IntegerList list;
-  for (const Json& item : as_list(json, what)) list.push_back(as_integer(item, "each item of " + what));
-  return list;
-}
-
-AttributeValue attribute_from_json(const AttributeSpec& spec, const Json& json) {
-  switch (spec.kind) {
-    case AttributeKind::Integer:
-      return as_integer(json, spec.name);
-    case AttributeKind::Flag:
-      return as_flag(json, spec.name);
-    case AttributeKind::DType:
-      return parse_dtype(as_text(json, spec.name));
-    case AttributeKind::IntegerList:
-      return integers_from_json(json, spec.name);
-    case AttributeKind::Choice:
-      if (std::ranges::count(spec.choices, as_text(json, spec.name)) == 0) {
-        throw BadInput("{} must be {}, not {}", spec.name, fmt::join(spec.choices, " or "), describe(json));
-      }
-      return as_text(json, spec.name);
-    case AttributeKind::FloatList:
-      break;
-  }
-  FloatList list;
-  for (const Json& item : as_list(json, spec.name)) {
-    const std::uint64_t bits = within(spec.name, [&] { return scalar_from_json(DType::Float32, item); });
-    list.push_back(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
-  }
-  return list;
-}
-
-struct AttributeToJson {
-  Json operator()(DType dtype) const { return name_of(dtype); }
-  Json operator()(const FloatList& list) const {
-    Json json = Json::array();
-    for (const float item : list)
-      json.push_back(scalar_to_json(DType::Float32, std::bit_cast<std::uint32_t>(item)));
-    return json;
-  }
-  Json operator()(const auto& value) const { return value; }
-};
 
 Attributes attributes_from_json(const Operation& operation, const Json* json) {
   const std::vector<AttributeSpec>& specs = operation.attributes();
@@ -100,7 +57,7 @@ Json tensors_to_json(const std::vector<TensorSource>& tensors) {
 Setup setup_from_json(const Json& json) {
   const Members members(json, "setup",
                         {"algorithm", "row_padding", "input_misalignment", "output_misalignment",
-                         "workspace_misalignment", "policy", "schedule", "graph"});
+                         "workspace_misalignment", "policy", "schedule", "streams"});
   const auto bounded = [](std::int64_t value, const char* key, std::int64_t limit) {
     if (value < 0 || value > limit) throw BadInput("{} must be from 0 to {}, not {}", key, limit, value);
     return value;
@@ -123,7 +80,7 @@ Setup setup_from_json(const Json& json) {
   setup.workspace_misalignment = number("workspace_misalignment", kMaxMisalignment);
   if (const Json* algorithm = members.find("algorithm")) setup.algorithm = as_text(*algorithm, "algorithm");
   if (const Json* schedule = members.find("schedule")) setup.schedule = as_unsigned(*schedule, "schedule");
-  if (const Json* graph = members.find("graph")) setup.graph = as_flag(*graph, "graph");
+  if (const Json* streams = members.find("streams")) setup.streams = as_flag(*streams, "streams");
   if (const Json* policy = members.find("policy")) {
     for (const auto& [name, value] : as_object(*policy, "policy"))
       setup.policy[name] = as_integer(value, name);
@@ -140,7 +97,7 @@ Json setup_to_json(const Setup& setup) {
   if (setup.workspace_misalignment != 0) json["workspace_misalignment"] = setup.workspace_misalignment;
   if (!setup.policy.empty()) json["policy"] = setup.policy;
   if (setup.schedule != 0) json["schedule"] = setup.schedule;
-  if (!setup.graph) json["graph"] = false;
+  if (!setup.streams) json["streams"] = false;
   return json;
 }
 
@@ -181,8 +138,7 @@ std::string format_case(const Case& test_case) {
   if (!test_case.source.empty()) json["source"] = test_case.source;
   json["op"] = test_case.op;
   json["attrs"] = Json::object();
-  for (const auto& [name, value] : test_case.attrs)
-    json["attrs"][name] = std::visit(AttributeToJson{}, value);
+  for (const auto& [name, value] : test_case.attrs) json["attrs"][name] = attribute_to_json(value);
   json["inputs"] = tensors_to_json(test_case.inputs);
   if (test_case.outputs) json["outputs"] = tensors_to_json(*test_case.outputs);
   if (test_case.rejected) json["rejected"] = true;

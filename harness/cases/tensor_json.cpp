@@ -19,13 +19,16 @@ Shape shape_from_json(const Json& json) {
 }
 
 Recipe recipe_from_json(const Json& json) {
-  const Members members(json, "the recipe", {"kind", "seed", "sorted", "bound", "density"});
+  const Members members(json, "the recipe",
+                        {"kind", "seed", "sorted", "bound", "density", "nan", "infinity"});
   Recipe recipe;
   if (const Json* kind = members.find("kind")) recipe.kind = parse_data_kind(as_text(*kind, "kind"));
   if (const Json* seed = members.find("seed")) recipe.seed = as_unsigned(*seed, "seed");
   if (const Json* sorted = members.find("sorted")) recipe.sorted = as_flag(*sorted, "sorted");
   if (const Json* bound = members.find("bound")) recipe.bound = as_integer(*bound, "bound");
   if (const Json* density = members.find("density")) recipe.density = as_double(*density, "density");
+  if (const Json* nan = members.find("nan")) recipe.nan = as_flag(*nan, "nan");
+  if (const Json* infinity = members.find("infinity")) recipe.infinity = as_flag(*infinity, "infinity");
   if (recipe.bound < 1) throw BadInput("bound must be at least 1");
   if (recipe.density < 0 || recipe.density > 1) throw BadInput("density must be from 0 to 1");
   return recipe;
@@ -34,6 +37,8 @@ Recipe recipe_from_json(const Json& json) {
 Json recipe_to_json(const Recipe& recipe) {
   Json json{{"kind", name_of(recipe.kind)}, {"seed", recipe.seed}};
   if (recipe.sorted) json["sorted"] = true;
+  if (!recipe.nan) json["nan"] = false;
+  if (!recipe.infinity) json["infinity"] = false;
   if (recipe.kind == DataKind::Range) json["bound"] = recipe.bound;
   if (recipe.kind == DataKind::Sparse) json["density"] = recipe.density;
   return json;

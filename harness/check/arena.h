@@ -59,6 +59,7 @@ class GuardedWorkspace {
 
   [[nodiscard]] std::byte* data() const { return bytes_ == 0 ? nullptr : memory_.get() + lead_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  void clear() const { backend_->fill(data(), std::byte{0}, bytes_); }
   void compare_guards(unsigned flag) const;
 
  private:

@@ -42,12 +42,15 @@ std::vector<Tensor> device_inputs(const Operation& operation, const Problem& pro
   return tensors;
 }
 
-CallLayout::CallLayout(const Operation& operation, const Problem& problem, const Setup& setup)
+CallLayout::CallLayout(const Operation& operation, const Problem& problem, const Setup& setup,
+                       const Declaration& declaration)
     : operation_(&operation), schedule_(setup.schedule), output_types_(operation.output_types(problem)) {
   for (const Tensor& input : device_inputs(operation, problem)) input_types_.push_back(input.type());
+  if (const auto output = operation.traits().index_output; output && declaration.index_type)
+    output_types_[*output].dtype = *declaration.index_type;
   inputs_ = describe(input_types_);
   outputs_ = describe(output_types_);
-  if (operation.takes_row_stride()) inputs_[0].row_stride += setup.row_padding;
+  if (operation.traits().row_stride) inputs_[0].row_stride += setup.row_padding;
 
   for (const AttributeSpec& spec : operation.attributes()) {
     if (spec.kind == AttributeKind::FloatList) continue;

@@ -17,7 +17,8 @@ std::vector<Tensor> device_inputs(const Operation& operation, const Problem& pro
 /// Owns all that a lockstep_call points to. Its tensors start without data, as planning wants them.
 class CallLayout {
  public:
-  CallLayout(const Operation& operation, const Problem& problem, const Setup& setup);
+  CallLayout(const Operation& operation, const Problem& problem, const Setup& setup,
+             const Declaration& declaration);
   CallLayout(const CallLayout&) = delete;
   CallLayout& operator=(const CallLayout&) = delete;
   ~CallLayout() = default;

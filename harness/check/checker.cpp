@@ -15,9 +15,11 @@ constexpr std::array kWorkspaceJunk{std::byte{0xa5}, std::byte{0xff}, std::byte{
 
 class CaseCheck {
  public:
-  CaseCheck(const Case& test_case, const Implementation& implementation, const CheckContext& context)
+  CaseCheck(const Case& test_case, const Implementation& implementation, const Declaration& declaration,
+            const CheckContext& context)
       : case_(&test_case),
         implementation_(&implementation),
+        declaration_(&declaration),
         context_(&context),
         operation_(&find_operation(test_case.op)),
         problem_(operation_->load(test_case)),
@@ -34,11 +36,16 @@ class CaseCheck {
                          "the case is marked as rejected, but the contract accepts it"};
       return verdict;
     }
-    if (!rejection_) prepare();
+
     if (case_->outputs) verdict.finding = check_stated_outputs(*case_->outputs);
     if (verdict.finding) return verdict;
 
-    const CallLayout layout(*operation_, problem_, case_->setup);
+    if (const auto exclusion = declaration_->exclusion(*operation_, problem_, case_->setup)) {
+      verdict.unsupported = *exclusion;
+      return verdict;
+    }
+
+    const CallLayout layout(*operation_, problem_, case_->setup, *declaration_);
     verdict.unsupported = "the implementation has no such algorithm for this operation";
     for (const std::string& algorithm :
          select_algorithms(implementation_->algorithms(case_->op), case_->setup.algorithm)) {
@@ -59,19 +66,29 @@ class CaseCheck {
   }
 
  private:
-  /// For a rejected problem, not before a plan has accepted it: its outputs may be absurdly large.
+  [[nodiscard]] std::unique_ptr<Stage> make_stage() const {
+    return std::make_unique<Stage>(*context_->backend, *operation_, problem_, case_->setup, *declaration_,
+                                   context_->isolated_buffers);
+  }
+
+  /// Not before a plan has accepted the problem: a rejected one may have absurdly large outputs.
   void prepare() {
-    stage_ = std::make_unique<Stage>(*context_->backend, *operation_, problem_, case_->setup,
-                                     context_->isolated_buffers);
+    stage_ = make_stage();
     datasets_.push_back(stage_->prepare(problem_, kPoisons[0]));
-    if (!rejection_) datasets_.push_back(stage_->prepare(operation_->variation(problem_), kPoisons[1]));
+    if (rejection_) return;
+    const Problem varied = operation_->variation(problem_);
+    const bool declared = !declaration_->exclusion(*operation_, varied, case_->setup);
+    datasets_.push_back(stage_->prepare(declared ? varied : problem_, kPoisons[1]));
   }
 
   [[nodiscard]] std::optional<Finding> check_stated_outputs(const std::vector<TensorSource>& sources) const {
-    if (datasets_[0].expect != Dataset::Expect::Outputs) {
+    if (!operation_->is_specified(problem_)) {
       throw BadInput("the case states outputs, but the contract leaves them unspecified for this input");
     }
-    const std::vector<Tensor> expected = operation_->stated_form(problem_, datasets_[0].outputs);
+    for (const TensorType& type : operation_->output_types(problem_)) check_fits_memory(type, 2);
+    std::vector<Tensor> expected = operation_->reference(problem_);
+    operation_->normalize(problem_, expected);
+    expected = operation_->stated_form(problem_, expected);
     if (sources.size() != expected.size()) {
       return Finding{Fault::WrongExpectation,
                      fmt::format("the case states {} outputs, and the reference gives {}", sources.size(),
@@ -81,7 +98,7 @@ class CaseCheck {
     bool same_types = true;
     for (const TensorSource& source : sources) {
       same_types = same_types && type_of(source) == expected[stated.size()].type();
-      stated.push_back(load(source));
+      stated.push_back(harness::load(source));
     }
     if (same_types) operation_->normalize(problem_, stated);
     for (std::size_t i = 0; i < stated.size(); ++i) {
@@ -97,20 +114,42 @@ class CaseCheck {
   std::optional<Finding> check_algorithm(const std::string& algorithm, const Reply& plan) {
     if (rejection_ && plan.result == LOCKSTEP_REJECTED) return std::nullopt;
     if (plan.result != LOCKSTEP_OK) return refusal_finding(plan);
-    if (!stage_) prepare();
+    if (!stage_) {
+      context_->watch({});
+      prepare();
+      context_->watch(algorithm);
+    }
     try {
-      const Setup& setup = case_->setup;
-      const GuardedWorkspace workspace(
-          *context_->backend, plan.workspace_bytes, static_cast<std::size_t>(setup.workspace_misalignment),
-          kWorkspaceJunk[setup.schedule % kWorkspaceJunk.size()], context_->isolated_buffers);
+      const bool streams = case_->setup.streams && declaration_->uses_stream &&
+                           context_->backend->info().backend == LOCKSTEP_BACKEND_CUDA;
+      const GuardedWorkspace workspace = make_workspace(plan);
+      if (streams) context_->backend->stall();
       if (auto finding = call_once(algorithm, workspace, datasets_[0], false); finding || rejection_)
         return finding;
-      auto finding = call_once(algorithm, workspace, datasets_[1], setup.graph);
-      if (finding) finding->detail += ", on a second call with new data in the same buffers";
-      return finding;
+      if (auto finding =
+              call_once(algorithm, workspace, datasets_[1], streams && !declaration_->synchronizes)) {
+        finding->detail += ", on a second call with new data in the same buffers";
+        return finding;
+      }
+      return streams && declaration_->concurrent
+                 ? call_side_by_side(algorithm, workspace, make_workspace(plan))
+                 : std::nullopt;
     } catch (const DeviceFault& fault) {
       return Finding{Fault::DeviceFault, fault.what()};
     }
+  }
+
+  [[nodiscard]] GuardedWorkspace make_workspace(const Reply& plan) const {
+    const Setup& setup = case_->setup;
+    const std::int64_t misalignment =
+        setup.workspace_misalignment / declaration_->workspace_alignment * declaration_->workspace_alignment;
+    return {*context_->backend, plan.workspace_bytes, static_cast<std::size_t>(misalignment),
+            kWorkspaceJunk[setup.schedule % kWorkspaceJunk.size()], context_->isolated_buffers};
+  }
+
+  void load(const Stage& stage, const Dataset& dataset, const GuardedWorkspace& workspace) const {
+    if (declaration_->zeroed_workspace) workspace.clear();
+    stage.load(dataset);
   }
 
   [[nodiscard]] std::optional<Finding> call_once(const std::string& algorithm,
@@ -121,20 +160,44 @@ class CaseCheck {
     // Captured while the buffers still hold the first data, and replayed on the second.
     if (through_graph) enqueue = context_->backend->capture(enqueue);
     if (!enqueue) return Finding{Fault::NotCapturable, "the call cannot be captured in a CUDA graph"};
-    stage_->load(dataset);
+    load(*stage_, dataset, workspace);
     enqueue();
     if (rejection_ && reply.result == LOCKSTEP_REJECTED) return std::nullopt;
     if (reply.result != LOCKSTEP_OK) return refusal_finding(reply);
     return stage_->verify(dataset, workspace);
   }
 
+  std::optional<Finding> call_side_by_side(const std::string& algorithm, const GuardedWorkspace& workspace,
+                                           const GuardedWorkspace& other_workspace) {
+    if (!other_stage_) other_stage_ = make_stage();
+    load(*stage_, datasets_[0], workspace);
+    load(*other_stage_, datasets_[1], other_workspace);
+    std::optional<Finding> finding;
+    const auto enqueue = [&](lockstep_call call) {
+      return [&, call](void* stream) mutable {
+        call.stream = stream;
+        if (const Reply reply = implementation_->run(call); reply.result != LOCKSTEP_OK)
+          finding = refusal_finding(reply);
+      };
+    };
+    context_->backend->side_by_side(enqueue(stage_->call(algorithm, workspace)),
+                                    enqueue(other_stage_->call(algorithm, other_workspace)));
+    if (!finding) finding = stage_->verify(datasets_[0], workspace);
+    if (!finding) finding = other_stage_->verify(datasets_[1], other_workspace);
+    if (finding)
+      finding = {Fault::NotConcurrent, finding->detail + ", with two calls at once on two streams"};
+    return finding;
+  }
+
   const Case* case_;
   const Implementation* implementation_;
+  const Declaration* declaration_;
   const CheckContext* context_;
   const Operation* operation_;
   Problem problem_;
   Rejection rejection_;
   std::unique_ptr<Stage> stage_;
+  std::unique_ptr<Stage> other_stage_;
   std::vector<Dataset> datasets_;
 };
 
@@ -151,8 +214,9 @@ Finding refusal_finding(const Reply& reply) {
   return {reply.result == LOCKSTEP_FAILED ? Fault::FailedLaunch : Fault::RefusedValidInput, reply.message};
 }
 
-Verdict check_case(const Case& test_case, const Implementation& implementation, const CheckContext& context) {
-  return CaseCheck(test_case, implementation, context).run();
+Verdict check_case(const Case& test_case, const Implementation& implementation,
+                   const Declaration& declaration, const CheckContext& context) {
+  return CaseCheck(test_case, implementation, declaration, context).run();
 }
 
 }  // namespace lockstep::harness

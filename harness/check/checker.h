@@ -8,11 +8,13 @@
 #include "harness/backend/backend.h"
 #include "harness/cases/case.h"
 #include "harness/check/verdict.h"
+#include "harness/declaration/declaration.h"
 #include "harness/plugin/implementation.h"
 
 namespace lockstep::harness {
 
 /// Told before tested code gets control, so that a crash or hang can be laid at the right door.
+/// An empty name says that the harness is at work again.
 using Watch = std::function<void(const std::string& algorithm)>;
 
 struct CheckContext {
@@ -29,6 +31,7 @@ Finding refusal_finding(const Reply& reply);
 
 /// Calls each algorithm twice, the second time on new data in the same buffers. Stops at the first finding.
 /// Throws BadInput if the case cannot be run at all.
-Verdict check_case(const Case& test_case, const Implementation& implementation, const CheckContext& context);
+Verdict check_case(const Case& test_case, const Implementation& implementation,
+                   const Declaration& declaration, const CheckContext& context);
 
 }  // namespace lockstep::harness

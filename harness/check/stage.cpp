@@ -47,10 +47,11 @@ std::vector<Arena::Slot> output_slots(const CallLayout& layout, const Setup& set
 }  // namespace
 
 Stage::Stage(Backend& backend, const Operation& operation, const Problem& problem, const Setup& setup,
-             bool isolated)
+             const Declaration& declaration, bool isolated)
     : backend_(&backend),
       operation_(&operation),
-      layout_(operation, problem, setup),
+      declaration_(&declaration),
+      layout_(operation, problem, setup, declaration),
       inputs_(backend, input_slots(layout_, setup), isolated),
       outputs_(backend, output_slots(layout_, setup), isolated) {
   for (std::size_t i = 0; i < layout_.inputs().size(); ++i) layout_.inputs()[i].data = inputs_.data(i);
@@ -98,8 +99,14 @@ Dataset Stage::prepare(Problem problem, std::byte poison) const {
     dataset.expect = Dataset::Expect::Rejection;
   } else if (!operation_->is_specified(dataset.problem)) {
     dataset.expect = Dataset::Expect::AnythingInBounds;
+  } else if (declaration_->selection != SelectionPromise{}) {
+    dataset.expect = Dataset::Expect::PromiseKept;
   } else {
     dataset.outputs = operation_->reference(dataset.problem);
+    if (const auto output = operation_->traits().index_output) {
+      dataset.outputs[*output] =
+          with_index_dtype(dataset.outputs[*output], layout_.output_types()[*output].dtype);
+    }
   }
   const Tensor image = outputs_.blank_image(poison);
   for (std::size_t i = 0; i < dataset.outputs.size(); ++i) {
@@ -113,6 +120,7 @@ Dataset Stage::prepare(Problem problem, std::byte poison) const {
 void Stage::load(const Dataset& dataset) const {
   inputs_.restore(dataset.input_twin);
   outputs_.fill(dataset.poison);
+  if (!declaration_->uses_stream) backend_->wait();
 }
 
 lockstep_call Stage::call(const std::string& algorithm, const GuardedWorkspace& workspace) const {
@@ -125,6 +133,7 @@ lockstep_call Stage::call(const std::string& algorithm, const GuardedWorkspace& 
 }
 
 std::optional<Finding> Stage::verify(const Dataset& dataset, const GuardedWorkspace& workspace) const {
+  if (!declaration_->uses_stream) backend_->wait();
   inputs_.compare(dataset.input_twin, kInputsDiffer);
   outputs_.compare(dataset.output_twin, kOutputsDiffer);
   workspace.compare_guards(kWorkspaceGuardsDiffer);
@@ -135,9 +144,8 @@ std::optional<Finding> Stage::verify(const Dataset& dataset, const GuardedWorksp
   if ((flags & kInputsDiffer) != 0 || dataset.expect == Dataset::Expect::Rejection) {
     if (auto finding = inspect_inputs(dataset)) return finding;
   }
-  if ((flags & kOutputsDiffer) != 0 || dataset.expect == Dataset::Expect::AnythingInBounds) {
+  if ((flags & kOutputsDiffer) != 0 || dataset.expect != Dataset::Expect::Outputs)
     return inspect_outputs(dataset);
-  }
   return std::nullopt;
 }
 
@@ -193,8 +201,10 @@ std::optional<Finding> Stage::inspect_outputs(const Dataset& dataset) const {
 
 std::optional<Finding> Stage::judge(const Dataset& dataset, std::vector<Tensor> outputs) const {
   if (dataset.expect == Dataset::Expect::Rejection) return std::nullopt;
-  if (dataset.expect == Dataset::Expect::AnythingInBounds) {
-    const auto breach = operation_->out_of_bounds(dataset.problem, outputs);
+  if (dataset.expect != Dataset::Expect::Outputs) {
+    const auto breach = dataset.expect == Dataset::Expect::PromiseKept
+                            ? operation_->judge_loosely(dataset.problem, outputs, declaration_->selection)
+                            : operation_->out_of_bounds(dataset.problem, outputs);
     return breach ? std::optional(Finding{Fault::WrongResult, *breach}) : std::nullopt;
   }
   const bool reordered = operation_->normalize(dataset.problem, outputs);

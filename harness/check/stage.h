@@ -12,7 +12,7 @@ namespace lockstep::harness {
 
 /// One filling of a stage's buffers, with what must come of it.
 struct Dataset {
-  enum class Expect { Outputs, Rejection, AnythingInBounds };
+  enum class Expect { Outputs, PromiseKept, Rejection, AnythingInBounds };
 
   Problem problem;
   Expect expect = Expect::Outputs;
@@ -25,7 +25,7 @@ struct Dataset {
 class Stage {
  public:
   Stage(Backend& backend, const Operation& operation, const Problem& problem, const Setup& setup,
-        bool isolated);
+        const Declaration& declaration, bool isolated);
 
   /// Runs the reference. The problem must have the shapes of the stage's.
   [[nodiscard]] Dataset prepare(Problem problem, std::byte poison) const;
@@ -45,6 +45,7 @@ class Stage {
 
   Backend* backend_;
   const Operation* operation_;
+  const Declaration* declaration_;
   CallLayout layout_;
   Arena inputs_;  ///< And the status word, which a valid call leaves alone too.
   Arena outputs_;

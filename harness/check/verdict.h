@@ -18,6 +18,7 @@ enum class Fault {
   RefusedValidInput,
   FailedLaunch,
   NotCapturable,
+  NotConcurrent,
   DeviceFault,
   Crash,
   Hang,
@@ -42,15 +43,8 @@ struct Verdict {
 
 template <>
 struct lockstep::Names<lockstep::harness::Fault> {
-  static constexpr std::array kAll{"wrong result",
-                                   "stray write",
-                                   "input changed",
-                                   "accepted bad input",
-                                   "refused valid input",
-                                   "failed launch",
-                                   "not capturable",
-                                   "device fault",
-                                   "crash",
-                                   "hang",
-                                   "wrong expectation"};
+  static constexpr std::array kAll{
+      "wrong result",        "stray write",   "input changed",  "accepted bad input",
+      "refused valid input", "failed launch", "not capturable", "not concurrent",
+      "device fault",        "crash",         "hang",           "wrong expectation"};
 };

@@ -30,6 +30,11 @@ std::unique_ptr<Worker> start_worker(const CommonOptions& common) {
   return worker;
 }
 
+std::string declaration_of(const CommonOptions& common, const Worker& worker, const std::string& op) {
+  const auto& declarations = worker.implementations()[0].declarations;
+  return amend_declaration(declarations.contains(op) ? declarations.at(op) : "", common.declare);
+}
+
 void print_backend(const Worker& worker) {
   fmt::print("backend: {}, {}\n", worker.device().backend == LOCKSTEP_BACKEND_CUDA ? "cuda" : "host",
              worker.device().name);
@@ -48,6 +53,7 @@ void print_replay(const CommonOptions& common, const Worker& worker, const std::
                                     worker.device().backend == LOCKSTEP_BACKEND_CUDA ? "cuda" : "host");
   const std::string& implementation = common.worker.implementations.front();
   if (implementation != "lockstep") command += " --impl " + shell_word(implementation);
+  if (!common.declare.empty()) command += " --declare " + shell_word(common.declare);
   if (!common.worker.sanitizer.empty()) command += " --sanitize=" + common.worker.sanitizer;
   if (common.worker.timeout > 0) command += fmt::format(" --timeout {}", common.worker.timeout);
   fmt::print("  replay:    {}\n", command);

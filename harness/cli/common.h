@@ -11,6 +11,9 @@ namespace lockstep::cli {
 /// Also checks --op and --algorithm against what the implementations have.
 std::unique_ptr<Worker> start_worker(const CommonOptions& common);
 
+/// The first implementation's, as --declare amends it.
+std::string declaration_of(const CommonOptions& common, const Worker& worker, const std::string& op);
+
 void print_backend(const Worker& worker);
 
 /// The case in brief, then the algorithm and what went wrong.

@@ -34,7 +34,10 @@ class Fuzzer {
     for (const Operation* operation : all_operations()) {
       const bool wanted = common.op.empty() || operation->name() == common.op;
       if (wanted && !worker_->implementations()[0].select(operation->name(), common.algorithm).empty()) {
-        ops_.push_back(operation->name());
+        const std::string& declaration = declarations_[operation->name()] =
+            declaration_of(common, *worker_, operation->name());
+        spaces_.push_back(
+            {operation->name(), options.max_elements, parse_declaration(*operation, declaration)});
       }
     }
   }
@@ -60,11 +63,13 @@ class Fuzzer {
  private:
   void try_case(std::uint64_t index) {
     // Hashed, so that no count of shards leaves one with only some of the operations.
-    const std::string& op = ops_[mix(options_->seed, index) % ops_.size()];
-    Case test_case = properties::generate_case(op, options_->max_elements, options_->seed, index);
+    const properties::CaseSpace& space = spaces_[mix(options_->seed, index) % spaces_.size()];
+    const std::string& op = space.op;
+    Case test_case = properties::generate_case(space, options_->seed, index);
     test_case.setup.algorithm = common_->algorithm;
     test_case.source = fmt::format("fuzz, seed {}, case {}", options_->seed, index);
-    const Verdict verdict = within(test_case.source, [&] { return worker_->check(test_case); });
+    const Verdict verdict =
+        within(test_case.source, [&] { return worker_->check(test_case, declarations_[op]); });
 
     tally_.count(verdict);
     if (!verdict.algorithms_run.empty()) {
@@ -89,7 +94,7 @@ class Fuzzer {
 
     const auto fails_alike = [&](const Case& candidate) {
       try {
-        const std::optional<Finding> found = worker_->check(candidate).finding;
+        const std::optional<Finding> found = worker_->check(candidate, declarations_[candidate.op]).finding;
         if (!found || found->fault != finding.fault) return false;
         finding = *found;
         test_case = candidate;
@@ -127,7 +132,8 @@ class Fuzzer {
   const CommonOptions* common_;
   const FuzzOptions* options_;
   std::unique_ptr<Worker> worker_;
-  std::vector<std::string> ops_;
+  std::vector<properties::CaseSpace> spaces_;
+  std::map<std::string, std::string> declarations_;
   Tally tally_;
   std::map<std::string, Coverage> coverage_;
   std::set<std::string> kinds_seen_;

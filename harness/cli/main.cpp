@@ -103,7 +103,8 @@ class CommandLine {
                 "When a call counts as hung; default: by its size");
   }
 
-  void add_sanitize(CLI::App& command) {
+  void add_check_options(CLI::App& command) {
+    command.add_option("--declare", common_.declare, "JSON that amends the implementation's declaration");
     command
         .add_flag("--sanitize{memcheck}", common_.worker.sanitizer,
                   "Run under compute-sanitizer; --sanitize=TOOL picks racecheck, synccheck or initcheck")
@@ -115,7 +116,7 @@ class CommandLine {
     command.add_option("files", run_.files, "JSON Lines, one case a line")->required();
     add_call_options(command, "the case's own, or all");
     add_count(command, "--line", run_.line, 1, INT64_MAX, "Run only the case on this line");
-    add_sanitize(command);
+    add_check_options(command);
   }
 
   void define_fuzz() {
@@ -133,7 +134,7 @@ class CommandLine {
     add_seconds(command, "--shrink-seconds", fuzz_.shrink_seconds,
                 "Time to shrink each failure; default: 10");
     command.add_option("--out", fuzz_.out, "Folder for failures")->capture_default_str();
-    add_sanitize(command);
+    add_check_options(command);
   }
 
   void define_bench() {

@@ -27,6 +27,7 @@ struct CommonOptions {
   WorkerOptions worker;
   std::string op;
   std::string algorithm;
+  std::string declare;  ///< JSON that amends the implementation's declaration.
 };
 
 struct RunOptions {

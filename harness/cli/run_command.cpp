@@ -27,7 +27,8 @@ ExitStatus run_command(const CommonOptions& common, const RunOptions& options) {
     const std::string heading =
         test_case.name.empty() ? place : fmt::format("{} \"{}\"", place, test_case.name);
 
-    const Verdict verdict = within(place, [&] { return worker->check(test_case); });
+    const Verdict verdict = within(
+        place, [&] { return worker->check(test_case, declaration_of(common, *worker, test_case.op)); });
     tally.count(verdict);
     if (verdict.finding) {
       const Finding& finding = *verdict.finding;

@@ -1,10 +1,15 @@
 #include "benchmarks/measure.h"
+#include "benchmarks/peers/peers.h"
 #include "harness/cli/options.h"
 
 namespace lockstep::cli {
 
 ExitStatus worker_command() {
-  Server::serve(find_implementation, {{benchmarks::kMeasureRequest, benchmarks::serve_measure}});
+  const auto find = [](const std::string& name, lockstep_backend backend) {
+    return benchmarks::is_peer(name) ? benchmarks::find_peer(name, backend)
+                                     : find_implementation(name, backend);
+  };
+  Server::serve(find, {{benchmarks::kMeasureRequest, benchmarks::serve_measure}});
   return ExitStatus::Passed;
 }
 

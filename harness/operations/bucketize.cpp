@@ -11,7 +11,9 @@ namespace {
 
 class Bucketize final : public Operation {
  public:
-  Bucketize() : Operation("bucketize", 1, {{"boundaries", AttributeKind::FloatList}}) {}
+  Bucketize()
+      : Operation("bucketize", {.sizes = {"count", "boundary_count"}, .index_output = 0},
+                  {{"boundaries", AttributeKind::FloatList}}) {}
 
   [[nodiscard]] Rejection rejection(const Problem& problem) const override {
     const auto& boundaries = problem.attrs.get<FloatList>("boundaries");
@@ -43,6 +45,10 @@ class Bucketize final : public Operation {
     return varied;
   }
 
+  [[nodiscard]] std::int64_t highest_index(const Problem& problem, IndexOrigin /*origin*/) const override {
+    return std::ssize(problem.attrs.get<FloatList>("boundaries"));
+  }
+
   [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
     const CookedTensor data{{dtype, {params.count("count")}}, params.recipe()};
     const CookedTensor sample{{dtype, {params.count("boundaries")}}, params.recipe(1)};
@@ -56,6 +62,11 @@ class Bucketize final : public Operation {
       std::ranges::sort(boundaries);
       return Problem{{{"boundaries", boundaries}}, {harness::load(data)}};
     };
+  }
+
+ private:
+  [[nodiscard]] Measures sizes(const Problem& problem) const override {
+    return {{"count", problem.inputs[0].size()}, {"boundary_count", highest_index(problem, {})}};
   }
 };
 

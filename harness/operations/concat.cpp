@@ -10,7 +10,7 @@ namespace {
 
 class Concat final : public Operation {
  public:
-  Concat() : Operation("concat", 1, {{"axis", AttributeKind::Integer}}) {}
+  Concat() : Operation("concat", {.sizes = {"rows", "parts", "width"}}, {{"axis", AttributeKind::Integer}}) {}
 
   void check_input_count(std::size_t count) const override {
     if (count == 0) throw BadInput("concat takes one or more inputs");
@@ -59,6 +59,11 @@ class Concat final : public Operation {
       }
       return problem;
     };
+  }
+
+ private:
+  [[nodiscard]] Measures sizes(const Problem& problem) const override {
+    return part_sizes(problem.attrs, std::vector<TensorType>(problem.inputs.begin(), problem.inputs.end()));
   }
 };
 

@@ -7,7 +7,9 @@ namespace {
 
 class DynamicPartition final : public Operation {
  public:
-  DynamicPartition() : Operation("dynamic_partition", 2, {{"num_partitions", AttributeKind::Integer}}) {}
+  DynamicPartition()
+      : Operation("dynamic_partition", {.input_count = 2, .sizes = {"count", "slice_size"}},
+                  {{"num_partitions", AttributeKind::Integer}}) {}
 
   [[nodiscard]] Rejection rejection(const Problem& problem) const override {
     const Tensor& ids = problem.inputs[1];
@@ -57,6 +59,12 @@ class DynamicPartition final : public Operation {
       return Problem{{{"num_partitions", shape.parts}},
                      {cook({dtype, {shape.rows, shape.width}}, recipe), harness::load(shape.ids)}};
     };
+  }
+
+ private:
+  [[nodiscard]] Measures sizes(const Problem& problem) const override {
+    return {{"count", problem.inputs[1].size()},
+            {"slice_size", stack_of(1, problem.inputs[0], problem.inputs[1]).size()}};
   }
 };
 

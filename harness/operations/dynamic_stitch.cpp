@@ -17,7 +17,7 @@ class DynamicStitch final : public Operation {
  public:
   DynamicStitch()
       : Operation(
-            "dynamic_stitch", 2,
+            "dynamic_stitch", {.sizes = {"count", "parts", "slice_size"}},
             {{"rows", AttributeKind::Integer, std::nullopt, true}, {"unique", AttributeKind::Flag, false}}) {}
 
   void check_input_count(std::size_t count) const override {
@@ -85,6 +85,10 @@ class DynamicStitch final : public Operation {
     return varied;
   }
 
+  [[nodiscard]] DType data_dtype(const Problem& problem) const override {
+    return problem.inputs.back().dtype;
+  }
+
   /// The indices undo a random partition.
   [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
     return [dtype, shape = SliceWorkload(params), unique = params.flag("unique", false),
@@ -114,6 +118,13 @@ class DynamicStitch final : public Operation {
         highest = std::clamp<std::int64_t>(index, highest, INT64_MAX - 1);
     }
     problem.attrs["rows"] = highest + 1;
+  }
+
+  [[nodiscard]] Measures sizes(const Problem& problem) const override {
+    Measures all{{"parts", std::ssize(indices_of(problem))},
+                 {"slice_size", stack_of(1, data_of(problem)[0], indices_of(problem)[0]).size()}};
+    for (const Tensor& indices : indices_of(problem)) all.emplace_back("count", indices.size());
+    return all;
   }
 };
 

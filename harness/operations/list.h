@@ -2,7 +2,7 @@
 // properties/generators.
 #pragma once
 
-#define LOCKSTEP_FOR_EACH_OPERATION(X)                                                                       \
-  X(topk)                                                                                                    \
-  X(segmented_topk) X(searchsorted) X(bucketize) X(concat) X(split_v) X(dynamic_stitch) X(dynamic_partition) \
-      X(where)
+#define LOCKSTEP_FOR_EACH_OPERATION(X) \
+  X(topk)                              \
+  X(segmented_topk)                    \
+  X(searchsorted) X(bucketize) X(concat) X(split_v) X(dynamic_stitch) X(dynamic_partition) X(where)

@@ -29,9 +29,18 @@ Problem Operation::load(const Case& test_case) const {
 }
 
 void Operation::check_input_count(std::size_t count) const {
-  if (count != input_count_) {
-    throw BadInput("{} takes {} input{}, not {}", name_, input_count_, input_count_ == 1 ? "" : "s", count);
+  if (count != traits_.input_count) {
+    throw BadInput("{} takes {} input{}, not {}", name_, traits_.input_count,
+                   traits_.input_count == 1 ? "" : "s", count);
   }
+}
+
+Measures Operation::measures(const Problem& problem) const {
+  Measures all = sizes(problem);
+  for (const auto& [name, value] : problem.attrs) {
+    if (const auto* integer = std::get_if<std::int64_t>(&value)) all.emplace_back(name, *integer);
+  }
+  return all;
 }
 
 Problem Operation::variation(const Problem& problem) const {

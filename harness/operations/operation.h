@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "harness/cases/case.h"
+#include "harness/declaration/declaration.h"
 #include "harness/operations/list.h"
 #include "harness/operations/params.h"
 
@@ -24,16 +25,30 @@ using Rejection = std::optional<std::string>;
 /// Checks the attribute index_dtype against the highest index that a result may hold.
 Rejection index_dtype_rejection(const Problem& problem, std::int64_t highest);
 
+struct Traits {
+  std::size_t input_count = 1;
+  /// The sizes that a declaration can limit. The first counts independent rows of work.
+  std::vector<std::string> sizes = {};
+  std::optional<std::size_t> index_output = std::nullopt;
+  bool row_stride = false;  ///< Whether the first input may have padding between its rows.
+  bool selects = false;     ///< Whether a SelectionPromise applies.
+  bool segments = false;
+};
+
+/// Named numbers. A name appears once for each thing that it measures, such as each segment's length.
+using Measures = std::vector<std::pair<std::string, std::int64_t>>;
+
 class Operation {
  public:
-  Operation(std::string name, std::size_t input_count, std::vector<AttributeSpec> attributes)
-      : name_(std::move(name)), input_count_(input_count), attributes_(std::move(attributes)) {}
+  Operation(std::string name, Traits traits, std::vector<AttributeSpec> attributes)
+      : name_(std::move(name)), traits_(std::move(traits)), attributes_(std::move(attributes)) {}
   virtual ~Operation() = default;
   Operation(const Operation&) = delete;
   Operation& operator=(const Operation&) = delete;
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::vector<AttributeSpec>& attributes() const { return attributes_; }
+  [[nodiscard]] const Traits& traits() const { return traits_; }
   /// Fills in the attributes that were left out.
   [[nodiscard]] Problem complete(Problem problem) const;
   [[nodiscard]] Problem load(const Case& test_case) const;
@@ -63,8 +78,7 @@ class Operation {
 
   /// Another valid problem for the same buffers, for a second call.
   [[nodiscard]] virtual Problem variation(const Problem& problem) const;
-  /// Whether the first input may have padding between its rows.
-  [[nodiscard]] virtual bool takes_row_stride() const { return false; }
+
   /// The element to lay around the first input: one that would change the result if it were read.
   [[nodiscard]] virtual std::optional<std::uint64_t> tempting_bits(const Problem& /*problem*/) const {
     return std::nullopt;
@@ -73,15 +87,33 @@ class Operation {
   virtual void repair(Case& /*test_case*/, std::size_t /*axis*/, std::int64_t /*begin*/,
                       std::int64_t /*end*/) const {}
 
+  // For declarations. These too must cope with rejected problems.
+  [[nodiscard]] virtual DType data_dtype(const Problem& problem) const { return problem.inputs[0].dtype; }
+  /// The sizes, and the integer attributes.
+  [[nodiscard]] Measures measures(const Problem& problem) const;
+  [[nodiscard]] virtual bool has_layout(const Problem& /*problem*/, SegmentLayout /*layout*/) const {
+    return true;
+  }
+  [[nodiscard]] virtual std::int64_t highest_index(const Problem& /*problem*/, IndexOrigin /*origin*/) const {
+    return 0;
+  }
+  /// What is wrong with outputs under a promise other than the contract.
+  [[nodiscard]] virtual std::optional<std::string> judge_loosely(const Problem& /*problem*/,
+                                                                 const std::vector<Tensor>& /*outputs*/,
+                                                                 const SelectionPromise& /*promise*/) const {
+    return "this operation has no looser promise";
+  }
+
   /// Checks a workload's parameters at once, and returns what makes its problem later.
   [[nodiscard]] virtual std::function<Problem()> workload(DType dtype, Params& params) const = 0;
 
  private:
+  [[nodiscard]] virtual Measures sizes(const Problem& problem) const = 0;
   /// Sets the `derived` attributes that were left out.
   virtual void derive_attributes(Problem& /*problem*/) const {}
 
   std::string name_;
-  std::size_t input_count_;
+  Traits traits_;
   std::vector<AttributeSpec> attributes_;
 };
 

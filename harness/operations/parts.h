@@ -15,6 +15,17 @@ inline std::optional<std::size_t> axis_within(const Attributes& attrs, const Sha
   return static_cast<std::size_t>(axis < 0 ? axis + std::ssize(shape) : axis);
 }
 
+/// A row is a position on the axes before the axis, and a part's width is its elements in a row.
+inline Measures part_sizes(const Attributes& attrs, const std::vector<TensorType>& parts) {
+  Measures sizes{{"parts", std::ssize(parts)}};
+  for (const TensorType& part : parts) {
+    const std::size_t axis = axis_within(attrs, part.shape).value_or(0);
+    sizes.emplace_back("rows", product(std::span(part.shape).first(axis)));
+    sizes.emplace_back("width", product(std::span(part.shape).subspan(axis)));
+  }
+  return sizes;
+}
+
 inline IntegerList workload_widths(Params& params) {
   constexpr std::int64_t kMaxParts = 1'000'000;
   const std::int64_t parts = params.count("parts");

@@ -11,7 +11,8 @@ namespace {
 class Searchsorted final : public Operation {
  public:
   Searchsorted()
-      : Operation("searchsorted", 2,
+      : Operation("searchsorted",
+                  {.input_count = 2, .sizes = {"tables", "table_size", "queries"}, .index_output = 0},
                   {{"side", AttributeKind::Choice, std::string("left"), false, {"left", "right"}},
                    {"index_dtype", AttributeKind::DType, DType::Int32}}) {}
 
@@ -50,7 +51,7 @@ class Searchsorted final : public Operation {
   [[nodiscard]] std::vector<Tensor> reference(const Problem& problem) const override {
     const Tensor& table = problem.inputs[0];
     const Tensor& queries = problem.inputs[1];
-    const std::int64_t per_table = table.shape.size() == 1 ? queries.size() : queries.cols();
+    const std::int64_t per_table = queries_per_table(problem);
     const Tensor positions(DType::Int64, queries.shape);
     with_ordered_type(table.dtype, [&]<class T>(T) {
       reference::searchsorted<T>(const_matrix<T>(table), const_view<T>(queries, table.rows(), per_table),
@@ -69,6 +70,10 @@ class Searchsorted final : public Operation {
     return {problem.attrs, {doubled, reversed(problem.inputs[1])}};
   }
 
+  [[nodiscard]] std::int64_t highest_index(const Problem& problem, IndexOrigin /*origin*/) const override {
+    return problem.inputs[0].cols();
+  }
+
   [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
     const std::int64_t rows = params.count("rows", 1);
     const auto type_of_rows = [&](std::int64_t cols) {
@@ -81,6 +86,16 @@ class Searchsorted final : public Operation {
     const Attributes attrs{{"side", params.choice("side", {"right", "left"})},
                            {"index_dtype", params.index_dtype()}};
     return [=] { return Problem{attrs, {harness::load(table), harness::load(queries)}}; };
+  }
+
+ private:
+  [[nodiscard]] Measures sizes(const Problem& problem) const override {
+    const Tensor& table = problem.inputs[0];
+    return {{"tables", table.rows()}, {"table_size", table.cols()}, {"queries", queries_per_table(problem)}};
+  }
+
+  static std::int64_t queries_per_table(const Problem& problem) {
+    return problem.inputs[0].shape.size() == 1 ? problem.inputs[1].size() : problem.inputs[1].cols();
   }
 };
 

@@ -33,7 +33,12 @@ Tensor mapped(const Tensor& offsets, Map map) {
 
 class SegmentedTopk final : public SelectionOperation {
  public:
-  SegmentedTopk() : SelectionOperation("segmented_topk", 2) {}
+  SegmentedTopk()
+      : SelectionOperation("segmented_topk", {.input_count = 2,
+                                              .sizes = {"segment_count", "length"},
+                                              .index_output = 1,
+                                              .selects = true,
+                                              .segments = true}) {}
 
   [[nodiscard]] Rejection rejection(const Problem& problem) const override {
     if (!has_valid_form(problem.inputs[1]))
@@ -74,11 +79,35 @@ class SegmentedTopk final : public SelectionOperation {
     return varied;
   }
 
-  void repair(Case& test_case, std::size_t /*axis*/, std::int64_t begin, std::int64_t end) const override {
-    if (!is_index(type_of(test_case.inputs[1]).dtype)) return;
+  void repair(Case& test_case, std::size_t axis, std::int64_t begin, std::int64_t end) const override {
+    const TensorType& data = type_of(test_case.inputs[0]);
+    if (!is_index(type_of(test_case.inputs[1]).dtype) || data.shape.size() > 2) return;
+    const std::int64_t cut = end - begin;
+    const auto close_gap = [](std::int64_t offset, std::int64_t from, std::int64_t to) {
+      return offset - (std::clamp(offset, from, to) - from);
+    };
     test_case.inputs[1] = mapped(harness::load(test_case.inputs[1]), [&](std::int64_t offset) {
-      return offset - (std::clamp(offset, begin, end) - begin);
+      if (data.shape.size() == 1) return close_gap(offset, begin, end);
+      if (axis == 0) return close_gap(offset, begin * data.cols(), end * data.cols());
+      return offset / (data.cols() + cut) * data.cols() + close_gap(offset % (data.cols() + cut), begin, end);
     });
+  }
+
+  [[nodiscard]] bool has_layout(const Problem& problem, SegmentLayout layout) const override {
+    if (layout == SegmentLayout::Any) return true;
+    const Tensor& data = problem.inputs[0];
+    const Tensor& offsets = problem.inputs[1];
+    if (!has_valid_form(offsets) || offsets.shape.size() != (layout == SegmentLayout::Packed ? 1 : 2))
+      return false;
+    if (layout == SegmentLayout::Packed)
+      return offsets.integer(0) == 0 && offsets.integer(offsets.size() - 1) == data.size();
+    if (data.shape.size() != 2 || data.rows() != offsets.rows()) return false;
+    for (std::int64_t row = 0; row < data.rows(); ++row) {
+      if (offsets.integer(2 * row) < row * data.cols() ||
+          offsets.integer(2 * row + 1) > (row + 1) * data.cols())
+        return false;
+    }
+    return true;
   }
 
   [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
@@ -97,6 +126,18 @@ class SegmentedTopk final : public SelectionOperation {
       }
       return Problem{attrs, {cook({dtype, {ends[segments]}}, recipe), offsets}};
     };
+  }
+
+ private:
+  [[nodiscard]] Measures sizes(const Problem& problem) const override {
+    Measures all{{"segment_count", segment_count(problem.inputs[1])}};
+    const IntegerList bounds = rejection(problem) ? IntegerList{} : row_bounds(problem);
+    for (std::size_t i = 0; i < bounds.size(); i += 2) all.emplace_back("length", bounds[i + 1] - bounds[i]);
+    return all;
+  }
+
+  [[nodiscard]] IntegerList row_bounds(const Problem& problem) const override {
+    return bounds_of(problem.inputs[1]).integers();
   }
 };
 

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "harness/operations/loose_selection.h"
 #include "harness/tensor/scalar.h"
 
 namespace lockstep::harness {
 
-SelectionOperation::SelectionOperation(std::string name, std::size_t input_count)
-    : Operation(std::move(name), input_count,
+SelectionOperation::SelectionOperation(std::string name, Traits traits)
+    : Operation(std::move(name), std::move(traits),
                 {{"k", AttributeKind::Integer},
                  {"largest", AttributeKind::Flag, true},
                  {"sorted", AttributeKind::Flag, true},
@@ -40,6 +41,37 @@ std::optional<std::uint64_t> SelectionOperation::tempting_bits(const Problem& pr
   const DType dtype = problem.inputs[0].dtype;
   if (!is_ordered(dtype)) return std::nullopt;
   return problem.attrs.flag("largest") ? highest_bits(dtype) : lowest_bits(dtype);
+}
+
+std::int64_t SelectionOperation::highest_index(const Problem& problem, IndexOrigin origin) const {
+  if (origin == IndexOrigin::Data || rejection(problem)) return problem.inputs[0].size() - 1;
+  const IntegerList bounds = row_bounds(problem);
+  std::int64_t longest = 0;
+  for (std::size_t i = 0; i < bounds.size(); i += 2) longest = std::max(longest, bounds[i + 1] - bounds[i]);
+  return longest - 1;
+}
+
+std::optional<std::string> SelectionOperation::judge_loosely(const Problem& problem,
+                                                             const std::vector<Tensor>& outputs,
+                                                             const SelectionPromise& promise) const {
+  const Tensor& data = problem.inputs.front();
+  const LooseSelection selection{&data,
+                                 &outputs.front(),
+                                 &outputs.back(),
+                                 promise,
+                                 problem.attrs.flag("largest"),
+                                 problem.attrs.flag("sorted")};
+  const IntegerList bounds = row_bounds(problem);
+  const auto judge = [&](std::int64_t row) {
+    return selection.judge_row(row, bounds[2 * row], bounds[2 * row + 1]);
+  };
+  const std::int64_t rows = std::ssize(bounds) / 2;
+  std::int64_t first_wrong = rows;
+#pragma omp parallel for schedule(dynamic, 16) reduction(min : first_wrong) if (data.size() >= kParallelFrom)
+  for (std::int64_t row = 0; row < rows; ++row) {
+    if (row < first_wrong && judge(row)) first_wrong = row;
+  }
+  return first_wrong < rows ? judge(first_wrong) : std::nullopt;
 }
 
 Rejection SelectionOperation::common_rejection(const Problem& problem, std::int64_t longest_row) {

@@ -19,7 +19,7 @@ std::int64_t rest_of(const IntegerList& sizes, std::int64_t extent) {
 class SplitV final : public Operation {
  public:
   SplitV()
-      : Operation("split_v", 1,
+      : Operation("split_v", {.sizes = {"rows", "parts", "width"}},
                   {{"axis", AttributeKind::Integer}, {"size_splits", AttributeKind::IntegerList}}) {}
 
   [[nodiscard]] Rejection rejection(const Problem& problem) const override {
@@ -76,6 +76,11 @@ class SplitV final : public Operation {
                              params.recipe()};
     return
         [=] { return Problem{{{"axis", std::int64_t{1}}, {"size_splits", widths}}, {harness::load(whole)}}; };
+  }
+
+ private:
+  [[nodiscard]] Measures sizes(const Problem& problem) const override {
+    return part_sizes(problem.attrs, output_types(problem));
   }
 };
 

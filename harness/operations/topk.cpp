@@ -8,7 +8,9 @@ namespace {
 
 class Topk final : public SelectionOperation {
  public:
-  Topk() : SelectionOperation("topk", 1) {}
+  Topk()
+      : SelectionOperation(
+            "topk", {.sizes = {"rows", "cols"}, .index_output = 1, .row_stride = true, .selects = true}) {}
 
   [[nodiscard]] Rejection rejection(const Problem& problem) const override {
     const Tensor& data = problem.inputs[0];
@@ -35,8 +37,6 @@ class Topk final : public SelectionOperation {
     return {values, with_index_dtype(indices, types[1].dtype)};
   }
 
-  [[nodiscard]] bool takes_row_stride() const override { return true; }
-
   void repair(Case& test_case, std::size_t /*axis*/, std::int64_t /*begin*/,
               std::int64_t /*end*/) const override {
     if (test_case.rejected) return;
@@ -48,6 +48,19 @@ class Topk final : public SelectionOperation {
     return [type, attrs = workload_attributes(params), recipe = params.recipe()] {
       return Problem{attrs, {cook(type, recipe)}};
     };
+  }
+
+ private:
+  [[nodiscard]] Measures sizes(const Problem& problem) const override {
+    return {{"rows", problem.inputs[0].rows()}, {"cols", problem.inputs[0].cols()}};
+  }
+
+  [[nodiscard]] IntegerList row_bounds(const Problem& problem) const override {
+    const Tensor& data = problem.inputs[0];
+    IntegerList bounds;
+    for (std::int64_t begin = 0; begin < data.size(); begin += data.cols())
+      bounds.insert(bounds.end(), {begin, begin + data.cols()});
+    return bounds;
   }
 };
 

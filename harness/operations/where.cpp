@@ -19,7 +19,9 @@ IntegerList true_positions(const Tensor& mask) {
 
 class Where final : public Operation {
  public:
-  Where() : Operation("where", 1, {{"capacity", AttributeKind::Integer, std::nullopt, true}}) {}
+  Where()
+      : Operation("where", {.sizes = {"size", "rank"}},
+                  {{"capacity", AttributeKind::Integer, std::nullopt, true}}) {}
 
   [[nodiscard]] Rejection rejection(const Problem& problem) const override {
     if (problem.attrs.integer("capacity") < 0) return "the capacity is negative";
@@ -67,6 +69,10 @@ class Where final : public Operation {
   void derive_attributes(Problem& problem) const override {
     if (!problem.attrs.contains("capacity"))
       problem.attrs["capacity"] = std::ssize(true_positions(problem.inputs[0]));
+  }
+
+  [[nodiscard]] Measures sizes(const Problem& problem) const override {
+    return {{"size", problem.inputs[0].size()}, {"rank", std::ssize(problem.inputs[0].shape)}};
   }
 };
 

@@ -50,6 +50,12 @@ std::vector<std::string> Implementation::algorithms(const std::string& op) const
   return names;
 }
 
+std::string Implementation::declaration(const std::string& op) const {
+  const char* json =
+      table_->declaration != nullptr ? table_->declaration(table_->context, op.c_str()) : nullptr;
+  return json != nullptr ? json : "";
+}
+
 Reply Implementation::plan(const lockstep_call& call) const {
   return invoke(table_->plan, table_->context, call);
 }

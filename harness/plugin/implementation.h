@@ -21,6 +21,8 @@ class Implementation {
 
   [[nodiscard]] std::string name() const { return table_->name; }
   [[nodiscard]] std::vector<std::string> algorithms(const std::string& op) const;
+  /// JSON, or empty for the contract.
+  [[nodiscard]] std::string declaration(const std::string& op) const;
   [[nodiscard]] Reply plan(const lockstep_call& call) const;
   [[nodiscard]] Reply run(const lockstep_call& call) const;
 
@@ -28,7 +30,7 @@ class Implementation {
   const lockstep_implementation* table_;
 };
 
-/// `name` is "lockstep", a built-in peer, or the path of a plugin. Returns null if it exists but lacks this
+/// `name` is "lockstep" or the path of a plugin. Returns null if it exists but lacks this
 /// backend, and throws BadInput if it does not exist.
 const lockstep_implementation* find_implementation(const std::string& name, lockstep_backend backend);
 

@@ -30,6 +30,15 @@ class Elements {
       : dtype_(dtype), recipe_(recipe), stream_(mix(recipe.seed, 0)), shared_(mix(recipe.seed, 1)) {}
 
   [[nodiscard]] std::uint64_t at(std::uint64_t position) const {
+    const std::uint64_t bits = drawn(position);
+    if ((recipe_.nan && recipe_.infinity) || !is_float(dtype_)) return bits;
+    const double value = to_double(dtype_, bits & element_mask(dtype_));
+    if (!recipe_.nan && std::isnan(value)) return nearest_bits(dtype_, 1);
+    return !recipe_.infinity && std::isinf(value) ? bits - 1 : bits;
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t drawn(std::uint64_t position) const {
     const std::uint64_t random = mix(stream_, position);
     if (dtype_ == DType::Bool && recipe_.kind != DataKind::Sparse) return random >> 63;
     switch (recipe_.kind) {
@@ -67,7 +76,6 @@ class Elements {
     }
   }
 
- private:
   [[nodiscard]] std::uint64_t usual(std::uint64_t random) const {
     return is_float(dtype_) ? nearest_bits(dtype_, normal(random)) : random;
   }

@@ -35,6 +35,9 @@ struct Recipe {
   std::int64_t bound = 16;  ///< Range: values lie in [0, bound).
   double density = 0.5;     ///< Sparse: the share that is not zero.
 
+  bool nan = true;       ///< If false, 1 stands in for NaN.
+  bool infinity = true;  ///< If false, the largest finite numbers stand in for the infinities.
+
   bool operator==(const Recipe&) const = default;
 };
 

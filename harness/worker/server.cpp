@@ -65,10 +65,12 @@ void Server::open(const ImplementationFinder& find) {
     if (table == nullptr)
       throw BadInput("the implementation {} does not run on {}", name, backend_->info().name);
     const Implementation& implementation = implementations_.emplace_back(*table);
-    ImplementationInfo& info = infos.emplace_back(ImplementationInfo{implementation.name(), {}});
+    ImplementationInfo& info = infos.emplace_back(ImplementationInfo{implementation.name(), {}, {}});
     for (const Operation* operation : all_operations()) {
       if (auto names = implementation.algorithms(operation->name()); !names.empty()) {
         info.algorithms[operation->name()] = std::move(names);
+        info.declarations[operation->name()] = implementation.declaration(operation->name());
+        within(name, [&] { parse_declaration(*operation, info.declarations[operation->name()]); });
       }
     }
   }
@@ -111,9 +113,11 @@ void Server::note(Fault fault) {
 }
 
 void Server::check(const Json& request) {
-  const Case test_case = parse_case(request.get<std::string>());
+  const Case test_case = parse_case(request[0].get<std::string>());
+  const Declaration declaration =
+      parse_declaration(find_operation(test_case.op), request[1].get<std::string>());
   const Verdict verdict =
-      check_case(test_case, implementations_.front(), context(test_case.input_elements()));
+      check_case(test_case, implementations_.front(), declaration, context(test_case.input_elements()));
   if (verdict.finding) note(verdict.finding->fault);
   send_result(verdict);
 }

@@ -62,7 +62,7 @@ std::optional<Finding> Worker::request(const Json& message, const std::function<
     if (reply.contains("result")) receive(reply["result"]);
     if (reply.contains("running")) {
       reply["running"].get_to(algorithm);
-      allowance = reply["seconds"].get<double>();
+      allowance = algorithm.empty() ? std::nullopt : std::optional(reply["seconds"].get<double>());
     }
     if (reply.contains("done")) {
       if (reply["spent"].get<bool>()) process_.reset();
@@ -80,10 +80,10 @@ std::optional<Finding> Worker::request(const Json& message, const std::function<
                  algorithm};
 }
 
-Verdict Worker::check(const Case& test_case) {
+Verdict Worker::check(const Case& test_case, const std::string& declaration) {
   Verdict verdict;
-  const auto fatal =
-      request({{"check", format_case(test_case)}}, [&](const Json& result) { result.get_to(verdict); });
+  const auto fatal = request({{"check", Json::array({format_case(test_case), declaration})}},
+                             [&](const Json& result) { result.get_to(verdict); });
   if (fatal) verdict = {fatal, {fatal->algorithm}, {}};
   return verdict;
 }

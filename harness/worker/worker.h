@@ -30,6 +30,7 @@ struct WorkerOptions {
 struct ImplementationInfo {
   std::string name;
   std::map<std::string, std::vector<std::string>> algorithms;  ///< By operation.
+  std::map<std::string, std::string> declarations;             ///< By operation, as JSON.
 
   [[nodiscard]] std::vector<std::string> select(const std::string& op, const std::string& wanted) const;
 };
@@ -46,7 +47,7 @@ class Worker {
   [[nodiscard]] const std::vector<ImplementationInfo>& implementations() const { return implementations_; }
 
   /// With the first implementation. Throws BadInput if the case cannot be run at all.
-  Verdict check(const Case& test_case);
+  Verdict check(const Case& test_case, const std::string& declaration);
 
   /// Sends a request, and passes each result to `receive`. If the worker dies or hangs, returns that as a
   /// finding; the next request starts another.

@@ -86,8 +86,8 @@ Status search::run(SearchAlgorithm algorithm, const Search& search, const Search
 const SearchPolicy& default_searchsorted_policy() {
   using enum SearchFeature;
   static const auto policy = with_rules<SearchPolicy>({
-      {SearchAlgorithm::Batched, {at_most(TableSize, 128), at_least(QueriesPer1024Entries, 128)}},
       {SearchAlgorithm::Cells, {at_least(QueriesPerTable, 1 << 20)}},
+      {SearchAlgorithm::Batched, {at_most(TableSize, 128), at_least(QueriesPer1024Entries, 128)}},
       {SearchAlgorithm::Cells, {at_least(Tables, 32), at_least(QueriesPerTable, 32768)}},
       {SearchAlgorithm::Batched, {at_least(QueriesPer1024Entries, 256)}},
       {SearchAlgorithm::Guided, {at_least(QueriesPerTable, 1 << 20), at_least(QueriesPer1024Entries, 16)}},

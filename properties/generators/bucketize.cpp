@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 #include "properties/generators/search.h"
@@ -20,7 +21,7 @@ FloatList draw_boundaries(DType dtype, std::int64_t count, const Recipe& recipe)
                               draw_one_of({-INFINITY, -1e30F, -65520.0F, 65520.0F, 0x1p31F, 0x1p63F, 0x1p64F,
                                            1e30F, INFINITY})});
     }
-    boundaries.push_back(boundary);
+    boundaries.push_back(declared().infinity ? boundary : std::clamp(boundary, -FLT_MAX, FLT_MAX));
   }
   std::ranges::sort(boundaries);
   return boundaries;
@@ -29,10 +30,10 @@ FloatList draw_boundaries(DType dtype, std::int64_t count, const Recipe& recipe)
 }  // namespace
 
 Case draw_bucketize(std::int64_t budget) {
-  const TensorType type{draw_ordered_dtype(), draw_factors(draw_main_size(budget), 3)};
+  const TensorType type{draw_ordered_dtype(), draw_factors(fit("count", draw_main_size(budget)), 3)};
   const Recipe recipe = draw_recipe();
-  FloatList boundaries =
-      draw_boundaries(type.dtype, draw_table_size(std::min<std::int64_t>(budget, 70000)), recipe);
+  FloatList boundaries = draw_boundaries(
+      type.dtype, fit("boundary_count", draw_table_size(std::min<std::int64_t>(budget, 70000))), recipe);
   Case test_case{.op = "bucketize", .inputs = {tensor_from(type, recipe)}, .rejected = draw_chance(3)};
 
   if (!boundaries.empty() && type.size() <= kMaxEdited / 4 && draw_chance(70)) {

@@ -10,6 +10,12 @@ namespace {
 
 constexpr std::int64_t kMaxSpelledOut = 64;
 
+thread_local const Declaration* current_declaration = nullptr;
+
+DType draw_declared_dtype() {
+  return declared().dtypes[draw_between(0, std::ssize(declared().dtypes) - 1)];
+}
+
 int magnitude(std::int64_t size) {
   return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(size)));
 }
@@ -27,6 +33,28 @@ std::int64_t draw_size_from(int least_magnitude, std::int64_t limit,
 }
 
 }  // namespace
+
+DeclaredScope::DeclaredScope(const Declaration& declaration) {
+  current_declaration = &declaration;
+}
+DeclaredScope::~DeclaredScope() {
+  current_declaration = nullptr;
+}
+
+const Declaration& declared() {
+  return *current_declaration;
+}
+
+std::int64_t fit(const std::string& name, std::int64_t value) {
+  const auto found = declared().limits.find(name);
+  if (found == declared().limits.end()) return value;
+  const Limit& limit = found->second;
+  // Clamping alone would pile the draws up at the ends.
+  if (value < limit.nearest(0) && draw_chance(70)) value += limit.nearest(0);
+  if (value > limit.nearest(Limit{}.max) && draw_chance(70))
+    value = draw_between(limit.nearest(0), limit.nearest(Limit{}.max));
+  return limit.nearest(value);
+}
 
 std::uint64_t draw_seed() {
   // At the nominal size, whatever the property's own: RapidCheck's ranges otherwise start out tiny.
@@ -65,13 +93,13 @@ Shape draw_factors(std::int64_t size, int max_rank) {
 std::int64_t draw_part_count(std::int64_t budget) {
   const std::int64_t most =
       draw_chance(budget > 1000 ? 40 : 0) ? 5000 : std::min<std::int64_t>(budget / 2, 40);
-  return std::max<std::int64_t>(draw_main_size(std::min(most, budget), {8, 32, 124, 249, 999, 1999, 2047}),
-                                1);
+  return std::max<std::int64_t>(
+      fit("parts", draw_main_size(std::min(most, budget), {8, 32, 124, 249, 999, 1999, 2047})), 1);
 }
 
 Shape draw_slice_shape(std::int64_t budget) {
-  return draw_factors(
-      draw_chance(45) ? 1 : draw_size(draw_chance(85) ? std::min<std::int64_t>(budget, 70) : budget), 2);
+  const std::int64_t most = draw_chance(85) ? std::min<std::int64_t>(budget, 70) : budget;
+  return draw_factors(fit("slice_size", draw_chance(45) ? 1 : draw_size(most)), 2);
 }
 
 std::int64_t draw_bad_index(std::int64_t bound, DType dtype) {
@@ -81,12 +109,14 @@ std::int64_t draw_bad_index(std::int64_t bound, DType dtype) {
 }
 
 DType draw_ordered_dtype() {
+  if (!declared().dtypes.empty()) return draw_declared_dtype();
   return draw_chance(25) ? DType::Float32
                          : static_cast<DType>(draw_between(0, static_cast<int>(DType::Float64)));
 }
 
 DType draw_any_dtype() {
-  return static_cast<DType>(draw_between(0, kDTypeCount - 1));
+  return declared().dtypes.empty() ? static_cast<DType>(draw_between(0, kDTypeCount - 1))
+                                   : draw_declared_dtype();
 }
 DType draw_other_dtype(DType dtype) {
   return static_cast<DType>((static_cast<int>(dtype) + draw_between(1, kDTypeCount - 1)) % kDTypeCount);
@@ -103,7 +133,9 @@ Recipe draw_recipe() {
   return {.kind = kind, .seed = draw_seed() >> 32, .sorted = draw_chance(5)};
 }
 
-TensorSource tensor_from(const TensorType& type, const Recipe& recipe) {
+TensorSource tensor_from(const TensorType& type, Recipe recipe) {
+  recipe.nan = declared().nan;
+  recipe.infinity = declared().infinity;
   if (type.size() <= kMaxSpelledOut) return cook(type, recipe);
   return CookedTensor{type, recipe};
 }

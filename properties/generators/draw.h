@@ -8,11 +8,25 @@
 #include <vector>
 
 #include "harness/cases/case.h"
+#include "harness/declaration/declaration.h"
 #include "harness/operations/list.h"
 
 namespace lockstep::properties {
 
 using namespace harness;
+
+/// Makes the draws of this thread keep to a declaration while it lives.
+class DeclaredScope {
+ public:
+  explicit DeclaredScope(const Declaration& declaration);
+  ~DeclaredScope();
+  DeclaredScope(const DeclaredScope&) = delete;
+  DeclaredScope& operator=(const DeclaredScope&) = delete;
+};
+
+const Declaration& declared();
+/// A value near this one that the declaration allows for a size or an attribute.
+std::int64_t fit(const std::string& name, std::int64_t value);
 
 /// Both ends are included.
 std::int64_t draw_between(std::int64_t low, std::int64_t high);
@@ -46,7 +60,7 @@ DType draw_index_dtype();
 
 Recipe draw_recipe();
 /// Small tensors are spelled out, so that a saved case shows its values. Large ones stay recipes.
-TensorSource tensor_from(const TensorType& type, const Recipe& recipe);
+TensorSource tensor_from(const TensorType& type, Recipe recipe);
 TensorSource draw_tensor(const TensorType& type);
 /// For data that is only moved: random bits, so that a misplaced element shows.
 TensorSource draw_payload(const TensorType& type);

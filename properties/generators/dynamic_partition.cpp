@@ -6,10 +6,11 @@ namespace lockstep::properties {
 
 Case draw_dynamic_partition(std::int64_t budget) {
   const Shape slice = draw_slice_shape(budget);
-  const std::int64_t count = draw_main_size(budget / std::max<std::int64_t>(product(slice), 1));
-  const std::int64_t partitions = 1 + draw_size(draw_chance(92) ? std::min<std::int64_t>(budget, 300)
-                                                                : std::min<std::int64_t>(16 * budget, 99'999),
-                                                {255, 1023});
+  const std::int64_t count = fit("count", draw_main_size(budget / std::max<std::int64_t>(product(slice), 1)));
+  const std::int64_t most =
+      draw_chance(92) ? std::min<std::int64_t>(budget, 300) : std::min<std::int64_t>(16 * budget, 99'999);
+  const std::int64_t partitions =
+      std::max<std::int64_t>(fit("num_partitions", 1 + draw_size(most, {255, 1023})), 1);
   const TensorType id_type{draw_index_dtype(), draw_factors(count, 3)};
   // A low bound leaves partitions empty, and a bound of 1 makes all ids equal.
   const Recipe id_recipe{.kind = DataKind::Range,

@@ -31,7 +31,7 @@ Case draw_dynamic_stitch(std::int64_t budget) {
   const std::int64_t inputs = draw_part_count(most);
   IntegerList counts(static_cast<std::size_t>(inputs));
   for (std::int64_t& count : counts)
-    count = draw_chance(15) ? 1 : draw_main_size(std::max<std::int64_t>(most / inputs, 2));
+    count = fit("count", draw_chance(15) ? 1 : draw_main_size(std::max<std::int64_t>(most / inputs, 2)));
   const std::int64_t total = std::reduce(counts.begin(), counts.end());
 
   const bool permutation = draw_chance(45);

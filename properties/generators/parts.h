@@ -20,9 +20,14 @@ struct Parts {
 };
 
 inline Parts draw_parts(std::int64_t budget) {
-  const std::int64_t count = draw_part_count(budget);
-  const std::int64_t outer = draw_chance(2) ? 0 : 1 + draw_size(budget / count, {15, 31});
-  const std::int64_t inner = draw_chance(60) ? 1 : draw_size(8);
+  // Tall matrices of few parts find the limits of a grid's second dimension.
+  const bool tall = draw_chance(30);
+  const std::int64_t count =
+      tall ? std::max<std::int64_t>(fit("parts", draw_between(1, 3)), 1) : draw_part_count(budget);
+  const std::int64_t usual_outer = draw_chance(2) ? 0 : 1 + draw_size(budget / count, {15, 31});
+  const std::int64_t outer = fit("rows", tall ? draw_between(budget / 4, budget / 2) : usual_outer);
+  const std::int64_t inner =
+      tall || declared().limits.contains("width") || draw_chance(60) ? 1 : draw_size(8);
   const std::int64_t widest =
       std::max<std::int64_t>(2 * budget / (count * std::max<std::int64_t>(outer * inner, 1)), 2);
 
@@ -31,7 +36,8 @@ inline Parts draw_parts(std::int64_t budget) {
   const std::int64_t multiple = widest >= 16 && draw_chance(30) ? 8 : 1;
   std::int64_t extent = 0;
   for (std::int64_t i = 0; i < count; ++i) {
-    extent += parts.sizes.emplace_back((equal >= 0 ? equal : draw_size(widest)) / multiple * multiple);
+    extent += parts.sizes.emplace_back(
+        fit("width", (equal >= 0 ? equal : draw_size(widest)) / multiple * multiple));
   }
   parts.axis = parts.whole.shape.size();
   parts.whole.shape.push_back(extent);

@@ -34,15 +34,16 @@ Tensor draw_queries_near_entries(const Tensor& tables, const TensorType& type) {
 
 Case draw_searchsorted(std::int64_t budget) {
   const DType dtype = draw_ordered_dtype();
-  const bool batched = draw_chance(35);
-  const std::int64_t tables = batched ? draw_size(std::min(budget / 2, 6 + budget / 1024)) : 1;
+  const std::int64_t tables =
+      fit("tables", draw_chance(35) ? draw_size(std::min(budget / 2, 6 + budget / 1024)) : 1);
+  const bool batched = tables != 1 || draw_chance(10);
   const std::int64_t share = budget / std::max<std::int64_t>(tables, 1);
-  const std::int64_t queries = draw_main_size(share);
+  const std::int64_t queries = fit("queries", draw_main_size(share));
 
   TensorType table_type{dtype, batched ? draw_factors(tables, 2) : Shape{}};
   TensorType query_type{dtype, batched ? table_type.shape : draw_factors(queries, 3)};
   if (batched) query_type.shape.push_back(queries);
-  table_type.shape.push_back(draw_table_size(share));
+  table_type.shape.push_back(fit("table_size", draw_table_size(share)));
 
   // With the table's own recipe, many queries equal an entry.
   Recipe table_recipe = draw_recipe();

@@ -7,7 +7,7 @@ namespace {
 
 IntegerList draw_lengths(std::int64_t budget, std::int64_t k) {
   const std::int64_t segments =
-      draw_chance(3) ? 0 : 1 + draw_size(std::min(budget, 12 + budget / 128), {512});
+      fit("segment_count", draw_chance(3) ? 0 : 1 + draw_size(std::min(budget, 12 + budget / 128), {512}));
   const std::int64_t mean = budget / std::max<std::int64_t>(segments, 1);
   const std::int64_t longest = draw_row_length(budget);
   const std::int64_t layout = draw_between(0, 6);
@@ -39,21 +39,39 @@ IntegerList draw_lengths(std::int64_t budget, std::int64_t k) {
     const auto at = draw_one_of<std::int64_t>({0, std::ssize(lengths), draw_between(0, std::ssize(lengths))});
     lengths.insert(lengths.begin() + at, static_cast<std::size_t>(draw_between(1, 4)), 0);
   }
+  // A kernel with a large fixed k selects nothing from shorter segments.
+  const std::int64_t lift = k > mean && draw_chance(50) ? k : 0;
+  lengths.resize(static_cast<std::size_t>(fit("segment_count", std::ssize(lengths))));
+  for (std::int64_t& length : lengths) length = fit("length", length + (draw_chance(70) ? lift : 0));
   return lengths;
 }
 
 struct Offsets {
   Shape shape;
   IntegerList values;
-  std::int64_t data_size;
+  Shape data_shape;
 };
 
+/// Segment i lies within row i of a matrix.
+Offsets draw_padded_rows(const IntegerList& lengths) {
+  const std::int64_t pitch = (lengths.empty() ? 0 : std::ranges::max(lengths)) + draw_between(0, 5);
+  Offsets offsets{{std::ssize(lengths), 2}, {}, {std::ssize(lengths), pitch}};
+  for (std::int64_t row = 0; const std::int64_t length : lengths) {
+    const std::int64_t begin = row++ * pitch + (draw_chance(30) ? draw_between(0, pitch - length) : 0);
+    offsets.values.insert(offsets.values.end(), {begin, begin + length});
+  }
+  return offsets;
+}
+
 Offsets draw_offsets(const IntegerList& lengths) {
-  const auto gap = [has_gaps = draw_chance(50)] { return has_gaps ? draw_between(0, 5) : 0; };
-  if (draw_chance(55)) {
+  const bool packed = declared().segments == SegmentLayout::Packed;
+  if (declared().segments == SegmentLayout::Padded || (!packed && lengths.size() < 8 && draw_chance(15)))
+    return draw_padded_rows(lengths);
+  const auto gap = [has_gaps = !packed && draw_chance(50)] { return has_gaps ? draw_between(0, 5) : 0; };
+  if (packed || draw_chance(55)) {
     IntegerList ends{gap()};
     for (const std::int64_t length : lengths) ends.push_back(ends.back() + length);
-    return {{std::ssize(ends)}, ends, ends.back() + gap()};
+    return {{std::ssize(ends)}, ends, {ends.back() + gap()}};
   }
   const bool overlapping = draw_chance(20);
   std::vector<std::pair<std::int64_t, std::int64_t>> pairs;
@@ -63,7 +81,7 @@ Offsets draw_offsets(const IntegerList& lengths) {
     size = std::max(size, pairs.emplace_back(begin, begin + length).second);
   }
   if (draw_chance(30)) std::ranges::reverse(pairs);
-  Offsets offsets{{std::ssize(pairs), 2}, {}, size + gap()};
+  Offsets offsets{{std::ssize(pairs), 2}, {}, {size + gap()}};
   for (const auto& [begin, end] : pairs) offsets.values.insert(offsets.values.end(), {begin, end});
   return offsets;
 }
@@ -71,9 +89,9 @@ Offsets draw_offsets(const IntegerList& lengths) {
 }  // namespace
 
 Case draw_segmented_topk(std::int64_t budget) {
-  std::int64_t k = draw_k(draw_chance(60) ? std::min<std::int64_t>(budget, 40) : budget / 4);
+  std::int64_t k = fit("k", draw_k(draw_chance(60) ? std::min<std::int64_t>(budget, 40) : budget / 4));
   const IntegerList lengths = draw_lengths(budget, k);
-  k = std::min(k, 4 * budget / std::max<std::int64_t>(std::ssize(lengths), 1));
+  k = fit("k", std::min(k, 4 * budget / std::max<std::int64_t>(std::ssize(lengths), 1)));
   Offsets offsets = draw_offsets(lengths);
 
   Case test_case{.op = "segmented_topk", .attrs = {{"k", k}}, .rejected = !lengths.empty() && draw_chance(4)};
@@ -87,10 +105,10 @@ Case draw_segmented_topk(std::int64_t budget) {
         offsets.values[0] = offsets.values[1] + 1;
         break;
       default:
-        offsets.values[at] = draw_bad_index(offsets.data_size + 1, DType::Int64);
+        offsets.values[at] = draw_bad_index(product(offsets.data_shape) + 1, DType::Int64);
     }
   }
-  test_case.inputs = {draw_tensor({draw_ordered_dtype(), {offsets.data_size}}),
+  test_case.inputs = {draw_tensor({draw_ordered_dtype(), offsets.data_shape}),
                       Tensor::of_integers(DType::Int64, offsets.shape, offsets.values)};
   draw_selection_options(test_case);
   draw_threshold(test_case, "min_split_length", {1, 40, 300, 3000});

@@ -3,15 +3,16 @@
 namespace lockstep::properties {
 
 Case draw_topk(std::int64_t budget) {
-  const std::int64_t cols = draw_row_length(budget);
+  std::int64_t cols = fit("cols", draw_row_length(budget));
+  const std::int64_t k = fit("k", draw_k(cols));
+  if (cols < k) cols = fit("cols", k + cols);
   // A block a row costs the emulator as much as a few hundred elements.
   const std::int64_t most_rows = std::min(budget / std::max<std::int64_t>(cols, 1), 8 + budget / 512);
   const std::int64_t rows = draw_chance(4) ? 0 : 1 + draw_size(std::max<std::int64_t>(most_rows - 1, 0));
-  Shape shape = draw_factors(rows, 2);
+  Shape shape = draw_factors(fit("rows", rows), 2);
   shape.push_back(cols);
 
-  Case test_case{
-      .op = "topk", .attrs = {{"k", draw_k(cols)}}, .inputs = {draw_tensor({draw_ordered_dtype(), shape})}};
+  Case test_case{.op = "topk", .attrs = {{"k", k}}, .inputs = {draw_tensor({draw_ordered_dtype(), shape})}};
   draw_selection_options(test_case);
   draw_threshold(test_case, "heap_shared_bytes", {256, 16384, 200000});
   if (draw_chance(40)) test_case.setup.row_padding = draw_size(40);

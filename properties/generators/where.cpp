@@ -1,11 +1,16 @@
+#include <algorithm>
+
 #include "properties/generators/draw.h"
 
 namespace lockstep::properties {
 
 Case draw_where(std::int64_t budget) {
   // A tile is thousands of elements, and cheap, so masks are larger than other inputs.
-  const std::int64_t size = draw_main_size(budget > 100 ? 4 * budget : budget);
-  const TensorType type{draw_chance(35) ? DType::Bool : draw_any_dtype(), draw_factors(size, 8)};
+  const std::int64_t size = fit("size", draw_main_size(budget > 100 ? 4 * budget : budget));
+  const DType dtype = declared().dtypes.empty() && draw_chance(35) ? DType::Bool : draw_any_dtype();
+  TensorType type{
+      dtype, draw_factors(size, static_cast<int>(std::clamp<std::int64_t>(fit("rank", 8), 1, kMaxRank)))};
+  type.shape.resize(std::min(static_cast<std::size_t>(fit("rank", std::ssize(type.shape))), kMaxRank), 1);
   const Recipe recipe = draw_chance(40) ? draw_recipe()
                                         : Recipe{.kind = DataKind::Sparse,
                                                  .seed = draw_seed() >> 32,

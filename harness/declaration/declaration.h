@@ -1,0 +1,121 @@
+// What an implementation promises for one operation. The defaults are the contract; docs/plugins.md gives
+// the JSON that departs from them.
+#pragma once
+
+#include <lockstep/names.h>
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/cases/case.h"
+
+namespace lockstep::harness {
+
+class Operation;
+struct Problem;
+
+/// The values that an integer attribute or a size may take.
+struct Limit {
+  IntegerList values = {};  ///< Ascending. If there are any, the rest does not apply.
+  std::int64_t min = 0;
+  std::int64_t max = std::int64_t{1} << 48;
+  std::int64_t multiple_of = 1;
+
+  [[nodiscard]] bool allows(std::int64_t value) const { return nearest(value) == value; }
+  /// The greatest allowed value that is not above this one, or else the least.
+  [[nodiscard]] std::int64_t nearest(std::int64_t value) const;
+};
+
+enum class SegmentLayout { Any, Packed, Padded };
+enum class Returns { Both, Values, Indices };
+enum class IndexOrigin { Row, Data };
+enum class ResultOrder { Rank, Index, Any };
+enum class Ties { Lower, Higher, Any };
+enum class FloatOrder { Contract, Bits };
+enum class SpareSlots { Contract, Index, Any };
+
+/// For the two top-k operations.
+struct SelectionPromise {
+  Returns returns = Returns::Both;
+  IndexOrigin index_origin = IndexOrigin::Row;
+  ResultOrder order = ResultOrder::Rank;
+  Ties ties = Ties::Lower;
+  FloatOrder nan_order = FloatOrder::Contract;
+  FloatOrder zero_order = FloatOrder::Contract;
+  SpareSlots spare_slots = SpareSlots::Contract;
+  bool exact_bits = true;
+
+  bool operator==(const SelectionPromise&) const = default;
+};
+
+struct Declaration {
+  // Inputs.
+  std::vector<DType> dtypes;                                   ///< Empty for all.
+  std::map<std::string, std::vector<AttributeValue>> choices;  ///< For flags, dtypes and choices.
+  std::map<std::string, Limit> limits;                         ///< For integer attributes and sizes.
+  bool nan = true;
+  bool infinity = true;
+  bool row_stride = true;
+  std::int64_t alignment = 1;
+  std::int64_t workspace_alignment = 256;
+  SegmentLayout segments = SegmentLayout::Any;
+
+  // Results.
+  std::optional<DType> index_type;  ///< What indices are stored as, whatever index_dtype says.
+  SelectionPromise selection;
+
+  // Calls.
+  bool zeroed_workspace = false;
+  bool uses_stream = true;
+  bool synchronizes = false;  ///< Or allocates: either rules out a graph.
+  bool concurrent = true;
+  bool rejects_bad_input = true;
+
+  /// Why the declaration leaves this call out, or nothing if it takes it.
+  [[nodiscard]] std::optional<std::string> exclusion(const Operation& operation, const Problem& problem,
+                                                     const Setup& setup) const;
+  /// The checks that do not apply, each with its reason.
+  [[nodiscard]] std::vector<std::string> skipped_checks(bool on_gpu) const;
+};
+
+/// Empty text is the contract. Throws BadInput that names the key at fault.
+Declaration parse_declaration(const Operation& operation, std::string_view json);
+
+/// `json` with the keys of `changes` set. A null removes a key.
+std::string amend_declaration(std::string_view json, std::string_view changes);
+
+}  // namespace lockstep::harness
+
+template <>
+struct lockstep::Names<lockstep::harness::SegmentLayout> {
+  static constexpr std::array kAll{"any", "packed", "padded"};
+};
+template <>
+struct lockstep::Names<lockstep::harness::Returns> {
+  static constexpr std::array kAll{"both", "values", "indices"};
+};
+template <>
+struct lockstep::Names<lockstep::harness::IndexOrigin> {
+  static constexpr std::array kAll{"row", "data"};
+};
+template <>
+struct lockstep::Names<lockstep::harness::ResultOrder> {
+  static constexpr std::array kAll{"rank", "index", "any"};
+};
+template <>
+struct lockstep::Names<lockstep::harness::Ties> {
+  static constexpr std::array kAll{"lower", "higher", "any"};
+};
+template <>
+struct lockstep::Names<lockstep::harness::FloatOrder> {
+  static constexpr std::array kAll{"contract", "bits"};
+};
+template <>
+struct lockstep::Names<lockstep::harness::SpareSlots> {
+  static constexpr std::array kAll{"contract", "index", "any"};
+};
