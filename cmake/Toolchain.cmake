@@ -59,8 +59,13 @@ if(LOCKSTEP_WARNINGS_AS_ERRORS)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
 endif()
 if(LOCKSTEP_SANITIZE)
-  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${LOCKSTEP_SANITIZE};-fno-sanitize-recover=all;-O1;-g1>")
+  set(lockstep_sanitize_flags -fsanitize=${LOCKSTEP_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
   add_link_options(-fsanitize=${LOCKSTEP_SANITIZE})
+  # ThreadSanitizer is for the kernels alone. Every emulated thread touches the scheduler's state, and that
+  # must not count as a race.
+  if(NOT LOCKSTEP_SANITIZE STREQUAL "thread")
+    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${lockstep_sanitize_flags}>")
+  endif()
 endif()
 
 # A static library of the files that match SOURCES, which may include anything by its path from the root.

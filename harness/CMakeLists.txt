@@ -1,8 +1,9 @@
 lockstep_library(lockstep_emulator SOURCES emulator/*.cpp PRIVATE Boost::context)
-if(LOCKSTEP_SANITIZE MATCHES "thread")
-  # Every emulated thread touches the scheduler's state, and ThreadSanitizer must not take that for a race.
-  target_compile_options(lockstep_emulator PRIVATE -fno-sanitize=thread)
+if(LOCKSTEP_SANITIZE STREQUAL "thread")
   target_compile_definitions(lockstep_emulator PRIVATE LOCKSTEP_THREAD_SANITIZER)
+endif()
+if(LOCKSTEP_SANITIZE)
+  set_property(SOURCE worker/server.cpp PROPERTY COMPILE_DEFINITIONS LOCKSTEP_SANITIZED)
 endif()
 
 add_library(lockstep_plugin INTERFACE)

@@ -13,7 +13,7 @@
 
 namespace lockstep::harness {
 
-// NOLINTNEXTLINE(readability-identifier-naming,misc-use-internal-linkage): RapidCheck finds it by this name.
+// NOLINTNEXTLINE(readability-identifier-naming): RapidCheck finds it by this name.
 void showValue(const Case& test_case, std::ostream& stream) {
   stream << format_case(test_case);
 }

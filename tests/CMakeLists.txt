@@ -20,11 +20,12 @@ lockstep_test(emulated_kernel_tests SOURCES kernels/*.cpp kernels/*.cu emulator/
 file(GLOB twin_sources kernels/*.cu)
 set_source_files_properties(${twin_sources} PROPERTIES LANGUAGE CXX)
 
-add_library(faulty_plugin MODULE command/faulty_plugin.cpp)
-target_link_libraries(faulty_plugin PRIVATE lockstep_plugin)
+lockstep_add_plugin(faulty_plugin command/faulty_plugin.cpp)
 lockstep_test(command_tests SOURCES command/*_test.cpp)
-add_dependencies(command_tests lockstep_command faulty_plugin)
+add_dependencies(command_tests lockstep_command faulty_plugin argmax_emulated)
 
 if(LOCKSTEP_WITH_CUDA)
   add_subdirectory(gpu)
+  add_test(NAME Example.CallTopk COMMAND call_topk)
+  set_tests_properties(Example.CallTopk PROPERTIES PASS_REGULAR_EXPRESSION "^1 3\n2 3\n$" SKIP_REGULAR_EXPRESSION "no usable GPU")
 endif()

@@ -2,10 +2,6 @@
 
 #include "harness/adapters/own_kernels.h"
 
-#ifdef LOCKSTEP_EMULATED
-#include "kernels/simt/host/emulator.h"
-#endif
-
 namespace lockstep::inline LOCKSTEP_TARGET {
 namespace {
 
@@ -23,14 +19,12 @@ const lockstep_implementation* implementation(lockstep_backend backend) {
 const lockstep_implementation* emulated_kernels() {
   return implementation(LOCKSTEP_BACKEND_HOST);
 }
-void adapters::set_schedule(const plugin::Call& call) {
-  emulator::set_schedule(call.schedule());
-}
+
 #else
 const lockstep_implementation* gpu_kernels() {
   return implementation(LOCKSTEP_BACKEND_CUDA);
 }
-void adapters::set_schedule(const plugin::Call& /*call*/) {}
+
 #endif
 
 void adapters::throw_on_failure(const Status& status) {

@@ -36,7 +36,6 @@ inline bool starts_with(std::span<const std::int64_t> shape, std::span<const std
   return std::ranges::mismatch(leading, shape).in1 == leading.end();
 }
 
-void set_schedule(const plugin::Call& call);
 void throw_on_failure(const Status& status);
 
 template <class Policy>
@@ -67,7 +66,6 @@ plugin::Operation adapt(const char* op, Plan<Algorithm> (*plan)(const Problem&, 
 
     translate(call, [&](const Problem& problem, const Buffers& buffers) {
       if (!call.planning()) {
-        set_schedule(call);
         throw_on_failure(run(problem, buffers, call.workspace(), call.stream(), algorithm, policy));
         return;
       }

@@ -9,6 +9,7 @@ namespace lockstep::harness {
 namespace {
 
 constexpr std::size_t kAlignment = 256;
+constexpr std::size_t kIsolatedAtEachEnd = 4;
 constexpr std::size_t kInnerGuard = 256;
 /// Wider, since a write that clears it lands in memory that nothing checks.
 constexpr std::size_t kOuterGuard = 4096;
@@ -24,13 +25,16 @@ Arena::Arena(Backend& backend, std::vector<Slot> slots, bool isolated)
   }
   image_bytes_ = end + kOuterGuard;
 
-  if (!isolated) blocks_.push_back({backend.allocate(image_bytes_), 0, image_bytes_});
+  std::size_t begin = 0;
   for (std::size_t i = 0; i < slots_.size(); ++i) {
-    if (isolated) {
-      const std::size_t bytes = slots_[i].misalignment + slots_[i].bytes;
-      blocks_.push_back({backend.allocate(bytes), offsets_[i] - slots_[i].misalignment, bytes});
-    }
-    pointers_.push_back(blocks_.back().memory.get() + (offsets_[i] - blocks_.back().image_offset));
+    const bool is_last = i + 1 == slots_.size();
+    const bool ends_block =
+        isolated ? i < kIsolatedAtEachEnd || i + kIsolatedAtEachEnd >= slots_.size() : is_last;
+    if (isolated && pointers_.size() == i) begin = offsets_[i] - slots_[i].misalignment;
+    if (!ends_block) continue;
+    const std::size_t bytes = (isolated ? offsets_[i] + slots_[i].bytes : image_bytes_) - begin;
+    std::byte* memory = blocks_.emplace_back(Block{backend.allocate(bytes), begin, bytes}).memory.get();
+    while (pointers_.size() <= i) pointers_.push_back(memory + (offsets_[pointers_.size()] - begin));
   }
 }
 

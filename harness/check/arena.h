@@ -18,7 +18,8 @@ class Arena {
     std::size_t misalignment = 0;  ///< From a 256-byte boundary.
   };
 
-  /// With `isolated`, each buffer ends its own allocation and has no guards, so a sanitizer sees reads too.
+  /// With `isolated`, each buffer ends an allocation of its own, so a sanitizer sees stray reads too. Of very
+  /// many buffers only the first and last few do, since sanitizers make allocating slow.
   Arena(Backend& backend, std::vector<Slot> slots, bool isolated);
 
   [[nodiscard]] std::byte* data(std::size_t slot) const { return pointers_[slot]; }

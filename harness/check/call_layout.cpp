@@ -44,7 +44,7 @@ std::vector<Tensor> device_inputs(const Operation& operation, const Problem& pro
 
 CallLayout::CallLayout(const Operation& operation, const Problem& problem, const Setup& setup,
                        const Declaration& declaration)
-    : operation_(&operation), schedule_(setup.schedule), output_types_(operation.output_types(problem)) {
+    : operation_(&operation), output_types_(operation.output_types(problem)) {
   for (const Tensor& input : device_inputs(operation, problem)) input_types_.push_back(input.type());
   if (const auto output = operation.traits().index_output; output && declaration.index_type)
     output_types_[*output].dtype = *declaration.index_type;
@@ -78,8 +78,7 @@ lockstep_call CallLayout::call(const std::string& algorithm) const {
           .workspace = nullptr,
           .workspace_bytes = 0,
           .device_status = nullptr,
-          .stream = nullptr,
-          .schedule = schedule_};
+          .stream = nullptr};
 }
 
 }  // namespace lockstep::harness

@@ -36,7 +36,7 @@ class CallLayout {
   lockstep_attribute hold(const std::string& name, IntegerList values);
 
   const Operation* operation_;
-  std::uint64_t schedule_;
+
   std::vector<TensorType> input_types_;
   std::vector<TensorType> output_types_;
   std::deque<std::pair<std::string, IntegerList>> held_;

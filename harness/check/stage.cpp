@@ -4,6 +4,7 @@
 #include <lockstep/status.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "harness/tensor/compare.h"
@@ -51,6 +52,7 @@ Stage::Stage(Backend& backend, const Operation& operation, const Problem& proble
     : backend_(&backend),
       operation_(&operation),
       declaration_(&declaration),
+      schedule_(setup.schedule),
       layout_(operation, problem, setup, declaration),
       inputs_(backend, input_slots(layout_, setup), isolated),
       outputs_(backend, output_slots(layout_, setup), isolated) {
@@ -128,7 +130,8 @@ lockstep_call Stage::call(const std::string& algorithm, const GuardedWorkspace& 
   call.workspace = workspace.data();
   call.workspace_bytes = workspace.bytes();
   call.device_status = reinterpret_cast<std::int32_t*>(inputs_.data(status_slot()));
-  call.stream = backend_->stream();
+  call.stream = backend_->info().backend == LOCKSTEP_BACKEND_HOST ? std::bit_cast<void*>(schedule_)
+                                                                  : backend_->stream();
   return call;
 }
 

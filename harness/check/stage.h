@@ -46,6 +46,7 @@ class Stage {
   Backend* backend_;
   const Operation* operation_;
   const Declaration* declaration_;
+  std::uint64_t schedule_;
   CallLayout layout_;
   Arena inputs_;  ///< And the status word, which a valid call leaves alone too.
   Arena outputs_;

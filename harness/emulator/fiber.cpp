@@ -88,7 +88,6 @@ void Fiber::jump(Fiber& next, [[maybe_unused]] bool returns) {
   arrive(context::detail::jump_fcontext(next.context_, this));
 }
 
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): it uses a member under AddressSanitizer.
 void Fiber::arrive(context::detail::transfer_t transfer) {
   Fiber& previous = *static_cast<Fiber*>(transfer.data);
   previous.context_ = transfer.fctx;

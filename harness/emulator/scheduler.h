@@ -81,7 +81,7 @@ class Scheduler {
   Warp* active_ = nullptr;
   Thread* running_ = nullptr;
   Fiber host_{Fiber::CallingThread{}};
-  std::minstd_rand random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): schedules must repeat.
+  std::minstd_rand random_;
   unsigned lane_order_ = 0;
   std::int64_t polls_since_progress_ = 0;
   std::string fault_;

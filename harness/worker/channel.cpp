@@ -38,7 +38,7 @@ std::optional<std::string> Channel::receive(std::optional<double> seconds) {
       if (seconds && waited.seconds() > *seconds) return std::nullopt;
       continue;
     }
-    std::array<char, 65536> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): read fills it.
+    std::array<char, 65536> buffer;
     const ssize_t count = read(descriptor_, buffer.data(), buffer.size());
     silence_ = Silence::Closed;
     if (count <= 0) return std::nullopt;

@@ -13,7 +13,7 @@
 namespace lockstep::harness {
 namespace {
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef LOCKSTEP_SANITIZED
 constexpr bool kHostIsSanitized = true;
 #else
 constexpr bool kHostIsSanitized = false;

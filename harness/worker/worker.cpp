@@ -3,6 +3,7 @@
 #include "harness/cases/case_file.h"
 #include "harness/check/checker.h"
 #include "harness/support/errors.h"
+#include "harness/support/interrupt.h"
 #include "harness/worker/messages.h"
 #include "harness/worker/process.h"
 
@@ -35,7 +36,9 @@ Worker::~Worker() = default;
 
 std::vector<std::string> Worker::command() const {
   if (options_.sanitizer.empty() || device_.backend != LOCKSTEP_BACKEND_CUDA) return {program_, "worker"};
-  return {"compute-sanitizer", "--tool", options_.sanitizer, "--error-exitcode", "86", program_, "worker"};
+  return {"compute-sanitizer", "--tool", options_.sanitizer,
+          "--error-exitcode",  "86",     "--kernel-name-exclude",
+          "kns=probes",        program_, "worker"};
 }
 
 void Worker::start() {
@@ -90,6 +93,7 @@ Verdict Worker::check(const Case& test_case, const std::string& declaration) {
 
 std::optional<Finding> Worker::finish() {
   const std::unique_ptr<Process> process = std::move(process_);
+  if (interrupt_requested != 0) return std::nullopt;  // It may be in the middle of a case.
   const std::string ending = process ? process->stop(kSecondsToExit) : "";
   if (ending.empty()) return std::nullopt;
   return Finding{Fault::Crash, fmt::format("the worker ended with {}; any report is above", ending)};

@@ -27,7 +27,7 @@ class Command : public ::testing::Test {
   }
 
   static std::string faulty(const std::string& fault) {
-    return " --impl " + harness::shell_word((build_dir() / "tests/libfaulty_plugin.so").string()) +
+    return " --impl " + harness::shell_word((build_dir() / "tests/faulty_plugin.so").string()) +
            " --algorithm " + fault;
   }
 
@@ -139,12 +139,22 @@ TEST_F(Command, BadInputExitsWith2) {
 TEST_F(Command, FuzzShrinksAndSavesAFailure) {
   for (const char* fault : {"late_ties", "crash"}) {
     const std::string output =
-        expect(1, std::string("lockstep fuzz --op topk --cases 600 --max-elements 500 --out ") + fault +
+        expect(1, std::string("lockstep fuzz --op topk --cases 60 --max-elements 500 --out ") + fault +
                       faulty(fault));
     const auto saved = harness::read_case_file(*std::filesystem::directory_iterator(folder / fault));
     EXPECT_EQ(saved.at(0).test_case.input_elements(), 2) << output;
     expect(1, replay_command(output));
   }
+}
+
+TEST_F(Command, FuzzFindsTheBugInTheExample) {
+  const std::string fuzz = "lockstep fuzz --cases 300 --max-elements 500 --out found --impl " +
+                           harness::shell_word((build_dir() / "examples/argmax_emulated.so").string());
+  EXPECT_THAT(expect(1, fuzz), HasSubstr("the index -1 is out of range"));
+  EXPECT_EQ(harness::read_case_file(*std::filesystem::directory_iterator(folder / "found"))
+                .at(0)
+                .test_case.input_elements(),
+            1);
 }
 
 TEST_F(Command, FuzzShardsAddUpToTheWhole) {

@@ -12,14 +12,13 @@ void topk(const plugin::Call& call) {
   const plugin::Tensor data = call.input(0);
   const std::int64_t k = call.integer("k");
   const std::string_view fault = call.algorithm();
-  plugin::unsupported_unless(data.dtype() == DType::Int32 && call.dtype("index_dtype") == DType::Int32,
-                             "int32 only");
+
   plugin::reject_unless(k >= 0 && (k <= data.cols() || fault == "no_check"), "bad k");
   call.set_workspace_bytes(16);
   if (call.planning() || k > data.cols()) return;
 
   static int calls = 0;
-  if (fault == "crash" && k >= 2) std::abort();
+  if (fault == "crash" && k >= 2 && data.rows() > 0) std::abort();
   if (fault == "hang") std::this_thread::sleep_for(std::chrono::hours(1));
   if (fault == "first_call_only" && calls++ > 0) return;
   if (fault == "overrun") call.output(1).data<std::int32_t>()[call.output(1).size()] = 0;
@@ -43,12 +42,8 @@ void topk(const plugin::Call& call) {
 
 }  // namespace
 
-const lockstep_implementation* lockstep_plugin(lockstep_backend backend) {
-  static const plugin::Implementation faulty(
-      "faulty", LOCKSTEP_BACKEND_HOST,
-      {{"topk",
-        topk,
-        {"auto", "late_ties", "no_check", "crash", "hang", "first_call_only", "overrun", "workspace_overrun",
-         "no_stride", "sorts_input"}}});
-  return faulty.get(backend);
-}
+LOCKSTEP_PLUGIN("faulty", {"topk",
+                           topk,
+                           {"auto", "late_ties", "no_check", "crash", "hang", "first_call_only", "overrun",
+                            "workspace_overrun", "no_stride", "sorts_input"},
+                           R"({"dtypes":"int32","index_dtype":"int32"})"})

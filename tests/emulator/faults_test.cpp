@@ -1,6 +1,7 @@
 // The mistakes that the emulator must report or expose.
 #include <gmock/gmock.h>
 
+#include <bit>
 #include <set>
 #include <string>
 #include <vector>
@@ -20,8 +21,8 @@ struct LambdaKernel {
 };
 
 template <class Body>
-std::string fault_of(const simt::LaunchShape& shape, Body body) {
-  simt::Launcher launcher(nullptr);
+std::string fault_of(const simt::LaunchShape& shape, Body body, std::uint64_t schedule = 0) {
+  simt::Launcher launcher(std::bit_cast<Stream>(schedule));
   launcher.launch(shape, LambdaKernel<Body>{body});
   return launcher.status().message;
 }
@@ -57,10 +58,9 @@ TEST(Emulator, RunsAgainAfterAFault) {
 
 TEST(Emulator, SchedulesRepeatWithTheirSeedAndDifferWithout) {
   const auto order = [](std::uint64_t seed) {
-    emulator::set_schedule(seed);
     std::vector<std::int64_t> threads(256);
     unsigned next = 0;
-    fault_of({4, 64}, [&] { threads[simt::atomic_add(&next, 1)] = simt::grid_thread_index(); });
+    fault_of({4, 64}, [&] { threads[simt::atomic_add(&next, 1)] = simt::grid_thread_index(); }, seed);
     return threads;
   };
   const std::vector<std::int64_t> first = order(1);

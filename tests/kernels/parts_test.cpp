@@ -40,7 +40,8 @@ TEST_F(LOCKSTEP_ON_TARGET(Parts), AGraphOfFiveThousandPartsOutlivesItsHostArrays
 TEST_F(LOCKSTEP_ON_TARGET(Parts), BadSizesNameTheirCause) {
   const std::array<std::int64_t, 2> shape{2, 5};
   const auto cause = [&](auto plan, std::int64_t axis, const std::vector<std::int64_t>& sizes) {
-    return std::string(plan({DType::Int8, shape, axis, sizes}, PartsAlgorithm::Auto, default_concat_policy()).status.message);
+    return std::string(plan({DType::Int8, shape, axis, sizes}, PartsAlgorithm::Auto, default_concat_policy())
+                           .status.message);
   };
   EXPECT_THAT(cause(plan_split_v, 2, {5}), HasSubstr("axis"));
   EXPECT_THAT(cause(plan_split_v, 1, {2, 2}), HasSubstr("less than the axis"));
@@ -56,7 +57,9 @@ TEST_F(LOCKSTEP_ON_TARGET(Parts), TheStatusWordIsOptionalAndKeepsAnError) {
   auto* status = to_device<DeviceStatus>({DeviceStatus::Ok});
   const auto stitch = [&](int index, DeviceStatus* word) {
     const std::array inputs{StitchInput{to_device<int>({index}), to_device<int>({9})}};
-    EXPECT_TRUE(dynamic_stitch(problem, {inputs, allocate<int>(1), word}, workspace(plan_dynamic_stitch(problem).workspace_bytes), stream()).ok());
+    EXPECT_TRUE(dynamic_stitch(problem, {inputs, allocate<int>(1), word},
+                               workspace(plan_dynamic_stitch(problem).workspace_bytes), stream())
+                    .ok());
     return to_host(status, 1)[0];
   };
   EXPECT_EQ(stitch(1, nullptr), DeviceStatus::Ok);
@@ -66,11 +69,15 @@ TEST_F(LOCKSTEP_ON_TARGET(Parts), TheStatusWordIsOptionalAndKeepsAnError) {
 }
 
 TEST_F(LOCKSTEP_ON_TARGET(Parts), ClassicRulesOfTheOtherOperations) {
-  const auto bucketize_with = [](std::int64_t boundaries) { return plan_bucketize({DType::Float32, 10, boundaries}, SearchAlgorithm::Classic).algorithm; };
+  const auto bucketize_with = [](std::int64_t boundaries) {
+    return plan_bucketize({DType::Float32, 10, boundaries}, SearchAlgorithm::Classic).algorithm;
+  };
   EXPECT_EQ(bucketize_with(4095), SearchAlgorithm::BinaryShared);
   EXPECT_EQ(bucketize_with(4096), SearchAlgorithm::Binary);
   const std::array<std::int64_t, 1> shape{4};
-  const auto concat_of = [&](const std::vector<std::int64_t>& sizes) { return plan_concat({DType::Int8, shape, 0, sizes}, PartsAlgorithm::Classic).algorithm; };
+  const auto concat_of = [&](const std::vector<std::int64_t>& sizes) {
+    return plan_concat({DType::Int8, shape, 0, sizes}, PartsAlgorithm::Classic).algorithm;
+  };
   EXPECT_EQ(concat_of({2, 2}), PartsAlgorithm::Fixed);
   EXPECT_EQ(concat_of({1, 3}), PartsAlgorithm::Variable);
 }

@@ -22,7 +22,7 @@ struct CUstream_st;
 
 namespace lockstep {
 
-/// The same type as cudaStream_t. The emulator ignores it.
+/// The same type as cudaStream_t. On the emulator it points nowhere: its value seeds the order of threads.
 using Stream = CUstream_st*;
 
 /// Device memory that a call may overwrite. Any alignment and any contents will do. Calls that may run at

@@ -3,7 +3,7 @@ lockstep_library(lockstep_emulated_kernels SOURCES ${PROJECT_SOURCE_DIR}/kernels
 add_library(lockstep::emulated_kernels ALIAS lockstep_emulated_kernels)
 target_compile_definitions(lockstep_emulated_kernels PUBLIC LOCKSTEP_EMULATED)
 # Device code views the same bytes as several types, as CUDA allows in practice.
-target_compile_options(lockstep_emulated_kernels PRIVATE -fno-strict-aliasing)
+target_compile_options(lockstep_emulated_kernels PRIVATE -fno-strict-aliasing ${lockstep_sanitize_flags})
 
 get_target_property(sources lockstep_emulated_kernels SOURCES)
 set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)

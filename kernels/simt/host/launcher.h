@@ -14,7 +14,7 @@ inline Device current_device() {
 
 class Launcher {
  public:
-  explicit Launcher(Stream /*stream*/) {}
+  explicit Launcher(Stream stream) { emulator::set_schedule(reinterpret_cast<std::uintptr_t>(stream)); }
 
   template <class Kernel>
   void launch(const LaunchShape& shape, const Kernel& kernel) {

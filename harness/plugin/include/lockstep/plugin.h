@@ -55,8 +55,7 @@ typedef struct lockstep_call {
   void* workspace;
   size_t workspace_bytes;
   int32_t* device_status; /* Zero before the call. Set it to report bad device data. */
-  void* stream;           /* A cudaStream_t, or null on the host. */
-  uint64_t schedule;      /* Seeds the emulator's order of threads. */
+  void* stream;           /* A cudaStream_t. On the host, a number that seeds the emulator's schedule. */
 } lockstep_call;
 
 /* Zeroed before each use. */

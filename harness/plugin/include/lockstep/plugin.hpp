@@ -90,7 +90,7 @@ class Call {
   }
   [[nodiscard]] Workspace workspace() const { return {raw_->workspace, raw_->workspace_bytes}; }
   [[nodiscard]] Stream stream() const { return static_cast<Stream>(raw_->stream); }
-  [[nodiscard]] std::uint64_t schedule() const { return raw_->schedule; }
+
   [[nodiscard]] DeviceStatus* device_status() const {
     return reinterpret_cast<DeviceStatus*>(raw_->device_status);
   }
@@ -113,7 +113,7 @@ struct Operation {
   std::string declaration = {};
 };
 
-/// Keep one in a static variable, and return `get(backend)` from lockstep_plugin.
+/// What LOCKSTEP_PLUGIN makes.
 class Implementation {
  public:
   Implementation(std::string name, lockstep_backend backend, std::vector<Operation> operations)
@@ -175,3 +175,18 @@ class Implementation {
 };
 
 }  // namespace lockstep::plugin
+
+// A plugin built by nvcc gets device pointers. Any other gets host pointers, unless it says otherwise.
+#if !defined(LOCKSTEP_PLUGIN_BACKEND) && defined(__CUDACC__)
+#define LOCKSTEP_PLUGIN_BACKEND LOCKSTEP_BACKEND_CUDA
+#elif !defined(LOCKSTEP_PLUGIN_BACKEND)
+#define LOCKSTEP_PLUGIN_BACKEND LOCKSTEP_BACKEND_HOST
+#endif
+
+/// Exports a plugin. The arguments after its name are plugin::Operation values.
+#define LOCKSTEP_PLUGIN(name, ...)                                                              \
+  extern "C" const lockstep_implementation* lockstep_plugin(lockstep_backend backend) {         \
+    static const lockstep::plugin::Implementation implementation(name, LOCKSTEP_PLUGIN_BACKEND, \
+                                                                 {__VA_ARGS__});                \
+    return implementation.get(backend);                                                         \
+  }
