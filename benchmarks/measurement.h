@@ -30,7 +30,7 @@ struct Measurement {
 };
 
 std::string csv_header();
-std::string csv_row(const Measurement& measurement, const harness::DeviceInfo& device);
+std::string csv_row(const Measurement& row, const harness::DeviceInfo& device);
 
 }  // namespace lockstep::benchmarks
 

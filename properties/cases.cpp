@@ -37,7 +37,7 @@ Case draw_case(const std::string& op, std::int64_t max_elements) {
   setup.output_misalignment = draw_misalignments();
   setup.workspace_misalignment = draw_chance(30) ? draw_between(1, 255) : 0;
   setup.schedule = draw_seed() >> 48;
-  setup.streams = draw_chance(5);
+  setup.streams = draw_chance(3);
   if (!setup.policy.contains("multiprocessors")) draw_threshold(test_case, "multiprocessors", {1, 3, 132});
   setup.row_padding = declared().row_stride ? setup.row_padding * declared().alignment : 0;
   for (const auto& [name, allowed] : declared().choices)

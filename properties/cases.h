@@ -24,7 +24,8 @@ struct CaseSpace {
 };
 
 /// The generator does not shrink: sizes, k and offsets depend on each other, which RapidCheck's shrinking
-/// handles badly. shrink.h does that job. If the declaration is too narrow to hit, a case may lie outside it.
+/// handles badly. fuzz/shrink.h does that job. If the declaration is too narrow to hit, a case may lie
+/// outside it.
 rc::Gen<harness::Case> case_generator(const CaseSpace& space);
 
 /// Case number `index` of a seed. It depends on nothing else, so shards need no coordination.

@@ -21,8 +21,9 @@ file(GLOB twin_sources kernels/*.cu)
 set_source_files_properties(${twin_sources} PROPERTIES LANGUAGE CXX)
 
 lockstep_add_plugin(faulty_plugin command/faulty_plugin.cpp)
-lockstep_test(command_tests SOURCES command/*_test.cpp)
-add_dependencies(command_tests lockstep_command faulty_plugin argmax_emulated)
+lockstep_test(command_tests SOURCES command/*_test.cpp LIBRARIES lockstep_generators)
+add_dependencies(command_tests lockstep_command lockstep_mutants faulty_plugin argmax_emulated)
+add_subdirectory(habits)
 
 if(LOCKSTEP_WITH_CUDA)
   add_subdirectory(gpu)

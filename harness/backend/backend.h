@@ -37,8 +37,8 @@ class Backend {
   virtual void copy(std::byte* target, const std::byte* source, std::size_t bytes) = 0;
   virtual void fill(std::byte* target, std::byte value, std::size_t bytes) = 0;
 
-  /// Raises `flag`, one of the lowest 8 bits, if the two differ. Comparing on the device spares a correct
-  /// result the trip to the host.
+  /// Raises `flag`, one of the lowest 8 bits, if the two differ by the next wait. Comparing on the device
+  /// spares a correct result the trip to the host.
   virtual void compare(const std::byte* a, const std::byte* b, std::size_t bytes, unsigned flag) = 0;
   /// Waits for all work, and returns the flags raised since the last wait.
   virtual unsigned wait() = 0;

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 #include "harness/backend/backend.h"
 #include "harness/backend/cuda_probes.h"
@@ -90,10 +91,12 @@ class CudaBackend final : public Backend {
   }
 
   void compare(const std::byte* a, const std::byte* b, std::size_t bytes, unsigned flag) override {
-    if (bytes > 0) probes::compare(a, b, bytes, &mailbox_->differs[std::countr_zero(flag)], stream_);
+    if (pending_.count == probes::Comparisons::kMax) probes::compare(std::exchange(pending_, {}), stream_);
+    if (bytes > 0) pending_.at[pending_.count++] = {a, b, bytes, &mailbox_->differs[std::countr_zero(flag)]};
   }
 
   unsigned wait() override {
+    if (pending_.count > 0) probes::compare(std::exchange(pending_, {}), stream_);
     check(cudaDeviceSynchronize());
     check(cudaGetLastError());
     unsigned flags = 0;
@@ -168,6 +171,7 @@ class CudaBackend final : public Backend {
   cudaEvent_t start_ = nullptr;
   cudaEvent_t stop_ = nullptr;
   Mailbox* mailbox_ = nullptr;
+  probes::Comparisons pending_;
   std::size_t evictor_bytes_ = 0;
   DeviceMemory evictor_;
 };

@@ -19,8 +19,11 @@ __device__ std::size_t item_step() {
   return std::size_t{gridDim.x} * blockDim.x;
 }
 
-__global__ void compare_kernel(const std::byte* a, const std::byte* b, std::size_t vectors, std::size_t bytes,
-                               volatile int* differs) {
+__global__ void compare_kernel(const __grid_constant__ Comparisons comparisons) {
+  const auto [a, b, bytes, differs] = comparisons.at[blockIdx.y];
+  const bool aligned =
+      (reinterpret_cast<std::uintptr_t>(a) | reinterpret_cast<std::uintptr_t>(b)) % sizeof(uint4) == 0;
+  const std::size_t vectors = aligned ? bytes / sizeof(uint4) : 0;
   bool same = true;
   for (std::size_t i = first_item(); i < vectors; i += item_step()) {
     const uint4 x = reinterpret_cast<const uint4*>(a)[i];
@@ -57,12 +60,10 @@ __global__ void empty_kernel() {}
 
 }  // namespace
 
-void compare(const std::byte* a, const std::byte* b, std::size_t bytes, volatile int* differs,
-             Stream stream) {
-  const bool aligned =
-      (reinterpret_cast<std::uintptr_t>(a) | reinterpret_cast<std::uintptr_t>(b)) % sizeof(uint4) == 0;
-  compare_kernel<<<blocks_for(bytes), kThreads, 0, stream>>>(a, b, aligned ? bytes / sizeof(uint4) : 0, bytes,
-                                                             differs);
+void compare(const Comparisons& comparisons, Stream stream) {
+  std::size_t most = 0;
+  for (unsigned i = 0; i < comparisons.count; ++i) most = std::max(most, comparisons.at[i].bytes);
+  compare_kernel<<<dim3(blocks_for(most), comparisons.count), kThreads, 0, stream>>>(comparisons);
 }
 
 void read_through(std::byte* zeros, std::size_t bytes, Stream stream) {

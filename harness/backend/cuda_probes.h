@@ -8,8 +8,21 @@
 
 namespace lockstep::harness::probes {
 
-/// Sets `*differs` to 1 if the two differ.
-void compare(const std::byte* a, const std::byte* b, std::size_t bytes, volatile int* differs, Stream stream);
+struct Comparison {
+  const std::byte* a;
+  const std::byte* b;
+  std::size_t bytes;
+  volatile int* differs;  ///< Set to 1 if the two differ.
+};
+
+/// One launch makes several comparisons, since launches are most of a small case's time.
+struct Comparisons {
+  static constexpr unsigned kMax = 8;
+  unsigned count = 0;
+  Comparison at[kMax] = {};
+};
+
+void compare(const Comparisons& comparisons, Stream stream);
 
 /// Reads a zeroed buffer, which leaves the L2 cache full of clean lines of no use to anyone.
 void read_through(std::byte* zeros, std::size_t bytes, Stream stream);

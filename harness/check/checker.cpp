@@ -1,5 +1,6 @@
 #include "harness/check/checker.h"
 
+#include <algorithm>
 #include <array>
 
 #include "harness/check/stage.h"
@@ -31,6 +32,7 @@ class CaseCheck {
                      *rejection_);
     }
     Verdict verdict;
+    verdict.dtype = operation_->data_dtype(problem_);
     if (case_->rejected && !rejection_) {
       verdict.finding = {Fault::WrongExpectation,
                          "the case is marked as rejected, but the contract accepts it"};
@@ -47,8 +49,8 @@ class CaseCheck {
 
     const CallLayout layout(*operation_, problem_, case_->setup, *declaration_);
     verdict.unsupported = "the implementation has no such algorithm for this operation";
-    for (const std::string& algorithm :
-         select_algorithms(implementation_->algorithms(case_->op), case_->setup.algorithm)) {
+    const auto algorithms = select_algorithms(implementation_->algorithms(case_->op), case_->setup.algorithm);
+    for (const std::string& algorithm : algorithms) {
       context_->watch(algorithm);
       const Reply plan = implementation_->plan(layout.call(algorithm));
       if (plan.result == LOCKSTEP_UNSUPPORTED) {
@@ -56,7 +58,9 @@ class CaseCheck {
         continue;
       }
       verdict.algorithms_run.push_back(algorithm);
-      verdict.finding = check_algorithm(algorithm, plan);
+      // A rule such as "auto" gets one call if what it chooses gets all the checks under its own name.
+      const bool is_alias = plan.chosen != algorithm && std::ranges::count(algorithms, plan.chosen) > 0;
+      verdict.finding = check_algorithm(algorithm, plan, is_alias);
       if (verdict.finding) {
         verdict.finding->algorithm = algorithm;
         break;
@@ -111,7 +115,7 @@ class CaseCheck {
     return std::nullopt;
   }
 
-  std::optional<Finding> check_algorithm(const std::string& algorithm, const Reply& plan) {
+  std::optional<Finding> check_algorithm(const std::string& algorithm, const Reply& plan, bool one_call) {
     if (rejection_ && plan.result == LOCKSTEP_REJECTED) return std::nullopt;
     if (plan.result != LOCKSTEP_OK) return refusal_finding(plan);
     if (!stage_) {
@@ -124,7 +128,8 @@ class CaseCheck {
                            context_->backend->info().backend == LOCKSTEP_BACKEND_CUDA;
       const GuardedWorkspace workspace = make_workspace(plan);
       if (streams) context_->backend->stall();
-      if (auto finding = call_once(algorithm, workspace, datasets_[0], false); finding || rejection_)
+      if (auto finding = call_once(algorithm, workspace, datasets_[0], false);
+          finding || rejection_ || one_call)
         return finding;
       if (auto finding =
               call_once(algorithm, workspace, datasets_[1], streams && !declaration_->synchronizes)) {

@@ -1,6 +1,7 @@
 // What checking one case comes to.
 #pragma once
 
+#include <lockstep/dtype.h>
 #include <lockstep/names.h>
 
 #include <array>
@@ -35,6 +36,8 @@ struct Verdict {
   std::optional<Finding> finding;
   std::vector<std::string> algorithms_run;
   std::string unsupported;  ///< Why not, if no algorithm ran.
+
+  DType dtype = DType::Float32;  ///< Of the data.
 
   [[nodiscard]] bool passed() const { return !finding && !algorithms_run.empty(); }
 };

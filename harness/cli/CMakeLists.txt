@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(lockstep_command ${sources})
 target_include_directories(lockstep_command PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(lockstep_command PRIVATE lockstep_benchmarks lockstep_generators CLI11::CLI11)
+target_link_libraries(lockstep_command PRIVATE lockstep_benchmarks lockstep_generators CLI11::CLI11 tinyxml2::tinyxml2)
 set_target_properties(lockstep_command PROPERTIES OUTPUT_NAME lockstep RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

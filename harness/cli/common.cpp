@@ -40,14 +40,16 @@ void print_backend(const Worker& worker) {
              worker.device().name);
 }
 
-void print_finding(const std::string& heading, const Case& test_case, const Finding& finding) {
+void print_finding(const std::string& heading, const Case& test_case, const Finding& finding,
+                   const std::string& advice) {
   fmt::print("FAILED {}\n  case:      {}\n", printable(heading, 400), printable(format_case(test_case), 600));
   if (!finding.algorithm.empty()) fmt::print("  algorithm: {}\n", printable(finding.algorithm));
   fmt::print("  {}: {}\n", name_of(finding.fault), printable(finding.detail, 600));
+  if (!advice.empty()) fmt::print("  promise:   {}\n", advice);
 }
 
-void print_replay(const CommonOptions& common, const Worker& worker, const std::string& file,
-                  const std::string& extra) {
+std::string print_replay(const CommonOptions& common, const Worker& worker, const std::string& file,
+                         const std::string& extra) {
   std::string command = fmt::format("{} run {}{} --backend {}", shell_word(common.program),
                                     shell_word(file.starts_with('-') ? "./" + file : file), extra,
                                     worker.device().backend == LOCKSTEP_BACKEND_CUDA ? "cuda" : "host");
@@ -57,6 +59,7 @@ void print_replay(const CommonOptions& common, const Worker& worker, const std::
   if (!common.worker.sanitizer.empty()) command += " --sanitize=" + common.worker.sanitizer;
   if (common.worker.timeout > 0) command += fmt::format(" --timeout {}", common.worker.timeout);
   fmt::print("  replay:    {}\n", command);
+  return command;
 }
 
 void Tally::count(const Verdict& verdict) {
@@ -67,11 +70,13 @@ void Tally::count(const Verdict& verdict) {
   }
 }
 
-ExitStatus Tally::conclude(Worker& worker) {
+ExitStatus Tally::conclude(Worker& worker, JunitReport& junit) {
   if (const auto complaint = worker.finish()) {
     fmt::print("FAILED: {}\n", complaint->detail);
+    junit.add("worker", "its exit", JunitReport::Outcome::Failed, complaint->detail);
     ++failed;
   }
+  junit.write();
   if (unsupported > 0) fmt::print("{} unsupported, and so not checked\n", unsupported);
   if (passed + failed == 0) fmt::print("nothing was checked\n");
   fmt::print("{} passed, {} failed\n", passed, failed);

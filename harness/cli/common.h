@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "harness/cli/junit.h"
 #include "harness/cli/options.h"
 
 namespace lockstep::cli {
@@ -17,11 +18,12 @@ std::string declaration_of(const CommonOptions& common, const Worker& worker, co
 void print_backend(const Worker& worker);
 
 /// The case in brief, then the algorithm and what went wrong.
-void print_finding(const std::string& heading, const Case& test_case, const Finding& finding);
+void print_finding(const std::string& heading, const Case& test_case, const Finding& finding,
+                   const std::string& advice);
 
-/// Prints the command that runs `file` again in the same way. `extra` is more of its words.
-void print_replay(const CommonOptions& common, const Worker& worker, const std::string& file,
-                  const std::string& extra);
+/// Prints and returns the command that runs `file` again in the same way. `extra` is more of its words.
+std::string print_replay(const CommonOptions& common, const Worker& worker, const std::string& file,
+                         const std::string& extra);
 
 struct Tally {
   std::int64_t passed = 0;
@@ -30,7 +32,7 @@ struct Tally {
 
   void count(const Verdict& verdict);
   /// Ends the worker, prints the last lines, and returns the status to exit with.
-  ExitStatus conclude(Worker& worker);
+  ExitStatus conclude(Worker& worker, JunitReport& junit);
 };
 
 }  // namespace lockstep::cli

@@ -2,11 +2,17 @@
 
 #include "harness/cli/common.h"
 #include "harness/operations/operation.h"
+#include "properties/mutants/mutants.h"
 
 namespace lockstep::cli {
 
 ExitStatus list_command(const CommonOptions& common, const std::string& what) {
   const auto worker = start_worker(common);
+  if (what == "mutants") {
+    for (const std::string& name : properties::mutant_names(worker->device().backend))
+      fmt::print("{}\n", name);
+    return ExitStatus::Passed;
+  }
   std::set<std::string> printed;
   for (const Operation* operation : all_operations()) {
     if (!common.op.empty() && operation->name() != common.op) continue;

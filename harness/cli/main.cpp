@@ -61,6 +61,9 @@ class CommandLine {
     define_run();
     define_fuzz();
     define_bench();
+    add_call_options(add_command("probe", "Find by experiment what an implementation supports and promises",
+                                 [this] { return probe_command(common_); }),
+                     "the first");
     define_list();
     app_.add_subcommand("worker")->group("")->callback([this] { action_ = worker_command; });
   }
@@ -89,7 +92,7 @@ class CommandLine {
     command.add_option("--op", common_.op, "Keep to one operation");
     command
         .add_option("--impl", common_.worker.implementations,
-                    "What to test: lockstep (default), cub, thrust, or a plugin's path")
+                    "What to test: lockstep (default), cub, thrust, mutant:NAME, or a plugin's path")
         ->allow_extra_args(false);
     command.add_option("--backend", common_.worker.backend, "Default: the GPU where there is one")
         ->check(CLI::IsMember({"cuda", "host"}));
@@ -104,6 +107,7 @@ class CommandLine {
   }
 
   void add_check_options(CLI::App& command) {
+    command.add_option("--junit", common_.junit, "Also write the results as JUnit XML");
     command.add_option("--declare", common_.declare, "JSON that amends the implementation's declaration");
     command
         .add_flag("--sanitize{memcheck}", common_.worker.sanitizer,
@@ -133,6 +137,8 @@ class CommandLine {
               fmt::format("About the largest input; default: {}", fuzz_.max_elements));
     add_seconds(command, "--shrink-seconds", fuzz_.shrink_seconds,
                 "Time to shrink each failure; default: 10");
+    command.add_option("--like", fuzz_.like, "Centre on the shapes of a workloads CSV or a case file");
+    command.add_flag("--stop-at-first", fuzz_.stop_at_first, "End the run at its first failure");
     command.add_option("--out", fuzz_.out, "Folder for failures")->capture_default_str();
     add_check_options(command);
   }
@@ -157,7 +163,7 @@ class CommandLine {
     add_command("list", "Print one name a line", [this] { return list_command(common_, listed_); })
         .add_option("what", listed_)
         ->required()
-        ->check(CLI::IsMember({"ops", "algorithms"}));
+        ->check(CLI::IsMember({"ops", "algorithms", "mutants"}));
   }
 
   CLI::App app_{"Checks and times GPU kernels that select, search and move data.", "lockstep"};

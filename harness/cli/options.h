@@ -28,6 +28,7 @@ struct CommonOptions {
   std::string op;
   std::string algorithm;
   std::string declare;  ///< JSON that amends the implementation's declaration.
+  std::string junit;
 };
 
 struct RunOptions {
@@ -42,6 +43,8 @@ struct FuzzOptions {
   Shard shard;
   std::int64_t max_elements = properties::kDefaultMaxElements;
   double shrink_seconds = 10;
+  bool stop_at_first = false;
+  std::string like;
   std::string out = "lockstep-failures";
 };
 
@@ -57,6 +60,7 @@ struct BenchOptions {
 ExitStatus run_command(const CommonOptions& common, const RunOptions& options);
 ExitStatus fuzz_command(const CommonOptions& common, const FuzzOptions& options);
 ExitStatus bench_command(const CommonOptions& common, const BenchOptions& options);
+ExitStatus probe_command(const CommonOptions& common);
 ExitStatus list_command(const CommonOptions& common, const std::string& what);
 ExitStatus worker_command();
 

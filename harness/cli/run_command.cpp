@@ -4,6 +4,7 @@
 #include "harness/cases/case_file.h"
 #include "harness/cli/common.h"
 #include "harness/support/text.h"
+#include "properties/fuzz/advice.h"
 
 namespace lockstep::cli {
 
@@ -18,6 +19,7 @@ ExitStatus run_command(const CommonOptions& common, const RunOptions& options) {
   });
 
   const auto worker = start_worker(common);
+  JunitReport junit(common.junit, "lockstep run");
   print_backend(*worker);
   Tally tally;
   for (FiledCase& filed : cases) {
@@ -27,20 +29,27 @@ ExitStatus run_command(const CommonOptions& common, const RunOptions& options) {
     const std::string heading =
         test_case.name.empty() ? place : fmt::format("{} \"{}\"", place, test_case.name);
 
-    const Verdict verdict = within(
-        place, [&] { return worker->check(test_case, declaration_of(common, *worker, test_case.op)); });
+    const std::string declaration = declaration_of(common, *worker, test_case.op);
+    const Verdict verdict = within(place, [&] { return worker->check(test_case, declaration); });
     tally.count(verdict);
     if (verdict.finding) {
       const Finding& finding = *verdict.finding;
-      print_finding(heading, test_case, finding);
-      const std::string algorithm =
-          finding.fault == Fault::WrongExpectation ? "" : " --algorithm " + shell_word(finding.algorithm);
-      print_replay(common, *worker, filed.file, fmt::format(" --line {}{}", filed.line, algorithm));
-    } else if (!verdict.passed()) {
+      const bool is_the_cases_fault = finding.fault == Fault::WrongExpectation;
+      if (!is_the_cases_fault) test_case.setup.algorithm = finding.algorithm;
+      print_finding(heading, test_case, finding,
+                    is_the_cases_fault ? "" : properties::advise(*worker, test_case, finding, declaration));
+      const std::string algorithm = is_the_cases_fault ? "" : " --algorithm " + shell_word(finding.algorithm);
+      const std::string replay =
+          print_replay(common, *worker, filed.file, fmt::format(" --line {}{}", filed.line, algorithm));
+      junit.add(test_case.op, heading, JunitReport::Outcome::Failed, finding.detail + "; replay: " + replay);
+    } else if (verdict.passed()) {
+      junit.add(test_case.op, heading, JunitReport::Outcome::Passed);
+    } else {
       fmt::print("unsupported {}: {}\n", printable(heading, 400), printable(verdict.unsupported));
+      junit.add(test_case.op, heading, JunitReport::Outcome::Skipped, verdict.unsupported);
     }
   }
-  return tally.conclude(*worker);
+  return tally.conclude(*worker, junit);
 }
 
 }  // namespace lockstep::cli

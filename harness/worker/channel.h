@@ -1,6 +1,7 @@
 // Lines of text between a command and its worker process.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,25 +13,24 @@ inline constexpr int kWorkerDescriptor = 3;
 
 class Channel {
  public:
-  enum class Silence { Closed, TimedOut };
-
   /// Takes ownership of a connected socket.
   explicit Channel(int descriptor) : descriptor_(descriptor) {}
   ~Channel();
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
 
+  /// Holds a line back until the next send.
+  void queue(const std::string& line) { outgoing_ += line + '\n'; }
   /// A closed channel shows at the next receive.
-  void send(std::string line) const;
-  /// Waits for a line, for ever if there is no limit. Throws Interrupted after Ctrl-C.
-  std::optional<std::string> receive(std::optional<double> seconds = std::nullopt);
-  /// Why the last receive returned nothing.
-  [[nodiscard]] Silence silence() const { return silence_; }
+  void send(const std::string& line);
+  /// Waits for a line. Returns nothing if the channel closes or `give_up()` says so. Throws Interrupted after
+  /// Ctrl-C.
+  std::optional<std::string> receive(const std::function<bool()>& give_up = [] { return false; });
 
  private:
   int descriptor_;
   std::string pending_;
-  Silence silence_ = Silence::Closed;
+  std::string outgoing_;
 };
 
 }  // namespace lockstep::harness

@@ -2,7 +2,7 @@
 // format.
 //
 // The command sends WorkerOptions, and the worker greets it with its device and implementations. To each
-// request the worker then answers with any number of {"running"} and {"result"}, and one of {"done"},
+// request the worker then answers with any number of {"result"}, and one of {"done"},
 // {"bad_input"} and {"machine_failure"}.
 #pragma once
 
@@ -27,13 +27,14 @@ LOCKSTEP_JSON_MEMBERS(ImplementationInfo, name, algorithms, declarations)
 LOCKSTEP_JSON_MEMBERS(Finding, fault, detail, algorithm)
 
 inline void to_json(Json& json, const Verdict& verdict) {
-  json = {{"run", verdict.algorithms_run}, {"unsupported", verdict.unsupported}};
+  json = {{"run", verdict.algorithms_run}, {"unsupported", verdict.unsupported}, {"dtype", verdict.dtype}};
   if (verdict.finding) json["finding"] = *verdict.finding;
 }
 
 inline void from_json(const Json& json, Verdict& verdict) {
   json["run"].get_to(verdict.algorithms_run);
   json["unsupported"].get_to(verdict.unsupported);
+  json["dtype"].get_to(verdict.dtype);
   if (json.contains("finding")) verdict.finding = json["finding"].get<Finding>();
 }
 

@@ -32,6 +32,7 @@ Process::Process(const std::vector<std::string>& command) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], kWorkerDescriptor);
+  posix_spawn_file_actions_adddup2(&actions, progress_.descriptor(), kProgressDescriptor);
   // What tested code prints must not mix with the command's results.
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   // In a group of its own, the child misses the terminal's Ctrl-C and can be killed with all that it started.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "harness/worker/channel.h"
+#include "harness/worker/progress.h"
 
 namespace lockstep::harness {
 
@@ -19,6 +20,7 @@ class Process {
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
+  [[nodiscard]] const Progress& progress() const { return progress_; }
   [[nodiscard]] Channel& channel() const { return *channel_; }
 
   /// Closes the channel, gives the process `seconds` to end, and then kills it. Returns how it ended, or an
@@ -27,6 +29,7 @@ class Process {
 
  private:
   pid_t id_ = 0;
+  Progress progress_;
   std::unique_ptr<Channel> channel_;
 };
 

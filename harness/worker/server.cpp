@@ -96,9 +96,8 @@ CheckContext Server::context(std::int64_t elements) {
   const double per_element = backend_->info().backend == LOCKSTEP_BACKEND_HOST ? 1e-5 : 2e-6;
   const double usual = (5 + per_element * static_cast<double>(elements)) * (sanitized ? 50 : 1);
   const double seconds = options_.timeout > 0 ? options_.timeout : usual;
-  return {backend_.get(), sanitized, [this, seconds](const std::string& algorithm) {
-            channel_.send(to_line({{"running", algorithm}, {"seconds", seconds}}));
-          }};
+  return {backend_.get(), sanitized,
+          [this, seconds](const std::string& algorithm) { progress_.start(algorithm, seconds); }};
 }
 
 void Server::send_result(const Json& result) {
@@ -119,7 +118,7 @@ void Server::check(const Json& request) {
   const Verdict verdict =
       check_case(test_case, implementations_.front(), declaration, context(test_case.input_elements()));
   if (verdict.finding) note(verdict.finding->fault);
-  send_result(verdict);
+  channel_.queue(to_line({{"result", verdict}}));
 }
 
 }  // namespace lockstep::harness

@@ -10,6 +10,7 @@
 
 #include "harness/check/checker.h"
 #include "harness/worker/channel.h"
+#include "harness/worker/progress.h"
 #include "harness/worker/worker.h"
 
 namespace lockstep::harness {
@@ -40,6 +41,7 @@ class Server {
   bool guarded(const std::function<void()>& action);
 
   Channel channel_{kWorkerDescriptor};
+  Progress progress_{kProgressDescriptor};
   WorkerOptions options_;
   std::unique_ptr<Backend> backend_;
   std::vector<Implementation> implementations_;

@@ -54,19 +54,19 @@ void Worker::start() {
   process_ = std::move(process);
 }
 
-std::optional<Finding> Worker::request(const Json& message, const std::function<void(const Json&)>& receive) {
+std::optional<Finding> Worker::request(const Json& message, const std::function<void(const Json&)>& receive,
+                                       const std::function<void()>& meanwhile) {
   if (!process_) start();
+  const Progress& progress = process_->progress();
+  progress.start({}, 0);
   process_->channel().send(to_line(message));
-  std::string algorithm;
-  std::optional<double> allowance;
-  while (const auto line = process_->channel().receive(allowance)) {
+  if (meanwhile) meanwhile();
+  bool hung = false;
+  while (const auto line =
+             process_->channel().receive([&] { return hung = progress.is_overdue(patience_); })) {
     const Json reply = Json::parse(*line);
     throw_if_error(reply);
     if (reply.contains("result")) receive(reply["result"]);
-    if (reply.contains("running")) {
-      reply["running"].get_to(algorithm);
-      allowance = algorithm.empty() ? std::nullopt : std::optional(reply["seconds"].get<double>());
-    }
     if (reply.contains("done")) {
       if (reply["spent"].get<bool>()) process_.reset();
       return std::nullopt;
@@ -74,20 +74,30 @@ std::optional<Finding> Worker::request(const Json& message, const std::function<
   }
 
   const std::unique_ptr<Process> process = std::move(process_);
-  if (process->channel().silence() == Channel::Silence::TimedOut) {
-    return Finding{Fault::Hang, fmt::format("no answer within {:.3g} s", allowance.value_or(0)), algorithm};
-  }
-  const std::string ending = process->stop(kSecondsToExit);
+  const std::string ending = process->stop(hung ? 0 : kSecondsToExit);
+  const std::string algorithm = progress.algorithm();
+  if (hung)
+    return Finding{Fault::Hang, fmt::format("no answer within {:.3g} s", progress.allowed_seconds()),
+                   algorithm};
   if (algorithm.empty()) throw MachineFailure("the worker ended outside the tested code, with {}", ending);
   return Finding{Fault::Crash, "the process ended with " + (ending.empty() ? "exit status 0" : ending),
                  algorithm};
 }
 
 Verdict Worker::check(const Case& test_case, const std::string& declaration) {
+  return check_line(format_case(test_case), declaration, {});
+}
+
+Verdict Worker::check_line(const std::string& line, const std::string& declaration,
+                           const std::function<void()>& meanwhile) {
   Verdict verdict;
-  const auto fatal = request({{"check", Json::array({format_case(test_case), declaration})}},
-                             [&](const Json& result) { result.get_to(verdict); });
-  if (fatal) verdict = {fatal, {fatal->algorithm}, {}};
+  const Json message{{"check", Json::array({line, declaration})}};
+  if (const auto fatal = request(message, [&](const Json& result) { result.get_to(verdict); }, meanwhile)) {
+    verdict = {fatal,
+               {fatal->algorithm},
+               {},
+               type_of(parse_case(message["check"][0].get<std::string>()).inputs[0]).dtype};
+  }
   return verdict;
 }
 

@@ -49,10 +49,18 @@ class Worker {
   /// With the first implementation. Throws BadInput if the case cannot be run at all.
   Verdict check(const Case& test_case, const std::string& declaration);
 
+  /// The same for a formatted case. `meanwhile` is called while the worker is at it.
+  Verdict check_line(const std::string& line, const std::string& declaration,
+                     const std::function<void()>& meanwhile);
+
   /// Sends a request, and passes each result to `receive`. If the worker dies or hangs, returns that as a
   /// finding; the next request starts another.
   std::optional<Finding> request(const nlohmann::ordered_json& message,
-                                 const std::function<void(const nlohmann::ordered_json&)>& receive);
+                                 const std::function<void(const nlohmann::ordered_json&)>& receive,
+                                 const std::function<void()>& meanwhile = {});
+
+  /// Scales the time after which a call counts as hung, until it is set again.
+  void set_patience(double factor) { patience_ = factor; }
 
   /// Ends the worker, which is when sanitizers give their last word. Returns a complaint, if there is one.
   std::optional<Finding> finish();
@@ -64,6 +72,7 @@ class Worker {
   std::string program_;
   WorkerOptions options_;
   std::unique_ptr<Process> process_;
+  double patience_ = 1;
   DeviceInfo device_;
   std::vector<ImplementationInfo> implementations_;
 };

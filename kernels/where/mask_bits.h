@@ -32,35 +32,36 @@ SIMT_DEVICE unsigned bits_of_vector(const Mask& mask, const simt::Vector<std::ui
   return bits;
 }
 
+template <class Word>
+SIMT_DEVICE void read_bits_by_vector(const Mask& mask, std::int64_t first, unsigned count,
+                                     std::uint32_t* words) {
+  using Piece = std::conditional_t<sizeof(Word) == 1, std::uint16_t, std::uint8_t>;
+  constexpr unsigned kLoads = 4;
+  simt::mark<"where.vector_loads">();
+  const auto* source = reinterpret_cast<const std::uint32_t*>(static_cast<const Word*>(mask.data) + first);
+  const unsigned vectors = count * 32 / simt::kPerVector<Word>;
+  for (unsigned own = simt::lane_index(); own < vectors; own += kLoads * simt::kWarpSize) {
+    simt::Vector<std::uint32_t> loaded[kLoads] = {};
+    SIMT_UNROLL
+    for (unsigned i = 0; i < kLoads; ++i) {
+      const unsigned vector = own + i * simt::kWarpSize;
+      if (vector < vectors) loaded[i] = simt::load_vector(source + 4 * vector);
+    }
+    SIMT_UNROLL
+    for (unsigned i = 0; i < kLoads; ++i) {
+      const unsigned vector = own + i * simt::kWarpSize;
+      if (vector < vectors)
+        reinterpret_cast<Piece*>(words)[vector] = static_cast<Piece>(bits_of_vector<Word>(mask, loaded[i]));
+    }
+  }
+}
+
 /// A warp fills `count` words, a multiple of 32, from the element `first` on. Elements outside are false.
 template <class Word>
 SIMT_DEVICE void read_bits(const Mask& mask, std::int64_t first, unsigned count, std::uint32_t* words) {
   const bool inside = first >= 0 && first + std::int64_t{count} * 32 <= mask.size;
   if constexpr (sizeof(Word) <= 2) {
-    if (inside) {
-      using Piece = std::conditional_t<sizeof(Word) == 1, std::uint16_t, std::uint8_t>;
-      constexpr unsigned kLoads = 4;
-      const auto* source =
-          reinterpret_cast<const std::uint32_t*>(static_cast<const Word*>(mask.data) + first);
-      const unsigned vectors = count * 32 / simt::kPerVector<Word>;
-      for (unsigned own = simt::lane_index(); own < vectors; own += kLoads * simt::kWarpSize) {
-        simt::Vector<std::uint32_t> loaded[kLoads] = {};
-        SIMT_UNROLL
-        for (unsigned i = 0; i < kLoads; ++i) {
-          if (own + i * simt::kWarpSize < vectors)
-            loaded[i] = simt::load_vector(source + 4 * (own + i * simt::kWarpSize));
-        }
-        SIMT_UNROLL
-        for (unsigned i = 0; i < kLoads; ++i) {
-          if (own + i * simt::kWarpSize < vectors) {
-            reinterpret_cast<Piece*>(words)[own + i * simt::kWarpSize] =
-                static_cast<Piece>(bits_of_vector<Word>(mask, loaded[i]));
-          }
-        }
-      }
-      simt::mark<"where.vector_loads">();
-      return;
-    }
+    if (inside) return read_bits_by_vector<Word>(mask, first, count, words);
   }
 
   constexpr unsigned kLoads = 8;

@@ -69,7 +69,9 @@ TEST_F(Command, AMismatchShowsWhereAndHowToReplay) {
   EXPECT_THAT(output, HasSubstr("here.jsonl:2 \"ties\""));
   EXPECT_THAT(output, HasSubstr("algorithm: late_ties"));
   EXPECT_THAT(output, HasSubstr("output 1 at [0,1] got 2, expected 0"));
+  EXPECT_THAT(output, HasSubstr(R"(it would pass with the declaration {"ties":"higher"})"));
   EXPECT_THAT(output, EndsWith("\n0 passed, 1 failed\n"));
+  expect(0, replay_command(output) + R"( --declare '{"ties":"any"}')");
   EXPECT_EQ(expect(1, replay_command(output)), output);
 }
 
@@ -131,7 +133,8 @@ TEST_F(Command, BadInputExitsWith2) {
   for (const char* words :
        {"", "run", "run . ", "run c.jsonl --op sort", "run c.jsonl --algorithm best",
         "run c.jsonl --impl absent.so", "run c.jsonl --impl c.jsonl", "fuzz --cases -1", "fuzz --shard 3/2",
-        "fuzz --out c.jsonl", "bench", "bench --out .", "bench --rounds 0 --out a.csv", "list things"}) {
+        "fuzz --out c.jsonl", "bench", "bench --out .", "bench --rounds 0 --out a.csv", "list things",
+        "probe", "fuzz --impl mutant:none", R"(run c.jsonl --declare '{"tie":"any"}')"}) {
     expect(2, std::string("lockstep ") + words);
   }
 }
@@ -155,6 +158,30 @@ TEST_F(Command, FuzzFindsTheBugInTheExample) {
                 .at(0)
                 .test_case.input_elements(),
             1);
+}
+
+TEST_F(Command, JunitKeepsNamesAsText) {
+  folder.write(
+      "c.jsonl",
+      R"({"name":"<b>&\u0001","op":"topk","attrs":{"k":1},"inputs":[{"dtype":"int32","shape":[2],"data":[1,1]}]})");
+  expect(1, "lockstep run c.jsonl --junit r.xml" + faulty("late_ties"));
+  EXPECT_THAT(read_file(folder / "r.xml"),
+              ::testing::AllOf(HasSubstr(R"(tests="1" failures="1")"), HasSubstr("&lt;b&gt;&amp;\\x01"),
+                               HasSubstr("<failure message=")));
+}
+
+TEST_F(Command, FuzzCentresOnAUsersShapes) {
+  folder.write("w.csv", "name,op,dtype,params\na,topk,int32,rows=1 cols=900 k=7\n");
+  const std::string output = expect(0, "lockstep fuzz --cases 40 --like w.csv --algorithm heap");
+  EXPECT_THAT(output, HasSubstr("dtypes:     int32 (40)\n  elements:   <=4096 (40)\n"));
+}
+
+TEST_F(Command, CtrlCKeepsWhatWasFound) {
+  const std::string output =
+      expect(1, "lockstep fuzz --seconds 600 --out found" + faulty("late_ties") +
+                    " & until [ -d found ]; do sleep 0.05; done; kill -INT $!; wait $!");
+  EXPECT_THAT(output, HasSubstr("interrupted"));
+  expect(1, replay_command(output));
 }
 
 TEST_F(Command, FuzzShardsAddUpToTheWhole) {

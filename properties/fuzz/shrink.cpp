@@ -1,4 +1,4 @@
-#include "properties/shrink.h"
+#include "properties/fuzz/shrink.h"
 
 #include <algorithm>
 #include <cstring>

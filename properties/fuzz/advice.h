@@ -1,0 +1,14 @@
+// Says which looser promise would let a failing case pass.
+#pragma once
+
+#include <string>
+
+#include "harness/worker/worker.h"
+
+namespace lockstep::properties {
+
+/// One sentence: the keys to declare, or that none would help.
+std::string advise(harness::Worker& worker, const harness::Case& failing, const harness::Finding& finding,
+                   const std::string& declaration);
+
+}  // namespace lockstep::properties

@@ -1,0 +1,83 @@
+#include "properties/fuzz/like.h"
+
+#include <algorithm>
+#include <map>
+
+#include "benchmarks/workload.h"
+#include "harness/cases/case_file.h"
+#include "harness/support/errors.h"
+#include "harness/support/files.h"
+#include "harness/support/hash.h"
+#include "harness/support/text.h"
+
+namespace lockstep::properties {
+namespace {
+
+using namespace harness;
+
+Model model_of(const Operation& operation, const Problem& problem) {
+  Model model{operation.name(), operation.data_dtype(problem), {}, operation.measures(problem)};
+  for (const AttributeSpec& spec : operation.attributes()) {
+    if (spec.default_value) model.options[spec.name] = problem.attrs.at(spec.name);
+    // The generators work out an axis and derived attributes themselves.
+    if (spec.derived || spec.name == "axis")
+      std::erase_if(model.measures, [&](const auto& measure) { return measure.first == spec.name; });
+  }
+  return model;
+}
+
+}  // namespace
+
+std::vector<Model> read_models(const std::filesystem::path& path) {
+  std::vector<Model> models;
+  const auto add = [&](const Operation& operation, const Problem& problem) {
+    if (!operation.rejection(problem)) models.push_back(model_of(operation, problem));
+  };
+  if (lower_case(path.extension().string()) == ".csv") {
+    for (const benchmarks::Workload& workload : benchmarks::read_workloads(open_for_reading(path), path)) {
+      const benchmarks::ParsedWorkload parsed = benchmarks::parse_workload(workload);
+      within(path.string() + ": " + printable(workload.name),
+             [&] { add(*parsed.operation, parsed.operation->complete(parsed.make_problem())); });
+    }
+  } else {
+    for (const FiledCase& filed : read_case_file(path)) {
+      const Operation& operation = find_operation(filed.test_case.op);
+      add(operation, operation.load(filed.test_case));
+    }
+  }
+  return models;
+}
+
+CaseSpace centred_on(const Model& model, CaseSpace space, std::uint64_t random) {
+  Declaration& narrowed = space.declaration;
+  if (narrowed.dtypes.empty() || std::ranges::count(narrowed.dtypes, model.dtype) > 0)
+    narrowed.dtypes = {model.dtype};
+  for (const auto& [name, value] : model.options) {
+    if (!narrowed.choices.contains(name) || std::ranges::count(narrowed.choices[name], value) > 0)
+      narrowed.choices[name] = {value};
+  }
+
+  std::map<std::string, std::pair<std::int64_t, std::int64_t>> ranges;
+  for (const auto& [name, value] : model.measures) {
+    auto& [low, high] = ranges.try_emplace(name, value, value).first->second;
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+  const std::string& rows_name = find_operation(model.op).traits().sizes.front();
+  for (const auto& [name, range] : ranges) {
+    // Half of the draws keep a size exactly, and the others stray by up to an eighth. Independent rows may be
+    // fewer, so that a large workload still gives quick cases.
+    random = mix(random, 0);
+    const std::int64_t slack = random % 2 == 0 ? 0 : range.second / 8 + 1;
+    Limit& limit = narrowed.limits[name];
+    const std::int64_t low =
+        limit.nearest(name == rows_name ? 1 : std::max<std::int64_t>(range.first - slack, 0));
+    const std::int64_t high = limit.nearest(std::max(low, range.second + slack));
+    std::erase_if(limit.values, [&](std::int64_t value) { return value < low || value > high; });
+    limit.min = low;
+    limit.max = high;
+  }
+  return space;
+}
+
+}  // namespace lockstep::properties

@@ -1,0 +1,26 @@
+// Centres generated cases on the shapes that a user really runs.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "harness/operations/operation.h"
+#include "properties/cases.h"
+
+namespace lockstep::properties {
+
+/// What is kept of a user's workload or case.
+struct Model {
+  std::string op;
+  DType dtype = DType::Float32;
+  harness::Attributes options;  ///< Flags and choices.
+  harness::Measures measures;
+};
+
+/// From a workloads CSV, or from a case file if the name does not end in .csv. Throws BadInput.
+std::vector<Model> read_models(const std::filesystem::path& path);
+
+/// `space` narrowed to the model's dtype and options, and to sizes near its own. `random` picks how near.
+CaseSpace centred_on(const Model& model, CaseSpace space, std::uint64_t random);
+
+}  // namespace lockstep::properties
