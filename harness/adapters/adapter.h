@@ -82,7 +82,7 @@ plugin::Operation adapt(const char* op, Plan<Algorithm> (*plan)(const Problem&, 
   return {op,
           function,
           {Names<Algorithm>::kAll.begin(), Names<Algorithm>::kAll.end()},
-          R"({"workspace_alignment":1})"};
+          R"({"workspace_alignment":1,"thread_safe":true})"};
 }
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::adapters

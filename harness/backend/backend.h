@@ -58,6 +58,8 @@ class Backend {
   /// held the host enqueues everything, so its own delays stay out of the time. Work that synchronises cannot
   /// gain from that.
   virtual double time(const std::function<void()>& enqueue, bool hold_stream) = 0;
+  /// Another backend on the same device, for another host thread. Its `wait` covers its own stream only.
+  [[nodiscard]] virtual std::unique_ptr<Backend> sibling() const = 0;
   /// Enqueues the smallest possible launch.
   virtual void launch_nothing() = 0;
 };

@@ -97,7 +97,7 @@ class CudaBackend final : public Backend {
 
   unsigned wait() override {
     if (pending_.count > 0) probes::compare(std::exchange(pending_, {}), stream_);
-    check(cudaDeviceSynchronize());
+    check(is_sibling_ ? cudaStreamSynchronize(stream_) : cudaDeviceSynchronize());
     check(cudaGetLastError());
     unsigned flags = 0;
     for (int i = 0; i < Mailbox::kFlags; ++i) {
@@ -161,10 +161,17 @@ class CudaBackend final : public Backend {
     return milliseconds * 1e-3;
   }
 
+  [[nodiscard]] std::unique_ptr<Backend> sibling() const override {
+    auto other = std::make_unique<CudaBackend>(exact_);
+    other->is_sibling_ = true;
+    return other;
+  }
+
   void launch_nothing() override { probes::do_nothing(stream_); }
 
  private:
   bool exact_;
+  bool is_sibling_ = false;
   DeviceInfo info_;
   cudaStream_t stream_ = nullptr;
   cudaStream_t second_stream_ = nullptr;

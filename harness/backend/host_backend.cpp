@@ -59,6 +59,8 @@ class HostBackend final : public Backend {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
 
+  [[nodiscard]] std::unique_ptr<Backend> sibling() const override { return std::make_unique<HostBackend>(); }
+
   void launch_nothing() override {
     emulator::run_grid({.blocks = 1, .threads = 1, .max_threads = 1, .body = [](const void*) {}});
   }

@@ -63,6 +63,7 @@ class CaseCheck {
       verdict.finding = check_algorithm(algorithm, plan, is_alias);
       if (verdict.finding) {
         verdict.finding->algorithm = algorithm;
+        verdict.finding->chosen = plan.chosen;
         break;
       }
     }

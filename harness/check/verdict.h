@@ -30,6 +30,7 @@ struct Finding {
   Fault fault = Fault::WrongResult;
   std::string detail;
   std::string algorithm = {};
+  std::string chosen = {};  ///< What that algorithm resolved to, if it is a rule such as "auto".
 };
 
 struct Verdict {

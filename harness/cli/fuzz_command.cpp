@@ -2,6 +2,7 @@
 #include <cmath>
 #include <filesystem>
 #include <map>
+#include <utility>
 
 #include "harness/cases/case_file.h"
 #include "harness/cli/common.h"
@@ -12,7 +13,7 @@
 #include "properties/fuzz/advice.h"
 #include "properties/fuzz/coverage.h"
 #include "properties/fuzz/like.h"
-#include "properties/fuzz/shrink.h"
+#include "properties/fuzz/minimize.h"
 
 namespace lockstep::cli {
 namespace {
@@ -20,6 +21,16 @@ namespace {
 using namespace properties;
 
 constexpr double kDefaultSeconds = 10;
+
+constexpr std::size_t kBatch = 128;
+
+struct Pending {
+  std::uint64_t index;
+  Case test_case;
+  Worker::Job job;
+  std::optional<Verdict> verdict = {};
+  std::optional<Finding> shared_finding = {};
+};
 
 struct Target {
   std::string declaration;
@@ -76,25 +87,80 @@ class Fuzzer {
     return test_case;
   }
 
+  /// Generates ahead, while the worker is busy, until `count` cases wait or there are no more.
+  void refill(std::size_t count) {
+    for (; waiting_.size() < count && next_index_ < options_->cases.value_or(UINT64_MAX);
+         next_index_ += options_->shard.count) {
+      Case test_case = generate(next_index_);
+      Worker::Job job{format_case(test_case), targets_.at(test_case.op).declaration};
+      waiting_.push_back({next_index_, std::move(test_case), std::move(job)});
+    }
+  }
+
+  [[nodiscard]] bool can_share_the_worker(const Case& test_case) const {
+    const Declaration& declared = targets_.at(test_case.op).space.declaration;
+    return declared.thread_safe && declared.concurrent && declared.uses_stream &&
+           common_->worker.sanitizer.empty();
+  }
+
+  /// Gives the small cases of a batch their verdicts, unless one of them fails. Returns that one's place.
+  std::optional<std::size_t> check_together(std::vector<Pending>& batch) {
+    std::vector<std::size_t> places;
+    std::vector<Worker::Job> jobs;
+    for (std::size_t place = 0; place < batch.size(); ++place) {
+      const Case& test_case = batch[place].test_case;
+      if (!can_share_the_worker(test_case) || test_case.setup.streams ||
+          test_case.input_elements() > Worker::kMaxElementsTogether)
+        continue;
+      places.push_back(place);
+      jobs.push_back(batch[place].job);
+    }
+    if (jobs.empty()) return std::nullopt;
+    const std::vector<Verdict> verdicts = worker_->check_together(jobs, [&] { refill(kBatch); });
+    for (std::size_t i = 0; i < verdicts.size(); ++i) {
+      if (const auto& finding = verdicts[i].finding) {
+        batch[places[i]].shared_finding = finding;
+        return places[i];
+      }
+    }
+    for (std::size_t i = 0; i < verdicts.size(); ++i) batch[places[i]].verdict = verdicts[i];
+    return std::nullopt;
+  }
+
   void check_cases(JunitReport& junit) {
     const double seconds = options_->seconds.value_or(options_->cases ? INFINITY : kDefaultSeconds);
-    const Shard& shard = options_->shard;
-    std::uint64_t index = shard.index % shard.count;
-    Case next = generate(index);
-    std::string next_line = format_case(next);
-    for (; index < options_->cases.value_or(UINT64_MAX) && clock_.seconds() < seconds; index += shard.count) {
-      const Case test_case = std::move(next);
-      Target& target = targets_.at(test_case.op);
-      const auto prepare_next = [&] { next_line = format_case(next = generate(index + shard.count)); };
-      const Verdict verdict = within(
-          test_case.source, [&] { return worker_->check_line(next_line, target.declaration, prepare_next); });
-      tally_.count(verdict);
-      target.coverage.count(test_case, verdict);
-      if (!verdict.finding) continue;
-      target.failed = true;
-      report(test_case, *verdict.finding, index, junit);
-      if (options_->stop_at_first) return;
+    next_index_ = options_->shard.index % options_->shard.count;
+    for (refill(1); !waiting_.empty(); refill(1)) {
+      std::vector<Pending> batch = std::exchange(waiting_, {});
+      const std::optional<std::size_t> suspect = check_together(batch);
+      const std::int64_t failed_before = tally_.failed;
+      for (const Pending& pending : batch) {
+        if (clock_.seconds() >= seconds && !suspect) return;
+        const auto check_alone = [&] { return worker_->check_job(pending.job, [&] { refill(1); }); };
+        record(pending, pending.verdict ? *pending.verdict : within(pending.test_case.source, check_alone),
+               junit);
+        if (options_->stop_at_first && tally_.failed > 0) return;
+      }
+      if (suspect && tally_.failed == failed_before) {
+        // No case fails alone, but what happened must not be lost.
+        Finding finding = batch[*suspect].shared_finding.value_or(Finding{});
+        finding.detail = fmt::format("{}: {}, only while other threads made calls", name_of(finding.fault),
+                                     finding.detail);
+        finding.fault = Fault::NotConcurrent;
+        --tally_.passed;
+        finding.algorithm = "all";
+        record(batch[*suspect], {finding, {}, {}}, junit);
+      }
     }
+  }
+
+  void record(const Pending& pending, const Verdict& verdict, JunitReport& junit) {
+    Target& target = targets_.at(pending.test_case.op);
+    tally_.count(verdict);
+    target.coverage.count(pending.test_case, verdict);
+    if (!verdict.finding) return;
+    target.failed = true;
+    report(pending.test_case, *verdict.finding, pending.index, junit);
   }
 
   /// Only the first failure of each kind is shrunk and saved.
@@ -110,32 +176,19 @@ class Fuzzer {
     const std::filesystem::path file = std::filesystem::path(options_->out) / (stem + ".jsonl");
     write_whole_file(file, format_case(test_case) + "\n");
 
-    const auto fails_alike = [&](const Case& candidate) {
-      try {
-        const std::optional<Finding> found = worker_->check(candidate, declaration).finding;
-        if (!found || found->fault != finding.fault) return false;
-        finding = *found;
-        test_case = candidate;
-        return true;
-      } catch (const BadInput&) {
-        return false;
-      }
-    };
+    const std::vector<Failure> forms =
+        minimize(*worker_, {test_case, finding}, declaration, options_->shrink_seconds);
+    std::string lines;
+    for (const Failure& form : forms) lines += format_case(form.test_case) + "\n";
+    write_whole_file(file, lines);
+    test_case = forms.front().test_case;
+    finding = forms.front().finding;
     std::string advice = "not tried";
     try {
-      // A hang is shrunk under a much shorter limit, so what comes of that must hang under the real one too.
-      const Case original = test_case;
-      worker_->set_patience(finding.fault == Fault::Hang ? 0.03 : 1);
-      const Case shrunk = shrink(original, fails_alike, options_->shrink_seconds);
-      worker_->set_patience(1);
-      if (finding.fault == Fault::Hang && format_case(shrunk) != format_case(original) &&
-          !fails_alike(shrunk))
-        test_case = original;
       advice = advise(*worker_, test_case, finding, declaration);
     } catch (const Interrupted&) {
-      advice = "not tried: interrupted";  // What is shrunk so far is kept, and the next case ends the run.
+      advice += ": interrupted";  // The next case ends the run.
     }
-    write_whole_file(file, format_case(test_case) + "\n");
     print_finding(fmt::format("{}: found after {:.2f} s, shrunk to {} elements", test_case.source,
                               found_after, test_case.input_elements()),
                   test_case, finding, advice);
@@ -165,6 +218,8 @@ class Fuzzer {
   std::unique_ptr<Worker> worker_;
   std::map<std::string, Target> targets_;
   std::vector<Model> models_;
+  std::vector<Pending> waiting_;
+  std::uint64_t next_index_ = 0;
   Tally tally_;
   std::map<std::string, std::int64_t> failures_by_kind_;
 };

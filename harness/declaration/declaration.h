@@ -75,6 +75,7 @@ struct Declaration {
   bool synchronizes = false;  ///< Or allocates: either rules out a graph.
   bool concurrent = true;
   bool rejects_bad_input = true;
+  bool thread_safe = false;  ///< Whether several host threads may call it at once, which speeds up fuzzing.
 
   /// Why the declaration leaves this call out, or nothing if it takes it.
   [[nodiscard]] std::optional<std::string> exclusion(const Operation& operation, const Problem& problem,

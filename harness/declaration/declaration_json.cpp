@@ -74,6 +74,7 @@ Readers readers_for(const Operation& operation, Declaration& declared) {
                   {"uses_stream", reader(declared.uses_stream)},
                   {"synchronizes", reader(declared.synchronizes)},
                   {"concurrent", reader(declared.concurrent)},
+                  {"thread_safe", reader(declared.thread_safe)},
                   {"rejects_bad_input", reader(declared.rejects_bad_input)}};
   readers["dtypes"] = [&](const Json& json, const std::string& key) {
     for (const Json& item : as_items(json, key)) declared.dtypes.push_back(parse_dtype(as_text(item, key)));

@@ -56,6 +56,15 @@ class Where final : public Operation {
     return varied;
   }
 
+  /// The capacity keeps its proportion to the mask.
+  void repair(Case& test_case, std::size_t axis, std::int64_t begin, std::int64_t end) const override {
+    if (test_case.rejected || !test_case.attrs.contains("capacity")) return;
+    const std::int64_t kept = type_of(test_case.inputs[0]).shape[axis];
+    const std::int64_t capacity = test_case.attrs.integer("capacity");
+    test_case.attrs["capacity"] =
+        std::min(capacity, std::max<std::int64_t>(capacity * kept / (kept + end - begin), 1));
+  }
+
   [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
     const std::int64_t rows = params.count("rows", 1);
     const std::int64_t cols = params.count("cols");

@@ -24,7 +24,7 @@ namespace lockstep::harness {
 LOCKSTEP_JSON_MEMBERS(WorkerOptions, backend, implementations, sanitizer, timeout)
 LOCKSTEP_JSON_MEMBERS(DeviceInfo, backend, name, driver, toolkit)
 LOCKSTEP_JSON_MEMBERS(ImplementationInfo, name, algorithms, declarations)
-LOCKSTEP_JSON_MEMBERS(Finding, fault, detail, algorithm)
+LOCKSTEP_JSON_MEMBERS(Finding, fault, detail, algorithm, chosen)
 
 inline void to_json(Json& json, const Verdict& verdict) {
   json = {{"run", verdict.algorithms_run}, {"unsupported", verdict.unsupported}, {"dtype", verdict.dtype}};

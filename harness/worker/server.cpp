@@ -1,5 +1,6 @@
 #include "harness/worker/server.h"
 
+#include <omp.h>
 #include <sys/prctl.h>
 
 #include <algorithm>
@@ -12,6 +13,8 @@
 
 namespace lockstep::harness {
 namespace {
+
+constexpr int kMaxThreads = 6;
 
 #ifdef LOCKSTEP_SANITIZED
 constexpr bool kHostIsSanitized = true;
@@ -42,6 +45,7 @@ void Server::serve(const ImplementationFinder& find, std::map<std::string, Handl
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   std::signal(SIGTTOU, SIG_IGN);  // The process is not in the terminal's foreground group, but may print.
   handlers["check"] = &Server::check;
+  handlers["check_together"] = &Server::check_together;
   Server server;
   if (!server.guarded([&] { server.open(find); })) return;
   while (const auto line = server.channel_.receive()) {
@@ -111,14 +115,39 @@ void Server::note(Fault fault) {
       spent_ || fault == Fault::DeviceFault || (fault == (on_host ? Fault::StrayWrite : Fault::FailedLaunch));
 }
 
-void Server::check(const Json& request) {
+Verdict Server::check_one(const Json& request,
+                          const std::function<CheckContext(const Case&)>& context_for) const {
   const Case test_case = parse_case(request[0].get<std::string>());
   const Declaration declaration =
       parse_declaration(find_operation(test_case.op), request[1].get<std::string>());
+  return check_case(test_case, implementations_.front(), declaration, context_for(test_case));
+}
+
+void Server::check(const Json& request) {
   const Verdict verdict =
-      check_case(test_case, implementations_.front(), declaration, context(test_case.input_elements()));
+      check_one(request, [&](const Case& test_case) { return context(test_case.input_elements()); });
   if (verdict.finding) note(verdict.finding->fault);
   channel_.queue(to_line({{"result", verdict}}));
+}
+
+void Server::check_together(const Json& request) {
+  // A small case mostly waits for the device, so a few threads with a stream each fill the gaps.
+  const int threads = std::min(omp_get_max_threads(), kMaxThreads);
+  while (std::ssize(siblings_) < threads) siblings_.push_back(backend_->sibling());
+  context(std::ssize(request) * Worker::kMaxElementsTogether).watch("all");
+  std::vector<Verdict> verdicts(request.size());
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+  for (std::size_t i = 0; i < verdicts.size(); ++i) {
+    try {
+      verdicts[i] = check_one(request[i], [&](const Case&) {
+        return CheckContext{siblings_[omp_get_thread_num()].get(), kHostIsSanitized};
+      });
+    } catch (const std::exception& error) {
+      verdicts[i].finding = {Fault::DeviceFault, error.what()};
+    }
+  }
+  spent_ = std::ranges::any_of(verdicts, [](const Verdict& verdict) { return verdict.finding.has_value(); });
+  channel_.queue(to_line({{"result", verdicts}}));
 }
 
 }  // namespace lockstep::harness

@@ -22,7 +22,7 @@ class Server {
  public:
   using Handler = std::function<void(Server&, const nlohmann::ordered_json& request)>;
 
-  /// Answers "check" requests, and those of `handlers` by their key, until the channel closes.
+  /// Answers requests to check cases, and those of `handlers` by their key, until the channel closes.
   static void serve(const ImplementationFinder& find, std::map<std::string, Handler> handlers);
 
   [[nodiscard]] const std::vector<Implementation>& implementations() const { return implementations_; }
@@ -37,6 +37,9 @@ class Server {
   Server() = default;
   void open(const ImplementationFinder& find);
   void check(const nlohmann::ordered_json& request);
+  void check_together(const nlohmann::ordered_json& request);
+  [[nodiscard]] Verdict check_one(const nlohmann::ordered_json& request,
+                                  const std::function<CheckContext(const Case&)>& context_for) const;
   /// Runs `action`, and reports what it throws. Returns whether it threw nothing.
   bool guarded(const std::function<void()>& action);
 
@@ -44,6 +47,7 @@ class Server {
   Progress progress_{kProgressDescriptor};
   WorkerOptions options_;
   std::unique_ptr<Backend> backend_;
+  std::vector<std::unique_ptr<Backend>> siblings_;
   std::vector<Implementation> implementations_;
   bool spent_ = false;
 };

@@ -85,20 +85,28 @@ std::optional<Finding> Worker::request(const Json& message, const std::function<
 }
 
 Verdict Worker::check(const Case& test_case, const std::string& declaration) {
-  return check_line(format_case(test_case), declaration, {});
+  return check_job({format_case(test_case), declaration}, {});
 }
 
-Verdict Worker::check_line(const std::string& line, const std::string& declaration,
-                           const std::function<void()>& meanwhile) {
+Verdict Worker::check_job(const Job& job, const std::function<void()>& meanwhile) {
   Verdict verdict;
-  const Json message{{"check", Json::array({line, declaration})}};
+  const Json message{{"check", Json::array({job.line, job.declaration})}};
   if (const auto fatal = request(message, [&](const Json& result) { result.get_to(verdict); }, meanwhile)) {
-    verdict = {fatal,
-               {fatal->algorithm},
-               {},
-               type_of(parse_case(message["check"][0].get<std::string>()).inputs[0]).dtype};
+    verdict = {fatal, {fatal->algorithm}, {}, type_of(parse_case(job.line).inputs[0]).dtype};
   }
   return verdict;
+}
+
+std::vector<Verdict> Worker::check_together(const std::vector<Job>& jobs,
+                                            const std::function<void()>& meanwhile) {
+  Json list = Json::array();
+  for (const Job& job : jobs) list.push_back(Json::array({job.line, job.declaration}));
+  std::vector<Verdict> verdicts(jobs.size());
+  if (const auto fatal = request(
+          {{"check_together", list}}, [&](const Json& result) { result.get_to(verdicts); }, meanwhile)) {
+    verdicts.front().finding = fatal;
+  }
+  return verdicts;
 }
 
 std::optional<Finding> Worker::finish() {

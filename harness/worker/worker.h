@@ -49,9 +49,19 @@ class Worker {
   /// With the first implementation. Throws BadInput if the case cannot be run at all.
   Verdict check(const Case& test_case, const std::string& declaration);
 
-  /// The same for a formatted case. `meanwhile` is called while the worker is at it.
-  Verdict check_line(const std::string& line, const std::string& declaration,
-                     const std::function<void()>& meanwhile);
+  struct Job {
+    std::string line;  ///< The formatted case.
+    std::string declaration;
+  };
+
+  /// The same for a job. `meanwhile` is called while the worker is at it.
+  Verdict check_job(const Job& job, const std::function<void()>& meanwhile);
+
+  static constexpr std::int64_t kMaxElementsTogether = 8192;
+  /// Checks small cases on several threads at once. They must not ask for the checks of streams. One fault
+  /// can then spoil other verdicts, so after any finding only checking them one by one tells which case it
+  /// was.
+  std::vector<Verdict> check_together(const std::vector<Job>& jobs, const std::function<void()>& meanwhile);
 
   /// Sends a request, and passes each result to `receive`. If the worker dies or hangs, returns that as a
   /// finding; the next request starts another.

@@ -32,6 +32,7 @@ class Shrinker {
       drop_inputs();
       shrink_attributes();
       shrink_axes();
+      if (!improved_) merge_leading_axes();
       if (!improved_) simplify_values();
     } while (improved_ && has_time());
     return best_;
@@ -178,6 +179,21 @@ class Shrinker {
     } else {
       source = without_range(load(source), axis, begin, end);
     }
+  }
+
+  /// Along one long axis single elements can be cut, where two short ones allow only whole rows.
+  void merge_leading_axes() {
+    const Shape first = type_of(best_.inputs[0]).shape;
+    if (first.size() < 2 || best_.input_elements() > kMaxSpelledOut) return;
+    attempt([&](Case& c) {
+      for (TensorSource& input : c.inputs) {
+        Tensor tensor = load(input);
+        if (tensor.shape.size() < 2 || tensor.shape[0] != first[0] || tensor.shape[1] != first[1]) continue;
+        tensor.shape[1] *= tensor.shape[0];
+        tensor.shape.erase(tensor.shape.begin());
+        input = tensor;
+      }
+    });
   }
 
   /// Replaces ranges of elements by 0, and failing that by 1.
