@@ -52,7 +52,8 @@ std::vector<Failure> minimize(Worker& worker, const Failure& failure, const std:
   const Fault fault = failure.finding.fault;
   const Stopwatch clock;
   Search same{&worker, &declaration, {fault}, failure};
-  Search milder{&worker, &declaration, {fault, Fault::StrayWrite, Fault::WrongResult}, failure};
+  Search related{
+      &worker, &declaration, {fault, Fault::Crash, Fault::StrayWrite, Fault::WrongResult}, failure};
   try {
     if (fault == Fault::Hang && seconds > 0) {
       Search impatient = same;
@@ -65,14 +66,14 @@ std::vector<Failure> minimize(Worker& worker, const Failure& failure, const std:
     const bool is_memory_error =
         fault == Fault::Crash || fault == Fault::DeviceFault || fault == Fault::StrayWrite;
     same.run(is_memory_error ? seconds / 2 : seconds);
-    milder.best = same.best;
+    related.best = same.best;
     if (is_memory_error && same.best.test_case.input_elements() > kSmallEnough)
-      milder.run(seconds - clock.seconds());
+      related.run(seconds - clock.seconds());
   } catch (const Interrupted&) {
     return {same.best};
   }
-  if (milder.best.finding.fault == fault) return {milder.best};
-  return {milder.best, same.best};
+  if (related.best.finding.fault == fault) return {related.best};
+  return {related.best, same.best};
 }
 
 }  // namespace lockstep::properties

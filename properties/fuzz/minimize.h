@@ -14,7 +14,7 @@ struct Failure {
 };
 
 /// The last failure returned has the original's fault. A memory error often needs size only to do its damage,
-/// so a smaller case with a milder symptom may come before it. Ctrl-C ends the search with what it has.
+/// so a smaller case with another symptom may come before it. Ctrl-C ends the search with what it has.
 std::vector<Failure> minimize(harness::Worker& worker, const Failure& failure, const std::string& declaration,
                               double seconds);
 

@@ -63,7 +63,8 @@ void Launcher::launch_function(const void* function, const LaunchShape& shape, c
   cudaLaunchConfig_t config{};
   config.gridDim = dim3(static_cast<unsigned>(shape.blocks));
   config.blockDim = dim3(shape.threads);
-  config.dynamicSmemBytes = shape.shared_bytes;
+  // nvcc may widen the read of an array's last element to a whole aligned vector.
+  config.dynamicSmemBytes = (shape.shared_bytes + sizeof(uint4) - 1) / sizeof(uint4) * sizeof(uint4);
   config.stream = stream_;
   config.attrs = &overlap;
   config.numAttrs = follows_own_kernel_ && facts.can_overlap_launches ? 1 : 0;
