@@ -45,6 +45,15 @@ Case draw_case(const std::string& op, std::int64_t max_elements) {
   return test_case;
 }
 
+/// Zeros cost nothing to make, and a recipe keeps to the declared values anyway.
+Case with_large_recipes_as_zeros(Case test_case) {
+  for (TensorSource& input : test_case.inputs) {
+    if (std::holds_alternative<CookedTensor>(input) && type_of(input).size() > kDefaultMaxElements)
+      input = Tensor(type_of(input));
+  }
+  return test_case;
+}
+
 Case draw_declared_case(const CaseSpace& space) {
   constexpr int kAttempts = 20;
   const Declaration& declaration = space.declaration;
@@ -58,7 +67,7 @@ Case draw_declared_case(const CaseSpace& space) {
     Case test_case = draw_case(space.op, space.max_elements);
     if (!limited) return test_case;
     // Fitting a case to the limits may have made a valid one invalid, or the other way round.
-    const Problem problem = operation.load(test_case);
+    const Problem problem = operation.load(with_large_recipes_as_zeros(test_case));
     const bool meant_rejected = std::exchange(test_case.rejected, operation.rejection(problem).has_value());
     const bool suits =
         meant_rejected == test_case.rejected && !declaration.exclusion(operation, problem, test_case.setup);

@@ -53,8 +53,8 @@ class Fuzzer {
           op, Target{declaration, {op, options.max_elements, parse_declaration(*operation, declaration)}});
     }
     if (options.like.empty()) return;
-    models_ = read_models(options.like);
-    std::erase_if(models_, [&](const Model& model) { return !targets_.contains(model.op); });
+    models_ = read_models(options.like, [&](const std::string& op) { return targets_.contains(op); });
+    clock_ = {};  // Making large workloads takes a while, which is not time spent fuzzing.
     if (models_.empty()) throw BadInput("{}: nothing in it is of an operation under test", options.like);
   }
 

@@ -41,11 +41,12 @@ std::unique_ptr<Backend> open_backend(const WorkerOptions& options, const Implem
 
 }  // namespace
 
-void Server::serve(const ImplementationFinder& find, std::map<std::string, Handler> handlers) {
+void Server::serve(const ImplementationFinder& find, const std::map<std::string, Handler>& other_handlers) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   std::signal(SIGTTOU, SIG_IGN);  // The process is not in the terminal's foreground group, but may print.
-  handlers["check"] = &Server::check;
-  handlers["check_together"] = &Server::check_together;
+  std::map<std::string, Handler> handlers{{"check", &Server::check},
+                                          {"check_together", &Server::check_together}};
+  handlers.insert(other_handlers.begin(), other_handlers.end());
   Server server;
   if (!server.guarded([&] { server.open(find); })) return;
   while (const auto line = server.channel_.receive()) {

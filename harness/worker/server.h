@@ -22,8 +22,8 @@ class Server {
  public:
   using Handler = std::function<void(Server&, const nlohmann::ordered_json& request)>;
 
-  /// Answers requests to check cases, and those of `handlers` by their key, until the channel closes.
-  static void serve(const ImplementationFinder& find, std::map<std::string, Handler> handlers);
+  /// Answers requests to check cases, and those of `other_handlers` by their key, until the channel closes.
+  static void serve(const ImplementationFinder& find, const std::map<std::string, Handler>& other_handlers);
 
   [[nodiscard]] const std::vector<Implementation>& implementations() const { return implementations_; }
   /// Its watch tells the command how long a call on `elements` elements may take.

@@ -28,13 +28,15 @@ Model model_of(const Operation& operation, const Problem& problem) {
 
 }  // namespace
 
-std::vector<Model> read_models(const std::filesystem::path& path) {
+std::vector<Model> read_models(const std::filesystem::path& path,
+                               const std::function<bool(const std::string& op)>& wanted) {
   std::vector<Model> models;
   const auto add = [&](const Operation& operation, const Problem& problem) {
     if (!operation.rejection(problem)) models.push_back(model_of(operation, problem));
   };
   if (lower_case(path.extension().string()) == ".csv") {
     for (const benchmarks::Workload& workload : benchmarks::read_workloads(open_for_reading(path), path)) {
+      if (!wanted(workload.op)) continue;
       const benchmarks::ParsedWorkload parsed = benchmarks::parse_workload(workload);
       within(path.string() + ": " + printable(workload.name),
              [&] { add(*parsed.operation, parsed.operation->complete(parsed.make_problem())); });
@@ -42,7 +44,7 @@ std::vector<Model> read_models(const std::filesystem::path& path) {
   } else {
     for (const FiledCase& filed : read_case_file(path)) {
       const Operation& operation = find_operation(filed.test_case.op);
-      add(operation, operation.load(filed.test_case));
+      if (wanted(operation.name())) add(operation, operation.load(filed.test_case));
     }
   }
   return models;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <vector>
 
 #include "harness/operations/operation.h"
@@ -18,7 +19,8 @@ struct Model {
 };
 
 /// From a workloads CSV, or from a case file if the name does not end in .csv. Throws BadInput.
-std::vector<Model> read_models(const std::filesystem::path& path);
+std::vector<Model> read_models(const std::filesystem::path& path,
+                               const std::function<bool(const std::string& op)>& wanted);
 
 /// `space` narrowed to the model's dtype and options, and to sizes near its own. `random` picks how near.
 CaseSpace centred_on(const Model& model, CaseSpace space, std::uint64_t random);
