@@ -29,7 +29,12 @@ struct Pending {
   Case test_case;
   Worker::Job job;
   std::optional<Verdict> verdict = {};
-  std::optional<Finding> shared_finding = {};
+};
+
+/// A case that failed while others ran beside it.
+struct Suspect {
+  std::size_t place;
+  Finding finding;
 };
 
 struct Target {
@@ -103,8 +108,8 @@ class Fuzzer {
            common_->worker.sanitizer.empty();
   }
 
-  /// Gives the small cases of a batch their verdicts, unless one of them fails. Returns that one's place.
-  std::optional<std::size_t> check_together(std::vector<Pending>& batch) {
+  /// Gives the small cases of a batch their verdicts, unless one of them fails. Returns that one.
+  std::optional<Suspect> check_together(std::vector<Pending>& batch) {
     std::vector<std::size_t> places;
     std::vector<Worker::Job> jobs;
     for (std::size_t place = 0; place < batch.size(); ++place) {
@@ -118,10 +123,7 @@ class Fuzzer {
     if (jobs.empty()) return std::nullopt;
     const std::vector<Verdict> verdicts = worker_->check_together(jobs, [&] { refill(kBatch); });
     for (std::size_t i = 0; i < verdicts.size(); ++i) {
-      if (const auto& finding = verdicts[i].finding) {
-        batch[places[i]].shared_finding = finding;
-        return places[i];
-      }
+      if (const auto& finding = verdicts[i].finding) return Suspect{places[i], *finding};
     }
     for (std::size_t i = 0; i < verdicts.size(); ++i) batch[places[i]].verdict = verdicts[i];
     return std::nullopt;
@@ -132,7 +134,7 @@ class Fuzzer {
     next_index_ = options_->shard.index % options_->shard.count;
     for (refill(1); !waiting_.empty(); refill(1)) {
       std::vector<Pending> batch = std::exchange(waiting_, {});
-      const std::optional<std::size_t> suspect = check_together(batch);
+      const std::optional<Suspect> suspect = check_together(batch);
       const std::int64_t failed_before = tally_.failed;
       for (const Pending& pending : batch) {
         if (clock_.seconds() >= seconds && !suspect) return;
@@ -143,13 +145,13 @@ class Fuzzer {
       }
       if (suspect && tally_.failed == failed_before) {
         // No case fails alone, but what happened must not be lost.
-        Finding finding = batch[*suspect].shared_finding.value_or(Finding{});
+        Finding finding = suspect->finding;
         finding.detail = fmt::format("{}: {}, only while other threads made calls", name_of(finding.fault),
                                      finding.detail);
         finding.fault = Fault::NotConcurrent;
         --tally_.passed;
         finding.algorithm = "all";
-        record(batch[*suspect], {finding, {}, {}}, junit);
+        record(batch[suspect->place], {finding, {}, {}}, junit);
       }
     }
   }
