@@ -8,6 +8,7 @@ option(LOCKSTEP_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 set(LOCKSTEP_SANITIZE "" CACHE STRING "Host sanitizers: 'address,undefined' or 'thread'")
 
 include(cmake/Toolchain.cmake)
+set(lockstep_rules_dir ${PROJECT_BINARY_DIR}/generated/rules)
 
 add_subdirectory(kernels)
 if(LOCKSTEP_HARNESS)

@@ -10,18 +10,11 @@ namespace lockstep::benchmarks {
 
 using namespace harness;
 
-/// One row to be measured.
-struct Turn {
-  std::size_t implementation = 0;
-  std::string algorithm;
-  std::int64_t round = 0;
-};
-
-LOCKSTEP_JSON_MEMBERS(Turn, implementation, algorithm, round)
+LOCKSTEP_JSON_MEMBERS(Turn, implementation, algorithm)
 LOCKSTEP_JSON_MEMBERS(Workload, name, op, dtype, params)
 LOCKSTEP_JSON_MEMBERS(Timing, samples, median_us, p10_us, p90_us)
-LOCKSTEP_JSON_MEMBERS(Measurement, chosen, status, message, is_finding, timing, floor_us, bytes,
-                      workspace_bytes)
+LOCKSTEP_JSON_MEMBERS(Measurement, chosen, status, message, timing, floor_us, bytes, workspace_bytes,
+                      shared_bytes)
 
 namespace {
 
@@ -30,13 +23,26 @@ void record(Measurement& row, const Finding& finding) {
                               finding.fault == Fault::InputChanged;
   row.status = ran_to_its_end ? RowStatus::Wrong : RowStatus::Error;
   row.message = fmt::format("{}: {}", name_of(finding.fault), finding.detail);
-  row.is_finding = true;
 }
 
 Problem valid_problem(const ParsedWorkload& workload) {
-  Problem problem = workload.operation->complete(workload.make_problem());
+  Problem problem = workload.operation->complete(workload.make_problem(Contents::Data));
   if (const Rejection rejection = workload.operation->rejection(problem)) throw BadInput("{}", *rejection);
   return problem;
+}
+
+/// A row with what a plan says. Its status is Ok unless the call is unsupported.
+Measurement planned_row(const CallLayout& layout, const Reply& plan) {
+  Measurement row;
+  for (const auto* types : {&layout.input_types(), &layout.output_types()}) {
+    for (const TensorType& type : *types) row.bytes += static_cast<std::int64_t>(type.bytes());
+  }
+  row.chosen = plan.chosen;
+  row.workspace_bytes = static_cast<std::int64_t>(plan.workspace_bytes);
+  row.shared_bytes = static_cast<std::int64_t>(plan.shared_bytes);
+  row.status = plan.result == LOCKSTEP_UNSUPPORTED ? RowStatus::Unsupported : RowStatus::Ok;
+  row.message = plan.message;
+  return row;
 }
 
 /// A workload on the device, with what one implementation must make of it.
@@ -54,10 +60,7 @@ class Bench {
         exclusion_(declaration_.exclusion(*workload.operation, problem, workload.setup)),
         layout_(*workload.operation, problem, workload.setup, declaration_) {
     for (const auto* types : {&layout_.input_types(), &layout_.output_types()}) {
-      for (const TensorType& type : *types) {
-        elements_ += type.size();
-        bytes_ += static_cast<std::int64_t>(type.bytes());
-      }
+      for (const TensorType& type : *types) elements_ += type.size();
     }
   }
 
@@ -67,13 +70,8 @@ class Bench {
     const Reply plan = exclusion_ ? Reply{LOCKSTEP_UNSUPPORTED, 0, "", *exclusion_}
                                   : implementation_->plan(layout_.call(turn.algorithm));
 
-    Measurement row;
-    row.chosen = plan.chosen;
-    row.bytes = bytes_;
-    row.floor_us = floor.microseconds(bytes_);
-    row.workspace_bytes = static_cast<std::int64_t>(plan.workspace_bytes);
-    row.status = plan.result == LOCKSTEP_UNSUPPORTED ? RowStatus::Unsupported : RowStatus::Ok;
-    row.message = plan.message;
+    Measurement row = planned_row(layout_, plan);
+    row.floor_us = floor.microseconds(row.bytes);
     if (row.status == RowStatus::Unsupported) return row;
 
     std::optional<Finding> finding;
@@ -140,10 +138,7 @@ class Bench {
   std::unique_ptr<Stage> stage_;
   Dataset dataset_;
   std::int64_t elements_ = 0;
-  std::int64_t bytes_ = 0;
 };
-
-}  // namespace
 
 void serve_measure(Server& server, const Json& request) {
   static const Floor floor = measure_floor(*server.context(0).backend);
@@ -159,28 +154,44 @@ void serve_measure(Server& server, const Json& request) {
   }
 }
 
-void measure(Worker& worker, const Workload& workload, const std::string& algorithm, std::int64_t rounds,
-             const std::function<void(const Measurement&)>& report) {
-  std::deque<Turn> turns;
-  for (std::int64_t round = 0; round < rounds; ++round) {
-    for (std::size_t i = 0; i < worker.implementations().size(); ++i) {
-      for (const std::string& name : worker.implementations()[i].select(workload.op, algorithm)) {
-        turns.push_back({i, name, round});
-      }
-    }
+void serve_plan(Server& server, const Json& request) {
+  ParsedWorkload workload = parse_workload(request["workload"].get<Workload>());
+  if (const auto multiprocessors = request["multiprocessors"].get<std::int64_t>(); multiprocessors > 0)
+    workload.setup.policy.try_emplace("multiprocessors", multiprocessors);
+  for (const Turn& turn : request["turns"].get<std::vector<Turn>>()) {
+    const Implementation& implementation = server.implementations()[turn.implementation];
+    const Operation& operation = *workload.operation;
+    const CallLayout layout =
+        outline(workload, parse_declaration(operation, implementation.declaration(operation.name())));
+    server.context(0).watch(turn.algorithm);
+    const Reply reply = implementation.plan(layout.call(turn.algorithm));
+    server.context(0).watch({});
+    Measurement row = planned_row(layout, reply);
+    if (reply.result != LOCKSTEP_OK && reply.result != LOCKSTEP_UNSUPPORTED) row.status = RowStatus::Error;
+    server.send_result(row);
   }
+}
+
+/// Sends `request` with the turns that are left, until each has its row.
+void take_turns(Worker& worker, const char* key, Json request, const Workload& workload,
+                const std::vector<Turn>& all_turns, const std::function<void(Measurement)>& report) {
+  std::deque<Turn> turns(all_turns.begin(), all_turns.end());
   const auto finish_turn = [&](Measurement row) {
     row.workload = workload;
     row.implementation = worker.implementations()[turns.front().implementation].name;
     row.algorithm = turns.front().algorithm;
-    row.round = turns.front().round;
+    row.device = worker.device().name;
+    row.driver = worker.device().driver;
+    row.toolkit = worker.device().toolkit;
     turns.pop_front();
-    report(row);
+    report(std::move(row));
   };
 
+  request["workload"] = workload;
   try {
     while (!turns.empty()) {
-      const auto fatal = worker.request({{kMeasureRequest, {{"workload", workload}, {"turns", turns}}}},
+      request["turns"] = turns;
+      const auto fatal = worker.request({{key, request}},
                                         [&](const Json& result) { finish_turn(result.get<Measurement>()); });
       if (!fatal || turns.empty()) continue;
       Measurement row;
@@ -192,6 +203,32 @@ void measure(Worker& worker, const Workload& workload, const std::string& algori
     row.message = error.what();
     while (!turns.empty()) finish_turn(row);
   }
+}
+
+}  // namespace
+
+std::map<std::string, Server::Handler> benchmark_handlers() {
+  return {{"measure", serve_measure}, {"plan", serve_plan}};
+}
+
+std::vector<Turn> turns_for(const Worker& worker, const Workload& workload, const std::string& algorithm) {
+  std::vector<Turn> turns;
+  for (std::size_t i = 0; i < worker.implementations().size(); ++i) {
+    for (const std::string& name : worker.implementations()[i].select(workload.op, algorithm)) {
+      if (workload.only_algorithm.empty() || name == workload.only_algorithm) turns.push_back({i, name});
+    }
+  }
+  return turns;
+}
+
+void measure(Worker& worker, const Workload& workload, const std::vector<Turn>& turns,
+             const std::function<void(Measurement)>& report) {
+  take_turns(worker, "measure", Json::object(), workload, turns, report);
+}
+
+void plan(Worker& worker, const Workload& workload, const std::vector<Turn>& turns,
+          std::int64_t multiprocessors, const std::function<void(Measurement)>& report) {
+  take_turns(worker, "plan", {{"multiprocessors", multiprocessors}}, workload, turns, report);
 }
 
 }  // namespace lockstep::benchmarks

@@ -2,20 +2,38 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
+#include <vector>
 
 #include "benchmarks/measurement.h"
 #include "harness/worker/server.h"
 
 namespace lockstep::benchmarks {
 
-/// The key of the worker's request, and its handler.
-inline constexpr const char* kMeasureRequest = "measure";
-void serve_measure(harness::Server& server, const nlohmann::ordered_json& request);
+/// The card that is planned for where there is none.
+inline constexpr std::int64_t kH100Multiprocessors = 132;
 
-/// Reports a row for each implementation, algorithm and round, whatever becomes of the worker. Algorithms
-/// take turns within each round, so that drift hits them alike.
-void measure(harness::Worker& worker, const Workload& workload, const std::string& algorithm,
-             std::int64_t rounds, const std::function<void(const Measurement&)>& report);
+/// What a worker needs to answer the requests of the functions below.
+std::map<std::string, harness::Server::Handler> benchmark_handlers();
+
+/// One implementation of the worker's, and one of its algorithms.
+struct Turn {
+  std::size_t implementation = 0;
+  std::string algorithm;
+};
+
+/// The turns that `algorithm`, a name or "all", makes of a workload.
+std::vector<Turn> turns_for(const harness::Worker& worker, const Workload& workload,
+                            const std::string& algorithm);
+
+/// Reports a row for each turn, whatever becomes of the worker. The caller fills in the round and the commit.
+void measure(harness::Worker& worker, const Workload& workload, const std::vector<Turn>& turns,
+             const std::function<void(Measurement)>& report);
+
+/// The same, but with no times: calls are planned and not made, so any size is quick. `multiprocessors`
+/// overrides the device's count unless it is 0.
+void plan(harness::Worker& worker, const Workload& workload, const std::vector<Turn>& turns,
+          std::int64_t multiprocessors, const std::function<void(Measurement)>& report);
 
 }  // namespace lockstep::benchmarks

@@ -1,10 +1,13 @@
-// One row of a benchmark CSV. docs/formats.md defines the columns.
+// The rows of a benchmark CSV. docs/formats.md defines the columns.
 #pragma once
 
 #include <lockstep/names.h>
 
 #include <array>
+#include <istream>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "benchmarks/timing.h"
 #include "benchmarks/workload.h"
@@ -21,16 +24,52 @@ struct Measurement {
   std::int64_t round = 0;
   RowStatus status = RowStatus::Error;
   std::string message;  ///< The cause of any status but Ok.
-  /// Whether the tested code is to blame for a status of Wrong or Error.
-  bool is_finding = false;
   Timing timing;
   double floor_us = 0;
   std::int64_t bytes = 0;
   std::int64_t workspace_bytes = 0;
+  std::int64_t shared_bytes = 0;
+  std::string device;
+  std::string driver;
+  std::string toolkit;
+  std::string commit;
+
+  /// Whether the tested code was wrong, crashed or hung. Other errors are the workload's or the machine's.
+  [[nodiscard]] bool is_finding() const;
+  /// Whether the algorithm only chooses among others, as "auto" does.
+  [[nodiscard]] bool is_rule() const;
+  /// The algorithm, behind its implementation unless that is ours.
+  [[nodiscard]] std::string label() const;
+  /// The same for all rounds of one workload, implementation and algorithm.
+  [[nodiscard]] std::string series_key() const;
 };
 
-std::string csv_header();
-std::string csv_row(const Measurement& row, const harness::DeviceInfo& device);
+/// With the header.
+std::string csv_text(const std::vector<Measurement>& rows);
+std::string csv_row(const Measurement& row);
+
+/// The rows of any number of files. A row that repeats another exactly, as when a file is named twice, counts
+/// once.
+class Measurements {
+ public:
+  Measurements() = default;
+  explicit Measurements(const std::vector<std::string>& paths);
+
+  /// Throws BadInput that names the file, the line and the cause.
+  void read(const std::istream& stream, const std::string& name);
+
+  [[nodiscard]] const std::vector<Measurement>& rows() const { return rows_; }
+  /// Columns that csv_row does not write.
+  [[nodiscard]] const std::set<std::string>& other_columns() const { return other_columns_; }
+
+ private:
+  std::vector<Measurement> rows_;
+  std::set<std::string> seen_;
+  std::set<std::string> other_columns_;
+};
+
+/// Each once, whatever its letter case.
+std::vector<std::string> devices_of(const std::vector<Measurement>& rows);
 
 }  // namespace lockstep::benchmarks
 

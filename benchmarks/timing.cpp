@@ -47,6 +47,10 @@ Timing summarize(std::vector<double> microseconds) {
   return {std::ssize(microseconds), percentile(0.5), percentile(0.1), percentile(0.9)};
 }
 
+double median(std::vector<double> values) {
+  return summarize(std::move(values)).median_us;
+}
+
 Timing time_work(Backend& backend, const std::function<void()>& enqueue, bool hold_stream) {
   const double pilot = backend.time(enqueue, hold_stream);
   if (pilot > kSecondsForOneSample) return summarize({pilot * 1e6});

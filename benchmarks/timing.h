@@ -16,6 +16,8 @@ struct Timing {
   double p90_us = 0;
 };
 
+double median(std::vector<double> values);
+
 /// Percentiles by linear interpolation. There must be at least one sample.
 Timing summarize(std::vector<double> microseconds);
 

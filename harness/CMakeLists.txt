@@ -19,8 +19,8 @@ add_custom_target(lockstep_version BYPRODUCTS ${version_file}
           -P ${PROJECT_SOURCE_DIR}/cmake/WriteVersion.cmake)
 
 lockstep_library(lockstep_harness
-  SOURCES backend/host_backend.cpp cases/*.cpp check/*.cpp declaration/*.cpp  operations/*.cpp plugin/*.cpp support/*.cpp tensor/*.cpp
-          worker/*.cpp
+  SOURCES backend/host_backend.cpp cases/*.cpp check/*.cpp declaration/*.cpp operations/*.cpp plugin/*.cpp
+          policy/*.cpp support/*.cpp tensor/*.cpp worker/*.cpp
   PUBLIC lockstep_plugin fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE lockstep_emulated_adapters lockstep_emulator Eigen3::Eigen OpenMP::OpenMP_CXX ${LOCKSTEP_LIBCSV}
           ${CMAKE_DL_LIBS})
@@ -31,4 +31,14 @@ if(LOCKSTEP_WITH_CUDA)
   target_sources(lockstep_harness PRIVATE backend/cuda_backend.cpp backend/cuda_probes.cu)
   target_link_libraries(lockstep_harness PRIVATE lockstep_gpu_adapters CUDA::cudart_static)
   set_property(SOURCE backend/host_backend.cpp plugin/implementation.cpp PROPERTY COMPILE_DEFINITIONS LOCKSTEP_WITH_CUDA)
+endif()
+
+# Our kernels as a plugin, so that one build of the command can check and time another revision.
+add_library(lockstep_own_plugin MODULE adapters/export/plugin.cpp)
+set_target_properties(lockstep_own_plugin PROPERTIES OUTPUT_NAME lockstep PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(lockstep_own_plugin PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(lockstep_own_plugin PRIVATE lockstep_plugin lockstep_emulated_adapters)
+if(LOCKSTEP_WITH_CUDA)
+  target_link_libraries(lockstep_own_plugin PRIVATE lockstep_gpu_adapters)
+  target_compile_definitions(lockstep_own_plugin PRIVATE LOCKSTEP_WITH_CUDA)
 endif()

@@ -2,9 +2,13 @@ add_library(lockstep_headers INTERFACE)
 target_include_directories(lockstep_headers INTERFACE include)
 target_compile_features(lockstep_headers INTERFACE cxx_std_20)
 
+include(${PROJECT_SOURCE_DIR}/cmake/PolicyRules.cmake)
+lockstep_write_policy_rules(${CMAKE_CURRENT_SOURCE_DIR}/policies/h100.json ${lockstep_rules_dir}/h100_rules.inc)
+
 if(LOCKSTEP_WITH_CUDA)
   lockstep_library(lockstep_kernels SOURCES */*.cu simt/cuda/*.cu PUBLIC lockstep_headers CUDA::cudart_static)
   add_library(lockstep::kernels ALIAS lockstep_kernels)
+  target_include_directories(lockstep_kernels PRIVATE ${lockstep_rules_dir})
 endif()
 
 if(LOCKSTEP_HARNESS)

@@ -15,14 +15,14 @@ lockstep_library(lockstep_test_support SOURCES support/*.cpp PUBLIC lockstep_har
 target_compile_definitions(lockstep_test_support PRIVATE LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 lockstep_test(property_tests SOURCES ${PROJECT_SOURCE_DIR}/properties/*_test.cpp LIBRARIES lockstep_generators lockstep_emulator)
-lockstep_test(harness_tests SOURCES harness/*.cpp LIBRARIES lockstep_benchmarks)
+lockstep_test(harness_tests SOURCES harness/*.cpp benchmarks/*.cpp LIBRARIES lockstep_benchmarks)
 lockstep_test(emulated_kernel_tests SOURCES kernels/*.cpp kernels/*.cu emulator/*.cpp LIBRARIES lockstep_emulated_kernels)
 file(GLOB twin_sources kernels/*.cu)
 set_source_files_properties(${twin_sources} PROPERTIES LANGUAGE CXX)
 
 lockstep_add_plugin(faulty_plugin command/faulty_plugin.cpp)
 lockstep_test(command_tests SOURCES command/*_test.cpp LIBRARIES lockstep_generators)
-add_dependencies(command_tests lockstep_command lockstep_mutants faulty_plugin argmax_emulated)
+add_dependencies(command_tests lockstep_command lockstep_mutants lockstep_own_plugin faulty_plugin argmax_emulated)
 add_subdirectory(habits)
 
 if(LOCKSTEP_WITH_CUDA)

@@ -1,12 +1,14 @@
 #include "harness/adapters/adapter.h"
 
+#include <map>
+
 #include "harness/adapters/own_kernels.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET {
 namespace {
 
 const lockstep_implementation* implementation(lockstep_backend backend) {
-#define LOCKSTEP_CALL_ADAPTER(name) adapters::name##_adapter(),
+#define LOCKSTEP_CALL_ADAPTER(name) adapters::name##_adapter().operation,
   static const plugin::Implementation own("lockstep", backend,
                                           {LOCKSTEP_FOR_EACH_OPERATION(LOCKSTEP_CALL_ADAPTER)});
 #undef LOCKSTEP_CALL_ADAPTER
@@ -18,6 +20,31 @@ const lockstep_implementation* implementation(lockstep_backend backend) {
 #ifdef LOCKSTEP_EMULATED
 const lockstep_implementation* emulated_kernels() {
   return implementation(LOCKSTEP_BACKEND_HOST);
+}
+
+namespace {
+
+const adapters::Adapter& adapter_of(std::string_view op) {
+#define LOCKSTEP_CALL_ADAPTER(name) {#name, adapters::name##_adapter()},
+  static const std::map<std::string_view, adapters::Adapter> all{
+      LOCKSTEP_FOR_EACH_OPERATION(LOCKSTEP_CALL_ADAPTER)};
+#undef LOCKSTEP_CALL_ADAPTER
+  return all.at(op);
+}
+
+}  // namespace
+
+const std::vector<std::string>& feature_names(std::string_view op) {
+  return adapter_of(op).feature_names;
+}
+
+std::optional<std::vector<std::int64_t>> features_of(const lockstep_call& call) {
+  try {
+    lockstep_reply unused{};
+    return adapter_of(call.op).features(plugin::Call(call, unused, true));
+  } catch (const plugin::Refusal&) {
+    return std::nullopt;
+  }
 }
 
 #else

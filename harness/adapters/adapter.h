@@ -15,7 +15,14 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET::adapters {
 
-#define LOCKSTEP_DECLARE_ADAPTER(name) plugin::Operation name##_adapter();
+struct Adapter {
+  plugin::Operation operation;
+  std::vector<std::string> feature_names;
+  /// Throws plugin::Refusal for a call that the contract rejects.
+  std::function<std::vector<std::int64_t>(const plugin::Call&)> features;
+};
+
+#define LOCKSTEP_DECLARE_ADAPTER(name) Adapter name##_adapter();
 LOCKSTEP_FOR_EACH_OPERATION(LOCKSTEP_DECLARE_ADAPTER)
 #undef LOCKSTEP_DECLARE_ADAPTER
 
@@ -51,13 +58,14 @@ Policy tuned(Policy policy, Knobs<Policy> knobs, std::span<const lockstep_attrib
   return policy;
 }
 
+template <class Algorithm, class Feature>
+Feature feature_type(const Policy<Algorithm, Feature>& policy);
+
 /// `translate(call, invoke)` builds the problem and the buffers, and passes both to `invoke`.
 template <class Problem, class Buffers, class Algorithm, class Policy, class Translate>
-plugin::Operation adapt(const char* op, Plan<Algorithm> (*plan)(const Problem&, Algorithm, const Policy&),
-                        Status (*run)(const Problem&, const Buffers&, Workspace, Stream, Algorithm,
-                                      const Policy&),
-                        const Policy& defaults, const std::type_identity_t<Knobs<Policy>>& knobs,
-                        Translate translate) {
+Adapter adapt(const char* op, Plan<Algorithm> (*plan)(const Problem&, Algorithm, const Policy&),
+              Status (*run)(const Problem&, const Buffers&, Workspace, Stream, Algorithm, const Policy&),
+              const Policy& defaults, const std::type_identity_t<Knobs<Policy>>& knobs, Translate translate) {
   const auto function = [=](const plugin::Call& call) {
     const Algorithm algorithm = from_name<Algorithm>(call.algorithm()).value_or(Algorithm::Auto);
     std::optional<Policy> overridden;
@@ -76,13 +84,26 @@ plugin::Operation adapt(const char* op, Plan<Algorithm> (*plan)(const Problem&, 
       }
       throw_on_failure(planned.status);
       call.set_workspace_bytes(planned.workspace_bytes);
+      call.set_shared_bytes(planned.shared_bytes);
       call.set_chosen(name_of(planned.algorithm));
     });
   };
-  return {op,
-          function,
-          {Names<Algorithm>::kAll.begin(), Names<Algorithm>::kAll.end()},
-          R"({"workspace_alignment":1,"thread_safe":true})"};
+  using Feature = decltype(feature_type(defaults));
+  const auto features = [=](const plugin::Call& call) {
+    std::vector<std::int64_t> values;
+    translate(call, [&](const Problem& problem, const Buffers& /*buffers*/) {
+      throw_on_failure(plan(problem, Algorithm::Auto, defaults).status);
+      for (std::size_t i = 0; i < Names<Feature>::kAll.size(); ++i)
+        values.push_back(feature_of(problem, static_cast<Feature>(i)));
+    });
+    return values;
+  };
+  return {{op,
+           function,
+           {Names<Algorithm>::kAll.begin(), Names<Algorithm>::kAll.end()},
+           R"({"workspace_alignment":1,"thread_safe":true})"},
+          {Names<Feature>::kAll.begin(), Names<Feature>::kAll.end()},
+          features};
 }
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::adapters

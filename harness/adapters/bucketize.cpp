@@ -2,7 +2,7 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET::adapters {
 
-plugin::Operation bucketize_adapter() {
+Adapter bucketize_adapter() {
   const auto translate = [](const plugin::Call& call, auto invoke) {
     const plugin::Tensor data = call.input(0);
     const plugin::Tensor boundaries = call.input(1);

@@ -2,7 +2,7 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET::adapters {
 
-plugin::Operation concat_adapter() {
+Adapter concat_adapter() {
   const auto translate = [](const plugin::Call& call, auto invoke) {
     const plugin::Tensor whole = call.output(0);
     const auto rank = static_cast<std::int64_t>(whole.rank());

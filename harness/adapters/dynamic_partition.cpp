@@ -2,7 +2,7 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET::adapters {
 
-plugin::Operation dynamic_partition_adapter() {
+Adapter dynamic_partition_adapter() {
   const auto translate = [](const plugin::Call& call, auto invoke) {
     const plugin::Tensor data = call.input(0);
     const plugin::Tensor ids = call.input(1);

@@ -2,7 +2,7 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET::adapters {
 
-plugin::Operation dynamic_stitch_adapter() {
+Adapter dynamic_stitch_adapter() {
   const auto translate = [](const plugin::Call& call, auto invoke) {
     const plugin::Tensor output = call.output(0);
     const auto slice_shape = output.shape().subspan(1);

@@ -2,7 +2,7 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET::adapters {
 
-plugin::Operation searchsorted_adapter() {
+Adapter searchsorted_adapter() {
   const auto translate = [](const plugin::Call& call, auto invoke) {
     const plugin::Tensor table = call.input(0);
     const plugin::Tensor queries = call.input(1);

@@ -2,7 +2,7 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET::adapters {
 
-plugin::Operation segmented_topk_adapter() {
+Adapter segmented_topk_adapter() {
   const auto translate = [](const plugin::Call& call, auto invoke) {
     const plugin::Tensor data = call.input(0);
     const plugin::Tensor offsets = call.input(1);

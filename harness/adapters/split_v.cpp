@@ -2,7 +2,7 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET::adapters {
 
-plugin::Operation split_v_adapter() {
+Adapter split_v_adapter() {
   const auto translate = [](const plugin::Call& call, auto invoke) {
     const plugin::Tensor whole = call.input(0);
     std::vector<void*> parts(call.output_count());

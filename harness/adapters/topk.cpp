@@ -2,7 +2,7 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET::adapters {
 
-plugin::Operation topk_adapter() {
+Adapter topk_adapter() {
   return adapt("topk", plan_topk, topk, default_topk_policy(),
                with_selection_knobs<TopkPolicy>({{"heap_shared_bytes", &TopkPolicy::heap_shared_bytes}}),
                [](const plugin::Call& call, auto invoke) {

@@ -2,7 +2,7 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET::adapters {
 
-plugin::Operation where_adapter() {
+Adapter where_adapter() {
   const auto translate = [](const plugin::Call& call, auto invoke) {
     const plugin::Tensor mask = call.input(0);
     invoke({mask.dtype(), mask.shape(), call.integer("capacity")},

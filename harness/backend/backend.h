@@ -4,6 +4,7 @@
 #include <lockstep/plugin.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -15,6 +16,8 @@ struct DeviceInfo {
   std::string name;
   std::string driver;
   std::string toolkit;
+  std::int64_t l2_bytes = 0;
+  std::int64_t max_shared_bytes = 0;  ///< For one block, after opting in.
 };
 
 using DeviceMemory = std::shared_ptr<std::byte>;

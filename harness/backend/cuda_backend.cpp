@@ -38,7 +38,9 @@ class CudaBackend final : public Backend {
     int driver = 0;
     check(cudaGetDeviceProperties(&properties, 0));
     check(cudaDriverGetVersion(&driver));
-    info_ = {LOCKSTEP_BACKEND_CUDA, properties.name, version_text(driver), version_text(CUDART_VERSION)};
+    info_ = {LOCKSTEP_BACKEND_CUDA,  properties.name,
+             version_text(driver),   version_text(CUDART_VERSION),
+             properties.l2CacheSize, static_cast<std::int64_t>(properties.sharedMemPerBlockOptin)};
     evictor_bytes_ = 3 * static_cast<std::size_t>(properties.l2CacheSize);
 
     // Work that strays to the default stream is then not ordered with ours, and shows as wrong.

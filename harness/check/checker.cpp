@@ -60,9 +60,11 @@ class CaseCheck {
       verdict.algorithms_run.push_back(algorithm);
       // A rule such as "auto" gets one call if what it chooses gets all the checks under its own name.
       const bool is_alias = plan.chosen != algorithm && std::ranges::count(algorithms, plan.chosen) > 0;
+      // What a policy file chose takes the blame, so that a saved case fails again without that file.
+      suspect_ = plan.by_policy ? plan.chosen : algorithm;
       verdict.finding = check_algorithm(algorithm, plan, is_alias);
       if (verdict.finding) {
-        verdict.finding->algorithm = algorithm;
+        verdict.finding->algorithm = suspect_;
         verdict.finding->chosen = plan.chosen;
         break;
       }
@@ -122,8 +124,8 @@ class CaseCheck {
     if (!stage_) {
       context_->watch({});
       prepare();
-      context_->watch(algorithm);
     }
+    context_->watch(suspect_);
     try {
       const bool streams = case_->setup.streams && declaration_->uses_stream &&
                            context_->backend->info().backend == LOCKSTEP_BACKEND_CUDA;
@@ -202,6 +204,7 @@ class CaseCheck {
   const Operation* operation_;
   Problem problem_;
   Rejection rejection_;
+  std::string suspect_;
   std::unique_ptr<Stage> stage_;
   std::unique_ptr<Stage> other_stage_;
   std::vector<Dataset> datasets_;

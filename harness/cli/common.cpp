@@ -7,13 +7,16 @@
 
 #include "harness/cases/case_file.h"
 #include "harness/operations/operation.h"
+#include "harness/policy/policy_file.h"
 #include "harness/support/text.h"
 
 namespace lockstep::cli {
 
 std::unique_ptr<Worker> start_worker(const CommonOptions& common) {
   if (!common.op.empty()) find_operation(common.op);
-  auto worker = std::make_unique<Worker>(std::filesystem::read_symlink("/proc/self/exe"), common.worker);
+  WorkerOptions options = common.worker;
+  if (!common.policy.empty()) options.policy = format_policy(read_policy(common.policy));
+  auto worker = std::make_unique<Worker>(std::filesystem::read_symlink("/proc/self/exe"), options);
 
   std::set<std::string> known;
   for (const ImplementationInfo& implementation : worker->implementations()) {

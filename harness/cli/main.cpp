@@ -3,7 +3,7 @@
 #include <charconv>
 #include <cstdio>
 
-#include "benchmarks/suites.h"
+#include "benchmarks/sweep/suites.h"
 #include "harness/cli/options.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/text.h"
@@ -61,11 +61,15 @@ class CommandLine {
     define_run();
     define_fuzz();
     define_bench();
+    define_plan();
+    define_tune();
+    define_gate();
+    define_merge();
     add_call_options(add_command("probe", "Find by experiment what an implementation supports and promises",
                                  [this] { return probe_command(common_); }),
                      "the first");
     define_list();
-    app_.add_subcommand("worker")->group("")->callback([this] { action_ = worker_command; });
+    add_plain_command("worker", "", worker_command).group("");
   }
 
   ExitStatus run(int argc, char** argv) {
@@ -78,17 +82,25 @@ class CommandLine {
     if (require_gpu_ && common_.worker.backend == "host")
       throw BadInput("--require-gpu contradicts --backend host");
     if (require_gpu_) common_.worker.backend = "cuda";
-    if (!app_.got_subcommand("bench") && common_.worker.implementations.size() > 1) {
-      throw BadInput("only bench takes more than one --impl");
+    if (!app_.got_subcommand("bench") && !app_.got_subcommand("plan") &&
+        common_.worker.implementations.size() > 1) {
+      throw BadInput("only bench and plan take more than one --impl");
     }
     return action_();
   }
 
  private:
+  CLI::App& add_plain_command(const std::string& name, const std::string& help,
+                              std::function<ExitStatus()> action) {
+    return *app_.add_subcommand(name, help)->callback([this, action = std::move(action)] {
+      action_ = action;
+    });
+  }
+
+  /// One that starts a worker.
   CLI::App& add_command(const std::string& name, const std::string& help,
                         std::function<ExitStatus()> action) {
-    CLI::App& command = *app_.add_subcommand(name, help);
-    command.callback([this, action = std::move(action)] { action_ = action; });
+    CLI::App& command = add_plain_command(name, help, std::move(action));
     command.add_option("--op", common_.op, "Keep to one operation");
     command
         .add_option("--impl", common_.worker.implementations,
@@ -102,6 +114,7 @@ class CommandLine {
 
   void add_call_options(CLI::App& command, const std::string& default_algorithm) {
     command.add_option("--algorithm", common_.algorithm, "all, or one name; default: " + default_algorithm);
+    command.add_option("--policy", common_.policy, "A policy file for auto to follow, as tune writes");
     add_seconds(command, "--timeout", common_.worker.timeout,
                 "When a call counts as hung; default: by its size");
   }
@@ -143,20 +156,77 @@ class CommandLine {
     add_check_options(command);
   }
 
-  void define_bench() {
-    CLI::App& command = add_command("bench", "Verify, time, verify again, and write a CSV",
-                                    [this] { return bench_command(common_, bench_); });
+  void add_workload_options(CLI::App& command, WorkloadOptions& workloads) {
     std::vector<std::string> names;
     for (const benchmarks::Suite& suite : benchmarks::suites()) names.push_back(suite.name);
     CLI::Option* suite =
-        command.add_option("--suite", bench_.suite)->check(CLI::IsMember(names))->capture_default_str();
-    command.add_option("--workloads", bench_.workloads, "A CSV with the columns name, op, dtype, params")
+        command.add_option("--suite", workloads.suite)->check(CLI::IsMember(names))->capture_default_str();
+    command.add_option("--workloads", workloads.file, "A CSV with the columns name, op, dtype, params")
         ->excludes(suite);
-    command.add_option("--filter", bench_.filter, "Keep the workloads whose name contains this");
+    command.add_option("--filter", workloads.filter, "Keep the workloads whose name contains this");
+    add_count(command, "--seed", workloads.seed, 0, UINT64_MAX,
+              "Draws the shapes of the suite random; default: 0");
+    add_shard(command, workloads.shard);
     add_call_options(command, "auto for the scorecard and --workloads, otherwise all");
-    add_count(command, "--rounds", bench_.rounds, 1, 10000, "Times to measure each row; default: 1");
-    add_shard(command, bench_.shard);
+  }
+
+  void define_bench() {
+    CLI::App& command = add_command("bench", "Verify, time, verify again, and write a CSV",
+                                    [this] { return bench_command(common_, bench_); });
+    add_workload_options(command, bench_.workloads);
+    add_count(command, "--rounds", bench_.rounds, 1, 10000,
+              "Times to measure each row, in a new process each; default: 1");
+    add_seconds(command, "--seconds", bench_.seconds,
+                fmt::format("Stop homing in on crossings after this long; default: {}", bench_.seconds));
+    command.add_flag("--resume", bench_.resume,
+                     "Keep the rows that --out or its .partial file has, and measure the rest");
+    command.add_option("--commit", bench_.commit, "What the commit column records; default: this build's");
     command.add_option("--out", bench_.out, "The CSV to write")->required();
+  }
+
+  void define_plan() {
+    add_workload_options(
+        add_command("plan",
+                    "Print as CSV what each workload would choose and need; without a GPU, on an H100",
+                    [this] { return plan_command(common_, bench_.workloads); }),
+        bench_.workloads);
+  }
+
+  void define_tune() {
+    CLI::App& command =
+        add_plain_command("tune", "Fit a policy to benchmark CSVs", [this] { return tune_command(tune_); });
+    command.add_option("files", tune_.files, "From bench --algorithm all, on one device")->required();
+    command.add_option("--impl", tune_.implementation, "Whose rows to fit: a name, or a plugin's path")
+        ->capture_default_str();
+    command.add_option("--op", tune_.op, "Keep to one operation");
+    add_count(command, "--max-leaves", tune_.max_leaves, 1, 1024,
+              fmt::format("The size of each tree; default: {}", tune_.max_leaves));
+    command.add_option("--out", tune_.out, "The policy file to write")->required();
+    command.add_option("--cpp", tune_.cpp,
+                       "The C++ header to write; default: beside the policy, as NAME.choose.h");
+  }
+
+  void define_gate() {
+    CLI::App& command = add_plain_command("gate", "Say whether the second benchmark CSV is slower",
+                                          [this] { return gate_command(gate_); });
+    command.add_option("base", gate_.base, "The baseline's CSV")->required();
+    command.add_option("new", gate_.changed, "The CSV to judge")->required();
+    const auto store = [this](double share) {
+      if (!(share >= 0 && share <= 100))
+        throw BadInput("--threshold takes a share from 0 to 100, such as 0.05 for 5%");
+      gate_.threshold = share;
+    };
+    command.add_option_function<double>("--threshold", store,
+                                        "The share by which a row may be slower; default: 0.05");
+    command.add_option("--markdown", gate_.markdown,
+                       "Also write the result as Markdown; - prints that in place of the table");
+  }
+
+  void define_merge() {
+    CLI::App& command = add_plain_command("merge", "Join benchmark CSVs, such as shards, into one",
+                                          [this] { return merge_command(merge_); });
+    command.add_option("files", merge_.files)->required();
+    command.add_option("--out", merge_.out, "The CSV to write")->required();
   }
 
   void define_list() {
@@ -173,6 +243,9 @@ class CommandLine {
   RunOptions run_;
   FuzzOptions fuzz_;
   BenchOptions bench_;
+  TuneOptions tune_;
+  GateOptions gate_;
+  MergeOptions merge_;
   std::string listed_;
 };
 

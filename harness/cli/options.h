@@ -29,6 +29,7 @@ struct CommonOptions {
   std::string algorithm;
   std::string declare;  ///< JSON that amends the implementation's declaration.
   std::string junit;
+  std::string policy;  ///< The path of a policy file.
 };
 
 struct RunOptions {
@@ -48,18 +49,51 @@ struct FuzzOptions {
   std::string out = "lockstep-failures";
 };
 
-struct BenchOptions {
+struct WorkloadOptions {
   std::string suite = "scorecard";
-  std::string workloads;
+  std::string file;
   std::string filter;
-  std::int64_t rounds = 1;
+  std::uint64_t seed = 0;
   Shard shard;
+};
+
+struct BenchOptions {
+  WorkloadOptions workloads;
+  std::int64_t rounds = 1;
+  double seconds = 170;
+  bool resume = false;
+  std::string commit;
+  std::string out;
+};
+
+struct TuneOptions {
+  std::vector<std::string> files;
+  std::string implementation = "lockstep";
+  std::string op;
+  std::size_t max_leaves = 24;
+  std::string out;
+  std::string cpp;
+};
+
+struct GateOptions {
+  std::string base;
+  std::string changed;
+  double threshold = 0.05;
+  std::string markdown;
+};
+
+struct MergeOptions {
+  std::vector<std::string> files;
   std::string out;
 };
 
 ExitStatus run_command(const CommonOptions& common, const RunOptions& options);
 ExitStatus fuzz_command(const CommonOptions& common, const FuzzOptions& options);
 ExitStatus bench_command(const CommonOptions& common, const BenchOptions& options);
+ExitStatus plan_command(const CommonOptions& common, const WorkloadOptions& options);
+ExitStatus tune_command(const TuneOptions& options);
+ExitStatus gate_command(const GateOptions& options);
+ExitStatus merge_command(const MergeOptions& options);
 ExitStatus probe_command(const CommonOptions& common);
 ExitStatus list_command(const CommonOptions& common, const std::string& what);
 ExitStatus worker_command();

@@ -12,7 +12,7 @@ ExitStatus worker_command() {
     return benchmarks::is_peer(name) ? benchmarks::find_peer(name, backend)
                                      : find_implementation(name, backend);
   };
-  Server::serve(find, {{benchmarks::kMeasureRequest, benchmarks::serve_measure}});
+  Server::serve(find, benchmarks::benchmark_handlers());
   return ExitStatus::Passed;
 }
 

@@ -4,10 +4,13 @@
 
 #include "harness/operations/eigen_views.h"
 #include "harness/operations/operation.h"
+#include "harness/support/errors.h"
 #include "harness/tensor/scalar.h"
 
 namespace lockstep::harness {
 namespace {
+
+constexpr std::int64_t kMaxWorkloadBoundaries = 100'000'000;
 
 class Bucketize final : public Operation {
  public:
@@ -49,18 +52,22 @@ class Bucketize final : public Operation {
     return std::ssize(problem.attrs.get<FloatList>("boundaries"));
   }
 
-  [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
+  [[nodiscard]] ProblemMaker workload(DType dtype, Params& params) const override {
     const CookedTensor data{{dtype, {params.count("count")}}, params.recipe()};
     const CookedTensor sample{{dtype, {params.count("boundaries")}}, params.recipe(1)};
-    return [=] {
-      const Tensor drawn = harness::load(sample);
-      FloatList boundaries;
-      for (std::int64_t i = 0; i < drawn.size() && is_ordered(dtype); ++i) {
-        const double value = to_double(dtype, drawn.bits(i));
-        boundaries.push_back(std::isnan(value) ? INFINITY : static_cast<float>(value));
+    if (sample.type.size() > kMaxWorkloadBoundaries)
+      throw BadInput("boundaries must be at most {}", kMaxWorkloadBoundaries);
+    return [=](Contents contents) {
+      FloatList boundaries(static_cast<std::size_t>(sample.type.size()));
+      if (contents == Contents::Data && is_ordered(dtype)) {
+        const Tensor drawn = harness::load(sample);
+        for (std::int64_t i = 0; float& boundary : boundaries) {
+          const double value = to_double(dtype, drawn.bits(i++));
+          boundary = std::isnan(value) ? INFINITY : static_cast<float>(value);
+        }
+        std::ranges::sort(boundaries);
       }
-      std::ranges::sort(boundaries);
-      return Problem{{{"boundaries", boundaries}}, {harness::load(data)}};
+      return Problem{{{"boundaries", boundaries}}, {make_input(data, contents)}};
     };
   }
 

@@ -49,13 +49,15 @@ class Concat final : public Operation {
     return {whole};
   }
 
-  [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
-    return [dtype, rows = params.count("rows"), widths = workload_widths(params), recipe = params.recipe()] {
-      check_fits_memory({dtype, {rows, std::reduce(widths.begin(), widths.end())}});
+  [[nodiscard]] ProblemMaker workload(DType dtype, Params& params) const override {
+    return [dtype, rows = params.count("rows"), widths = workload_widths(params),
+            recipe = params.recipe()](Contents contents) {
+      if (contents == Contents::Data)
+        check_fits_memory({dtype, {rows, std::reduce(widths.begin(), widths.end())}});
       Problem problem{{{"axis", std::int64_t{1}}}, {}};
       for (const std::int64_t width : widths) {
-        problem.inputs.push_back(
-            cook({dtype, {rows, width}}, {recipe.kind, mix(recipe.seed, problem.inputs.size())}));
+        problem.inputs.push_back(make_input(
+            {{dtype, {rows, width}}, {recipe.kind, mix(recipe.seed, problem.inputs.size())}}, contents));
       }
       return problem;
     };

@@ -54,10 +54,11 @@ class DynamicPartition final : public Operation {
     return partitions;
   }
 
-  [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
-    return [dtype, shape = SliceWorkload(params), recipe = params.recipe()] {
+  [[nodiscard]] ProblemMaker workload(DType dtype, Params& params) const override {
+    return [dtype, shape = SliceWorkload(params), recipe = params.recipe()](Contents contents) {
       return Problem{{{"num_partitions", shape.parts}},
-                     {cook({dtype, {shape.rows, shape.width}}, recipe), harness::load(shape.ids)}};
+                     {make_input({{dtype, {shape.rows, shape.width}}, recipe}, contents),
+                      make_input(shape.ids, contents)}};
     };
   }
 

@@ -13,6 +13,23 @@ std::span<const Tensor> data_of(const Problem& problem) {
   return std::span(problem.inputs).last(problem.inputs.size() / 2);
 }
 
+/// They undo a random partition. An outline deals the rows out evenly.
+std::vector<Tensor> workload_indices(const SliceWorkload& shape, Contents contents) {
+  const DType dtype = shape.ids.type.dtype;
+  std::vector<Tensor> indices;
+  if (contents == Contents::Outline) {
+    for (std::int64_t part = 0; part < shape.parts; ++part)
+      indices.push_back(Tensor::outline({dtype, {(shape.rows + part) / shape.parts}}));
+    return indices;
+  }
+  std::vector<IntegerList> members(static_cast<std::size_t>(shape.parts));
+  for (std::int64_t row = 0; const std::int64_t id : harness::load(shape.ids).integers())
+    members[id].push_back(row++);
+  for (const IntegerList& rows : members)
+    indices.push_back(Tensor::of_integers(dtype, {std::ssize(rows)}, rows));
+  return indices;
+}
+
 class DynamicStitch final : public Operation {
  public:
   DynamicStitch()
@@ -89,20 +106,15 @@ class DynamicStitch final : public Operation {
     return problem.inputs.back().dtype;
   }
 
-  /// The indices undo a random partition.
-  [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
+  [[nodiscard]] ProblemMaker workload(DType dtype, Params& params) const override {
     return [dtype, shape = SliceWorkload(params), unique = params.flag("unique", false),
-            recipe = params.recipe()] {
-      check_fits_memory({dtype, {shape.rows, shape.width}});
-      std::vector<IntegerList> members(static_cast<std::size_t>(shape.parts));
-      for (std::int64_t row = 0; const std::int64_t id : harness::load(shape.ids).integers())
-        members[id].push_back(row++);
-      Problem problem{{{"rows", shape.rows}, {"unique", unique}}, {}};
-      for (const IntegerList& rows : members)
-        problem.inputs.push_back(Tensor::of_integers(shape.ids.type.dtype, {std::ssize(rows)}, rows));
-      for (const IntegerList& rows : members) {
-        problem.inputs.push_back(cook({dtype, {std::ssize(rows), shape.width}},
-                                      {recipe.kind, mix(recipe.seed, problem.inputs.size())}));
+            recipe = params.recipe()](Contents contents) {
+      if (contents == Contents::Data) check_fits_memory({dtype, {shape.rows, shape.width}});
+      Problem problem{{{"rows", shape.rows}, {"unique", unique}}, workload_indices(shape, contents)};
+      for (std::int64_t part = 0; part < shape.parts; ++part) {
+        problem.inputs.push_back(make_input({{dtype, {problem.inputs[part].size(), shape.width}},
+                                             {recipe.kind, mix(recipe.seed, problem.inputs.size())}},
+                                            contents));
       }
       return problem;
     };

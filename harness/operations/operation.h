@@ -19,6 +19,14 @@ struct Problem {
   std::vector<Tensor> inputs;
 };
 
+/// How much of a workload's problem is made. An outline is quick at any size, and serves for planning.
+enum class Contents { Data, Outline };
+using ProblemMaker = std::function<Problem(Contents)>;
+
+inline Tensor make_input(const CookedTensor& source, Contents contents) {
+  return contents == Contents::Data ? cook(source.type, source.recipe) : Tensor::outline(source.type);
+}
+
 /// Why the contract rejects a problem, or nothing if it does not.
 using Rejection = std::optional<std::string>;
 
@@ -105,7 +113,7 @@ class Operation {
   }
 
   /// Checks a workload's parameters at once, and returns what makes its problem later.
-  [[nodiscard]] virtual std::function<Problem()> workload(DType dtype, Params& params) const = 0;
+  [[nodiscard]] virtual ProblemMaker workload(DType dtype, Params& params) const = 0;
 
  private:
   [[nodiscard]] virtual Measures sizes(const Problem& problem) const = 0;

@@ -74,7 +74,7 @@ class Searchsorted final : public Operation {
     return problem.inputs[0].cols();
   }
 
-  [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
+  [[nodiscard]] ProblemMaker workload(DType dtype, Params& params) const override {
     const std::int64_t rows = params.count("rows", 1);
     const auto type_of_rows = [&](std::int64_t cols) {
       return TensorType{dtype, rows == 1 ? Shape{cols} : Shape{rows, cols}};
@@ -85,7 +85,9 @@ class Searchsorted final : public Operation {
     queries.recipe.sorted = params.choice("order", {"random", "sorted"}) == "sorted";
     const Attributes attrs{{"side", params.choice("side", {"right", "left"})},
                            {"index_dtype", params.index_dtype()}};
-    return [=] { return Problem{attrs, {harness::load(table), harness::load(queries)}}; };
+    return [=](Contents contents) {
+      return Problem{attrs, {make_input(table, contents), make_input(queries, contents)}};
+    };
   }
 
  private:

@@ -2,9 +2,13 @@
 
 #include "harness/operations/eigen_views.h"
 #include "harness/operations/selection.h"
+#include "harness/support/errors.h"
 
 namespace lockstep::harness {
 namespace {
+
+constexpr std::int64_t kMaxWorkloadSegments = 100'000'000;
+constexpr std::int64_t kMaxWorkloadLength = std::int64_t{1} << 36;
 
 bool has_valid_form(const Tensor& offsets) {
   const bool is_csr = offsets.shape.size() == 1 && offsets.shape[0] >= 1;
@@ -110,21 +114,26 @@ class SegmentedTopk final : public SelectionOperation {
     return true;
   }
 
-  [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
+  [[nodiscard]] ProblemMaker workload(DType dtype, Params& params) const override {
     const std::int64_t segments = params.count("segments");
     const std::int64_t longest = params.count("longest");
     const std::string layout = params.choice("layout", {"equal", "ramp", "zipf"});
-    return [=, attrs = workload_attributes(params), recipe = params.recipe()] {
-      check_fits_memory({dtype, {layout == "zipf" ? 1 : segments / 2 + 1, longest}});
-      const Tensor offsets(DType::Int64, {segments + 1});
-      auto* ends = offsets.data<std::int64_t>();
+    if (segments > kMaxWorkloadSegments || longest > kMaxWorkloadLength)
+      throw BadInput("segments must be at most {}, and longest at most 2^36", kMaxWorkloadSegments);
+    const auto length_of = [=, is_ramp = layout == "ramp", is_zipf = layout == "zipf"](std::int64_t i) {
+      if (is_ramp) return (i + 1) * longest / segments;
+      return is_zipf ? longest / (1 + i * 40503 % segments) : longest;
+    };
+    return [=, attrs = workload_attributes(params), recipe = params.recipe()](Contents contents) {
+      const TensorType offsets_type{DType::Int64, {segments + 1}};
+      const Tensor offsets =
+          contents == Contents::Data ? Tensor(offsets_type) : Tensor::outline(offsets_type);
+      std::int64_t size = 0;
       for (std::int64_t i = 0; i < segments; ++i) {
-        std::int64_t length = longest;
-        if (layout == "ramp") length = (i + 1) * longest / segments;
-        if (layout == "zipf") length = longest / (1 + i * 40503 % segments);
-        ends[i + 1] = ends[i] + length;
+        size += length_of(i);
+        if (contents == Contents::Data) offsets.data<std::int64_t>()[i + 1] = size;
       }
-      return Problem{attrs, {cook({dtype, {ends[segments]}}, recipe), offsets}};
+      return Problem{attrs, {make_input({{dtype, {size}}, recipe}, contents), offsets}};
     };
   }
 

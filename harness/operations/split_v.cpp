@@ -70,12 +70,13 @@ class SplitV final : public Operation {
     }
   }
 
-  [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
+  [[nodiscard]] ProblemMaker workload(DType dtype, Params& params) const override {
     const IntegerList widths = workload_widths(params);
     const CookedTensor whole{{dtype, {params.count("rows"), std::reduce(widths.begin(), widths.end())}},
                              params.recipe()};
-    return
-        [=] { return Problem{{{"axis", std::int64_t{1}}, {"size_splits", widths}}, {harness::load(whole)}}; };
+    return [=](Contents contents) {
+      return Problem{{{"axis", std::int64_t{1}}, {"size_splits", widths}}, {make_input(whole, contents)}};
+    };
   }
 
  private:

@@ -43,10 +43,10 @@ class Topk final : public SelectionOperation {
     test_case.attrs["k"] = std::min(test_case.attrs.integer("k"), type_of(test_case.inputs[0]).cols());
   }
 
-  [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
+  [[nodiscard]] ProblemMaker workload(DType dtype, Params& params) const override {
     const TensorType type{dtype, {params.count("rows", 1), params.count("cols")}};
-    return [type, attrs = workload_attributes(params), recipe = params.recipe()] {
-      return Problem{attrs, {cook(type, recipe)}};
+    return [type, attrs = workload_attributes(params), recipe = params.recipe()](Contents contents) {
+      return Problem{attrs, {make_input({type, recipe}, contents)}};
     };
   }
 

@@ -65,13 +65,20 @@ class Where final : public Operation {
         std::min(capacity, std::max<std::int64_t>(capacity * kept / (kept + end - begin), 1));
   }
 
-  [[nodiscard]] std::function<Problem()> workload(DType dtype, Params& params) const override {
+  [[nodiscard]] ProblemMaker workload(DType dtype, Params& params) const override {
     const std::int64_t rows = params.count("rows", 1);
     const std::int64_t cols = params.count("cols");
     const CookedTensor mask{
         {dtype, rows == 1 ? Shape{cols} : Shape{rows, cols}},
         {.kind = DataKind::Sparse, .seed = params.recipe().seed, .density = params.fraction("density", 0.5)}};
-    return [=] { return Problem{{}, {harness::load(mask)}}; };
+    return [=](Contents contents) {
+      Problem problem{{}, {make_input(mask, contents)}};
+      if (contents == Contents::Outline) {
+        problem.attrs["capacity"] =
+            static_cast<std::int64_t>(mask.recipe.density * static_cast<double>(mask.type.size()));
+      }
+      return problem;
+    };
   }
 
  private:

@@ -1,12 +1,15 @@
 #include "harness/plugin/implementation.h"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 
 #include "harness/adapters/own_kernels.h"
 #include "harness/support/errors.h"
+#include "harness/support/text.h"
 
 namespace lockstep::harness {
 namespace {
@@ -15,7 +18,7 @@ Reply invoke(decltype(lockstep_implementation::run) function, void* context, con
   lockstep_reply raw{};
   const lockstep_result result = function(context, &call, &raw);
   return {result, raw.workspace_bytes, std::string(raw.chosen, strnlen(raw.chosen, sizeof(raw.chosen))),
-          std::string(raw.message, strnlen(raw.message, sizeof(raw.message)))};
+          std::string(raw.message, strnlen(raw.message, sizeof(raw.message))), raw.shared_bytes};
 }
 
 const lockstep_implementation* load_plugin(const std::string& path, lockstep_backend backend) {
@@ -43,7 +46,26 @@ const lockstep_implementation* load_plugin(const std::string& path, lockstep_bac
 
 }  // namespace
 
+void Implementation::follow(const PolicyFile& policy) {
+  for (const auto& [op, rules] : policy.rules) {
+    const std::vector<std::string> names = own_algorithms(op);
+    for (const PolicyRule& rule : rules) {
+      if (std::ranges::count(names, rule.algorithm) > 0) continue;
+      throw BadInput("the policy names the algorithm \"{}\" for {}, and those of {} are: {}",
+                     printable(rule.algorithm), op, printable(name()), fmt::join(names, ", "));
+    }
+  }
+  policy_ = policy;
+}
+
 std::vector<std::string> Implementation::algorithms(const std::string& op) const {
+  std::vector<std::string> names = own_algorithms(op);
+  if (policy_.rules.contains(op) && std::ranges::count(names, "auto") == 0)
+    names.insert(names.begin(), "auto");
+  return names;
+}
+
+std::vector<std::string> Implementation::own_algorithms(const std::string& op) const {
   std::vector<std::string> names;
   while (const char* name = table_->algorithm(table_->context, op.c_str(), names.size()))
     names.emplace_back(name);
@@ -56,11 +78,36 @@ std::string Implementation::declaration(const std::string& op) const {
   return json != nullptr ? json : "";
 }
 
-Reply Implementation::plan(const lockstep_call& call) const {
-  return invoke(table_->plan, table_->context, call);
+std::optional<Reply> Implementation::plan_by_policy(const lockstep_call& call) const {
+  const auto rules = policy_.rules.find(call.op);
+  if (rules == policy_.rules.end() || std::string_view(call.algorithm) != "auto") return std::nullopt;
+  // A rejected call has no features, and any algorithm may refuse it.
+  const auto features = features_of(call);
+  for (const PolicyRule& rule : rules->second) {
+    if (features && !applies(rule, *features)) continue;
+    lockstep_call forced = call;
+    forced.algorithm = rule.algorithm.c_str();
+    Reply reply = invoke(table_->plan, table_->context, forced);
+    if (reply.result == LOCKSTEP_UNSUPPORTED) continue;
+    reply.chosen = rule.algorithm;
+    reply.by_policy = true;
+    return reply;
+  }
+  if (std::ranges::count(own_algorithms(call.op), "auto") > 0) return std::nullopt;
+  return Reply{LOCKSTEP_UNSUPPORTED, 0, "", "no rule of the policy applies and is supported"};
 }
+
+Reply Implementation::plan(const lockstep_call& call) const {
+  const std::optional<Reply> by_policy = plan_by_policy(call);
+  return by_policy ? *by_policy : invoke(table_->plan, table_->context, call);
+}
+
 Reply Implementation::run(const lockstep_call& call) const {
-  return invoke(table_->run, table_->context, call);
+  const std::optional<Reply> by_policy = plan_by_policy(call);
+  if (by_policy && by_policy->result != LOCKSTEP_OK) return *by_policy;
+  lockstep_call settled = call;
+  if (by_policy) settled.algorithm = by_policy->chosen.c_str();
+  return invoke(table_->run, table_->context, settled);
 }
 
 const lockstep_implementation* find_implementation(const std::string& name, lockstep_backend backend) {

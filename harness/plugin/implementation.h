@@ -3,8 +3,11 @@
 
 #include <lockstep/plugin.h>
 
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "harness/policy/policy_file.h"
 
 namespace lockstep::harness {
 
@@ -13,11 +16,17 @@ struct Reply {
   std::size_t workspace_bytes = 0;
   std::string chosen;
   std::string message;
+  std::size_t shared_bytes = 0;
+  bool by_policy = false;  ///< Whether a policy file made the choice.
 };
 
 class Implementation {
  public:
   explicit Implementation(const lockstep_implementation& table) : table_(&table) {}
+
+  /// From now on "auto" follows these rules, for the operations that they cover. Throws BadInput if they name
+  /// an algorithm that the implementation lacks.
+  void follow(const PolicyFile& policy);
 
   [[nodiscard]] std::string name() const { return table_->name; }
   [[nodiscard]] std::vector<std::string> algorithms(const std::string& op) const;
@@ -27,7 +36,13 @@ class Implementation {
   [[nodiscard]] Reply run(const lockstep_call& call) const;
 
  private:
+  [[nodiscard]] std::vector<std::string> own_algorithms(const std::string& op) const;
+  /// The plan of the first rule that applies and is supported, or nothing if the call is not the policy's to
+  /// settle.
+  [[nodiscard]] std::optional<Reply> plan_by_policy(const lockstep_call& call) const;
+
   const lockstep_implementation* table_;
+  PolicyFile policy_;
 };
 
 /// `name` is "lockstep" or the path of a plugin. Returns null if it exists but lacks this

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -82,12 +83,15 @@ class Reader {
       return field.find_first_not_of(" \t") == std::string::npos;
     };
     if (!fields || std::ranges::all_of(*fields, is_blank)) return std::nullopt;
+    if (*fields == typed_header_) return std::nullopt;
+    if (++rows_ > kMaxCsvRows) throw BadInput("the file has more than {} rows", kMaxCsvRows);
     while (fields->size() > header_.size() && is_blank(fields->back())) fields->pop_back();
     if (fields->size() > header_.size()) {
       throw BadInput("the row has {} fields, and the header {}", fields->size(), header_.size());
     }
     fields->resize(header_.size());
     CsvRow row;
+    row.decimal_comma = separator_ == ';';
     for (std::size_t i = 0; i < header_.size(); ++i) row.emplace(header_[i], std::move((*fields)[i]));
     return row;
   }
@@ -100,7 +104,9 @@ class Reader {
  private:
   void try_header(std::string_view line) {
     for (const char separator : {',', ';', '\t'}) {
-      Fields names = Parser(separator).feed(line).value_or(Fields{});
+      const Fields typed = Parser(separator).feed(line).value_or(Fields{});
+      if (typed.size() > kMaxCsvColumns) throw BadInput("the row has more than {} columns", kMaxCsvColumns);
+      Fields names = typed;
       for (std::string& name : names) {
         name = lower_case(name);
         std::ranges::replace(name, ' ', '_');
@@ -113,6 +119,8 @@ class Reader {
         if (std::ranges::count(names, name) > 1) throw BadInput("the column {} appears twice", name);
       }
       header_ = std::move(names);
+      typed_header_ = typed;
+      separator_ = separator;
       parser_ = std::make_unique<Parser>(separator);
       return;
     }
@@ -121,10 +129,30 @@ class Reader {
   Fields required_;
   Fields missing_;  ///< From the line that came closest to being the header.
   Fields header_;
+  Fields typed_header_;
+  char separator_ = ',';
+  std::int64_t rows_ = 0;
   std::unique_ptr<Parser> parser_;
 };
 
 }  // namespace
+
+std::string CsvRow::text(std::string_view column) const {
+  const auto field = find(column);
+  return field == end() ? "" : field->second;
+}
+
+std::optional<double> CsvRow::number(std::string_view column) const {
+  std::string digits = text(column);
+  if (digits.empty()) return std::nullopt;
+  if (decimal_comma) std::ranges::replace(digits, ',', '.');
+  double value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  if (error == std::errc{} && *end == '\0' && value >= 0 && value < 0x1p62) return value;
+  const bool has_comma = text(column).find(',') != std::string::npos;
+  throw BadInput("{} must be a number from 0 to 2^62, not \"{}\"{}", column, printable(text(column)),
+                 has_comma ? "; use a decimal point, and no thousands separator" : "");
+}
 
 void read_csv(const std::istream& stream, const std::string& name, const std::vector<std::string>& required,
               const std::function<void(const CsvRow&)>& visit) {

@@ -23,6 +23,18 @@ bool read_line(std::streambuf& input, std::string& line) {
   return !line.empty();
 }
 
+/// Follows a link, so that renaming replaces its target and not the link. Makes the folder.
+fs::path writable_path(const fs::path& path) {
+  std::error_code error;
+  if (fs::exists(path, error) && !fs::is_regular_file(path, error)) {
+    throw BadInput("{}: cannot write: it is not a regular file", path.string());
+  }
+  fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  if (!error) fs::create_directories(resolved.parent_path(), error);
+  if (error) throw BadInput("{}: cannot write: {}", path.string(), error.message());
+  return resolved;
+}
+
 }  // namespace
 
 std::ifstream open_for_reading(const fs::path& path) {
@@ -49,18 +61,19 @@ void for_each_line(const std::istream& stream, const std::string& name,
   }
 }
 
-PendingFile::PendingFile(const fs::path& path) {
-  std::error_code error;
-  if (fs::exists(path, error) && !fs::is_regular_file(path, error)) {
-    throw BadInput("{}: cannot write: it is not a regular file", path.string());
-  }
-  // Follow a link, so that renaming replaces its target and not the link.
-  path_ = fs::weakly_canonical(fs::absolute(path, error), error);
-  if (!error) fs::create_directories(path_.parent_path(), error);
-  if (error) throw BadInput("{}: cannot write: {}", path.string(), error.message());
-  partial_ = path_.string() + ".partial";
+fs::path PendingFile::partial_path(const fs::path& path) {
+  return writable_path(path).string() + ".partial";
+}
+
+PendingFile::PendingFile(const fs::path& path) : path_(writable_path(path)), partial_(partial_path(path)) {
   stream_.open(partial_, std::ios::binary | std::ios::trunc);
   if (!stream_) throw BadInput("{}: cannot write: {}", path.string(), std::strerror(errno));
+}
+
+PendingFile::PendingFile(const fs::path& path, std::string_view text)
+    : path_(writable_path(path)), partial_(partial_path(path)) {
+  write_whole_file(partial_, text);
+  stream_.open(partial_, std::ios::binary | std::ios::app);
 }
 
 void PendingFile::append(std::string_view text) {
@@ -77,6 +90,14 @@ void PendingFile::commit() {
 void PendingFile::discard() {
   stream_.close();
   fs::remove(partial_);
+}
+
+void check_not_an_input(const fs::path& output, const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) {
+    if (std::error_code ignored; fs::equivalent(input, output, ignored)) {
+      throw BadInput("{}: writing it would overwrite an input", output.string());
+    }
+  }
 }
 
 void write_whole_file(const fs::path& path, std::string_view text) {

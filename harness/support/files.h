@@ -7,6 +7,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace lockstep::harness {
 
@@ -25,6 +26,10 @@ class PendingFile {
  public:
   /// Throws BadInput at once if the file cannot be written.
   explicit PendingFile(const std::filesystem::path& path);
+  /// Starts with `text`. An earlier partial file is replaced only once that text is safe.
+  PendingFile(const std::filesystem::path& path, std::string_view text);
+
+  [[nodiscard]] static std::filesystem::path partial_path(const std::filesystem::path& path);
 
   void append(std::string_view text);
   void commit();
@@ -35,6 +40,9 @@ class PendingFile {
   std::filesystem::path partial_;
   std::ofstream stream_;
 };
+
+/// Throws BadInput if writing `output` would destroy one of the `inputs`.
+void check_not_an_input(const std::filesystem::path& output, const std::vector<std::string>& inputs);
 
 void write_whole_file(const std::filesystem::path& path, std::string_view text);
 

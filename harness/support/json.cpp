@@ -16,7 +16,7 @@ constexpr std::size_t kMaxKeys = 1024;
 
 class LosslessBuilder final : public nlohmann::json_sax<Json> {
  public:
-  explicit LosslessBuilder(Json& root) : root_(&root) {}
+  LosslessBuilder(Json& root, std::string_view text) : root_(&root), text_(text) {}
 
   bool null() override { return add(nullptr); }
   bool boolean(bool value) override { return add(value); }
@@ -44,7 +44,10 @@ class LosslessBuilder final : public nlohmann::json_sax<Json> {
     const std::string_view message = error.what();
     const std::size_t dash = message.find(" - ");
     const std::size_t start = dash != std::string_view::npos ? dash + 3 : message.find("] ") + 2;
-    throw BadInput("broken JSON at column {}: {}", position, printable(message.substr(start)));
+    const std::string_view before = text_.substr(0, position - 1);
+    const auto breaks = std::ranges::count(before, '\n');
+    throw BadInput("broken JSON at {}column {}: {}", breaks > 0 ? fmt::format("line {}, ", breaks + 1) : "",
+                   position - (before.rfind('\n') + 1), printable(message.substr(start)));
   }
 
  private:
@@ -74,6 +77,7 @@ class LosslessBuilder final : public nlohmann::json_sax<Json> {
   }
 
   Json* root_;
+  std::string_view text_;
   std::vector<Json*> open_;
   std::string key_;
 };
@@ -95,7 +99,7 @@ long double whole_number(const Json& value, std::string_view what, long double l
 
 Json parse_json(std::string_view text) {
   Json root;
-  LosslessBuilder builder(root);
+  LosslessBuilder builder(root, text);
   Json::sax_parse(text, &builder);
   return root;
 }

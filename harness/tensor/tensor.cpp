@@ -83,6 +83,16 @@ Tensor::Tensor(TensorType type) : TensorType(std::move(type)) {
   if (storage_ == nullptr) throw BadInput("memory cannot hold {}", to_string(*this));
 }
 
+Tensor Tensor::outline(TensorType type) {
+  double elements = 1;
+  for (const std::int64_t extent : type.shape)
+    elements *= static_cast<double>(std::max<std::int64_t>(extent, 1));
+  if (elements > 0x1p48) throw BadInput("the sizes of {} multiply to over 2^48", to_string(type));
+  Tensor tensor;
+  static_cast<TensorType&>(tensor) = std::move(type);
+  return tensor;
+}
+
 Tensor Tensor::of_integers(DType dtype, Shape shape, std::span<const std::int64_t> values) {
   Tensor tensor(dtype, std::move(shape));
   const std::int64_t size = tensor.size();

@@ -52,6 +52,9 @@ class Tensor : public TensorType {
   explicit Tensor(TensorType type);
   Tensor(DType dtype, Shape shape) : Tensor(TensorType{dtype, std::move(shape)}) {}
 
+  /// A tensor of any size without elements, for planning. Its data is null.
+  static Tensor outline(TensorType type);
+
   /// A tensor of an integer dtype from values that fit it.
   static Tensor of_integers(DType dtype, Shape shape, std::span<const std::int64_t> values);
 
@@ -75,6 +78,8 @@ class Tensor : public TensorType {
   [[nodiscard]] Tensor as_real() const;
 
  private:
+  Tensor() = default;
+
   std::shared_ptr<void> storage_;
 };
 

@@ -21,8 +21,8 @@
 
 namespace lockstep::harness {
 
-LOCKSTEP_JSON_MEMBERS(WorkerOptions, backend, implementations, sanitizer, timeout)
-LOCKSTEP_JSON_MEMBERS(DeviceInfo, backend, name, driver, toolkit)
+LOCKSTEP_JSON_MEMBERS(WorkerOptions, backend, implementations, sanitizer, timeout, policy)
+LOCKSTEP_JSON_MEMBERS(DeviceInfo, backend, name, driver, toolkit, l2_bytes, max_shared_bytes)
 LOCKSTEP_JSON_MEMBERS(ImplementationInfo, name, algorithms, declarations)
 LOCKSTEP_JSON_MEMBERS(Finding, fault, detail, algorithm, chosen)
 

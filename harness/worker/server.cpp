@@ -9,6 +9,7 @@
 #include "harness/cases/case_file.h"
 #include "harness/operations/operation.h"
 #include "harness/support/errors.h"
+#include "harness/support/text.h"
 #include "harness/worker/messages.h"
 
 namespace lockstep::harness {
@@ -64,13 +65,22 @@ void Server::open(const ImplementationFinder& find) {
   Json::parse(*line).get_to(options_);
   backend_ = open_backend(options_, find);
 
+  const PolicyFile policy = options_.policy.empty() ? PolicyFile{} : parse_policy(options_.policy);
+  bool policy_is_followed = options_.policy.empty();
   std::vector<ImplementationInfo> infos;
   for (const std::string& name : options_.implementations) {
     const lockstep_implementation* table = find(name, backend_->info().backend);
     if (table == nullptr)
       throw BadInput("the implementation {} does not run on {}", name, backend_->info().name);
-    const Implementation& implementation = implementations_.emplace_back(*table);
-    ImplementationInfo& info = infos.emplace_back(ImplementationInfo{implementation.name(), {}, {}});
+    Implementation& implementation = implementations_.emplace_back(*table);
+    // Two builds of one plugin are told apart by their paths.
+    const bool is_taken = std::ranges::count(infos, implementation.name(), &ImplementationInfo::name) > 0;
+    ImplementationInfo& info =
+        infos.emplace_back(ImplementationInfo{is_taken ? name : implementation.name(), {}, {}});
+    if (lower_case(info.name) == lower_case(policy.implementation)) {
+      implementation.follow(policy);
+      policy_is_followed = true;
+    }
     for (const Operation* operation : all_operations()) {
       if (auto names = implementation.algorithms(operation->name()); !names.empty()) {
         info.algorithms[operation->name()] = std::move(names);
@@ -78,6 +88,10 @@ void Server::open(const ImplementationFinder& find) {
         within(name, [&] { parse_declaration(*operation, info.declarations[operation->name()]); });
       }
     }
+  }
+  if (!policy_is_followed) {
+    throw BadInput("the policy is for the implementation \"{}\", which is not under test",
+                   printable(policy.implementation));
   }
   channel_.send(to_line({{"device", backend_->info()}, {"implementations", infos}}));
 }

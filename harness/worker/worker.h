@@ -25,6 +25,8 @@ struct WorkerOptions {
   std::string sanitizer = {};
   /// Seconds after which a call counts as hung; 0 allows for the size of the case.
   double timeout = 0;
+  /// The text of a policy file, or empty.
+  std::string policy = {};
 };
 
 struct ImplementationInfo {

@@ -14,6 +14,7 @@ struct Bucketize {
   using Algorithm = SearchAlgorithm;
   using Policy = SearchPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::Binary;
+  static constexpr std::array kWorkFeatures{SearchFeature::Queries};
 
   static Status check(const Problem& problem, const Policy& policy) {
     return first_failure({check_ordered(problem.dtype), check_shape({problem.count}),
@@ -42,7 +43,7 @@ struct Bucketize {
   }
 
   static std::int64_t feature(const Problem& problem, SearchFeature feature) {
-    return search::feature_of(describe(problem, {}), feature);
+    return search::feature_of(describe(problem, {}), problem.dtype, feature);
   }
 
   static Algorithm classic(const Problem& problem) {
@@ -72,8 +73,8 @@ struct Bucketize {
 
 }  // namespace
 
-const SearchPolicy& default_bucketize_policy() {
-  return default_searchsorted_policy();
+std::int64_t feature_of(const BucketizeProblem& problem, SearchFeature feature) {
+  return Bucketize::feature(problem, feature);
 }
 
 Plan<SearchAlgorithm> plan_bucketize(const BucketizeProblem& problem, SearchAlgorithm algorithm,

@@ -18,18 +18,12 @@ std::int64_t feature_at(Feature feature, std::initializer_list<std::int64_t> val
   return index < values.size() ? values.begin()[index] : -1;
 }
 
-template <class Policy>
-Policy with_rules(const decltype(Policy::rules)& rules) {
-  Policy policy;
-  policy.rules = rules;
-  return policy;
-}
-
 /// `Op` describes an operation with the types Problem, Buffers, Algorithm and Policy, and these statics:
 ///
 ///     check(problem, policy), check(problem, buffers)   the arguments that the contract rejects
 ///     is_empty(problem)                                 whether there is nothing to do
 ///     feature(problem, feature)                         what the policy's conditions test
+///     kWorkFeatures                                     those of them that count the work to share out
 ///     classic(problem)                                  the classic rule
 ///     kUnlimited                                        an algorithm that supports every problem
 ///     run(algorithm, problem, buffers, policy, execution)
@@ -44,12 +38,14 @@ class Dispatch {
   static Plan<Algorithm> plan(const Problem& problem, Algorithm algorithm, const Policy& policy) {
     const Status status = first_failure(
         {require(is_within(policy.multiprocessors, 0, 65536), "the policy's multiprocessors is out of range"),
+         require(is_within(policy.fitted_multiprocessors, 0, 65536),
+                 "the policy's fitted_multiprocessors is out of range"),
          Op::check(problem, policy)});
     if (!status.ok()) return {.status = status};
     if (algorithm != Algorithm::Auto) return rehearse(problem, algorithm, policy);
 
     const auto holds = [&](const auto& condition) {
-      return is_within(Op::feature(problem, condition.feature), condition.min, condition.max);
+      return is_within(scaled_feature(problem, condition.feature, policy), condition.min, condition.max);
     };
     for (const auto& rule : policy.rules) {
       if (!std::all_of(rule.conditions.begin(), rule.conditions.end(), holds)) continue;
@@ -74,6 +70,18 @@ class Dispatch {
   }
 
  private:
+  template <class Feature>
+  static std::int64_t scaled_feature(const Problem& problem, Feature feature, const Policy& policy) {
+    const std::int64_t value = Op::feature(problem, feature);
+    const auto& work = Op::kWorkFeatures;
+    if (policy.fitted_multiprocessors == 0 || std::find(work.begin(), work.end(), feature) == work.end())
+      return value;
+    // No rule tells sizes this large apart, and the product must not overflow.
+    constexpr std::int64_t kHuge = std::int64_t{1} << 46;
+    return min_of(value, kHuge) * policy.fitted_multiprocessors /
+           Execution(policy.multiprocessors).device().multiprocessors;
+  }
+
   static Plan<Algorithm> rehearse(const Problem& problem, Algorithm algorithm, const Policy& policy) {
     if (algorithm == Algorithm::Classic) algorithm = Op::classic(problem);
     if (algorithm == Algorithm::Auto || name_of(algorithm) == "invalid") {
@@ -82,7 +90,7 @@ class Dispatch {
     if (Op::is_empty(problem)) return {.status = {}, .algorithm = algorithm};
     Execution execution(policy.multiprocessors);
     const Status status = Op::run(algorithm, problem, Buffers{}, policy, execution);
-    return {status, algorithm, execution.workspace_bytes()};
+    return {status, algorithm, execution.workspace_bytes(), execution.shared_bytes()};
   }
 };
 

@@ -58,6 +58,7 @@ class Execution {
 
   template <class Kernel>
   void launch(const simt::LaunchShape& shape, const Kernel& kernel) {
+    most_shared_ = std::max(most_shared_, shape.shared_bytes);
     if (launcher_) launcher_->launch(shape, kernel);
   }
 
@@ -80,6 +81,7 @@ class Execution {
   [[nodiscard]] std::size_t workspace_bytes() const {
     return most_used_ == 0 ? 0 : most_used_ + kAlignment - 1;
   }
+  [[nodiscard]] std::size_t shared_bytes() const { return most_shared_; }
   [[nodiscard]] Status status() const { return launcher_ ? launcher_->status() : Status{}; }
 
  private:
@@ -90,6 +92,7 @@ class Execution {
   std::byte* scratch_ = nullptr;
   std::size_t used_ = 0;
   std::size_t most_used_ = 0;
+  std::size_t most_shared_ = 0;
 };
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET

@@ -64,11 +64,6 @@ class KeyCodec {
     return has_nan() && (plain == static_cast<Key>(bias_) || plain == static_cast<Key>(cap_));
   }
 
-  template <class Key>
-  [[nodiscard]] SIMT_HOST_DEVICE bool is_nan(Key key) const {
-    return has_nan() && (key ^ static_cast<Key>(invert_)) == static_cast<Key>(cap_);
-  }
-
   /// The inverse of encode, for a key that is not shared.
   template <class Bits, class Key = KeyOf<Bits>>
   [[nodiscard]] SIMT_HOST_DEVICE Bits decode(Key key) const {

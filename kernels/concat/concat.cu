@@ -5,12 +5,8 @@ namespace lockstep::inline LOCKSTEP_TARGET {
 
 using Concat = parts::PartsOperation<ConcatBuffers, true>;
 
-const PartsPolicy& default_concat_policy() {
-  using enum PartsFeature;
-  static const auto policy = with_rules<PartsPolicy>({
-      {PartsAlgorithm::Staged, {at_least(Rows, 16), at_most(MeanPartRowBytes, 127), at_least(Parts, 8)}},
-  });
-  return policy;
+std::int64_t feature_of(const ConcatProblem& problem, PartsFeature feature) {
+  return Concat::feature(problem, feature);
 }
 
 Plan<PartsAlgorithm> plan_concat(const ConcatProblem& problem, PartsAlgorithm algorithm,

@@ -13,6 +13,7 @@ struct PartsOperation {
   using Algorithm = PartsAlgorithm;
   using Policy = PartsPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::Wide;
+  static constexpr std::array kWorkFeatures{PartsFeature::Bytes};
 
   static Status check(const Problem& problem, const Policy& policy) {
     return first_failure(
@@ -37,9 +38,9 @@ struct PartsOperation {
 
   static std::int64_t feature(const Problem& problem, PartsFeature feature) {
     const Layout layout(problem);
-    return feature_at(feature, {layout.rows(), layout.filled_parts(),
+    return feature_at(feature, {layout.rows(), layout.filled_parts(), layout.rows() * layout.row_bytes(),
                                 layout.row_bytes() / max_of<std::int64_t>(layout.filled_parts(), 1),
-                                size_of(problem.dtype)});
+                                layout.has_equal_widths() ? 1 : 0, size_of(problem.dtype)});
   }
 
   static Algorithm classic(const Problem& problem) {

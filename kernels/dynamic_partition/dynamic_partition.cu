@@ -11,6 +11,7 @@ struct DynamicPartition {
   using Algorithm = DynamicPartitionAlgorithm;
   using Policy = DynamicPartitionPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::Sort;
+  static constexpr std::array kWorkFeatures{DynamicPartitionFeature::Count, DynamicPartitionFeature::Bytes};
 
   static Status check(const Problem& problem, const Policy& policy) {
     return first_failure(
@@ -32,8 +33,9 @@ struct DynamicPartition {
   static bool is_empty(const Problem& /*problem*/) { return false; }
 
   static std::int64_t feature(const Problem& problem, DynamicPartitionFeature feature) {
+    const std::int64_t slice_bytes = problem.slice_size * size_of(problem.dtype);
     return feature_at(feature,
-                      {problem.count, problem.slice_size * size_of(problem.dtype), problem.num_partitions});
+                      {problem.count, problem.count * slice_bytes, slice_bytes, problem.num_partitions});
   }
 
   static Algorithm classic(const Problem& /*problem*/) { return Algorithm::Sort; }
@@ -63,9 +65,8 @@ struct DynamicPartition {
 
 }  // namespace
 
-const DynamicPartitionPolicy& default_dynamic_partition_policy() {
-  static const auto policy = with_rules<DynamicPartitionPolicy>({{DynamicPartitionAlgorithm::Counting, {}}});
-  return policy;
+std::int64_t feature_of(const DynamicPartitionProblem& problem, DynamicPartitionFeature feature) {
+  return DynamicPartition::feature(problem, feature);
 }
 
 Plan<DynamicPartitionAlgorithm> plan_dynamic_partition(const DynamicPartitionProblem& problem,

@@ -13,6 +13,7 @@ struct DynamicStitch {
   using Algorithm = DynamicStitchAlgorithm;
   using Policy = DynamicStitchPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::WideGather;
+  static constexpr std::array kWorkFeatures{DynamicStitchFeature::Rows, DynamicStitchFeature::Bytes};
 
   static Status check(const Problem& problem, const Policy& policy) {
     std::int64_t slices = 0;
@@ -52,7 +53,8 @@ struct DynamicStitch {
   }
 
   static std::int64_t feature(const Problem& problem, DynamicStitchFeature feature) {
-    return feature_at(feature, {problem.rows, problem.slice_size * size_of(problem.dtype),
+    const std::int64_t slice_bytes = problem.slice_size * size_of(problem.dtype);
+    return feature_at(feature, {problem.rows, problem.rows * slice_bytes, slice_bytes,
                                 std::ssize(problem.counts), problem.unique ? 1 : 0});
   }
 
@@ -109,9 +111,8 @@ struct DynamicStitch {
 
 }  // namespace
 
-const DynamicStitchPolicy& default_dynamic_stitch_policy() {
-  static const auto policy = with_rules<DynamicStitchPolicy>({{DynamicStitchAlgorithm::Scatter, {}}});
-  return policy;
+std::int64_t feature_of(const DynamicStitchProblem& problem, DynamicStitchFeature feature) {
+  return DynamicStitch::feature(problem, feature);
 }
 
 Plan<DynamicStitchAlgorithm> plan_dynamic_stitch(const DynamicStitchProblem& problem,

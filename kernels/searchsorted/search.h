@@ -42,7 +42,7 @@ struct Search {
 };
 
 Status check_policy(const SearchPolicy& policy);
-std::int64_t feature_of(const Search& search, SearchFeature feature);
+std::int64_t feature_of(const Search& search, DType dtype, SearchFeature feature);
 Status run(SearchAlgorithm algorithm, const Search& search, const SearchPolicy& policy, Execution& execution);
 
 void binary(const Search& search, Execution& execution);

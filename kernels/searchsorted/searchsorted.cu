@@ -11,6 +11,7 @@ struct Searchsorted {
   using Algorithm = SearchAlgorithm;
   using Policy = SearchPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::Binary;
+  static constexpr std::array kWorkFeatures{SearchFeature::Queries};
 
   static Status check(const Problem& problem, const Policy& policy) {
     return first_failure(
@@ -43,7 +44,7 @@ struct Searchsorted {
   }
 
   static std::int64_t feature(const Problem& problem, SearchFeature feature) {
-    return search::feature_of(describe(problem, {}), feature);
+    return search::feature_of(describe(problem, {}), problem.dtype, feature);
   }
 
   static Algorithm classic(const Problem& /*problem*/) { return Algorithm::Binary; }
@@ -60,10 +61,11 @@ Status search::check_policy(const SearchPolicy& policy) {
   return require(is_within(policy.max_stretch, 1, 4096), "the policy's max_stretch must be 1 to 4096");
 }
 
-std::int64_t search::feature_of(const Search& search, SearchFeature feature) {
+std::int64_t search::feature_of(const Search& search, DType dtype, SearchFeature feature) {
   return feature_at(feature, {search.table_count, search.table_size, search.queries_per_table,
+                              search.table_count * search.queries_per_table,
                               search.queries_per_table * 1024 / max_of<std::int64_t>(search.table_size, 1),
-                              search.element_bytes});
+                              search.element_bytes, is_float(dtype) ? 1 : 0});
 }
 
 Status search::run(SearchAlgorithm algorithm, const Search& search, const SearchPolicy& policy,
@@ -83,16 +85,8 @@ Status search::run(SearchAlgorithm algorithm, const Search& search, const Search
   }
 }
 
-const SearchPolicy& default_searchsorted_policy() {
-  using enum SearchFeature;
-  static const auto policy = with_rules<SearchPolicy>({
-      {SearchAlgorithm::Cells, {at_least(QueriesPerTable, 1 << 20)}},
-      {SearchAlgorithm::Batched, {at_most(TableSize, 128), at_least(QueriesPer1024Entries, 128)}},
-      {SearchAlgorithm::Cells, {at_least(Tables, 32), at_least(QueriesPerTable, 32768)}},
-      {SearchAlgorithm::Batched, {at_least(QueriesPer1024Entries, 256)}},
-      {SearchAlgorithm::Guided, {at_least(QueriesPerTable, 1 << 20), at_least(QueriesPer1024Entries, 16)}},
-  });
-  return policy;
+std::int64_t feature_of(const SearchsortedProblem& problem, SearchFeature feature) {
+  return Searchsorted::feature(problem, feature);
 }
 
 Plan<SearchAlgorithm> plan_searchsorted(const SearchsortedProblem& problem, SearchAlgorithm algorithm,

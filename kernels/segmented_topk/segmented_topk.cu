@@ -11,6 +11,7 @@ struct SegmentedTopk {
   using Algorithm = SegmentedTopkAlgorithm;
   using Policy = SegmentedTopkPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::Binned;
+  static constexpr std::array kWorkFeatures{SegmentedTopkFeature::Size, SegmentedTopkFeature::Segments};
 
   static Status check(const Problem& problem, const Policy& policy) {
     return first_failure({check_ordered(problem.dtype), require(problem.k >= 0, "k is negative"),
@@ -36,8 +37,9 @@ struct SegmentedTopk {
 
   static std::int64_t feature(const Problem& problem, SegmentedTopkFeature feature) {
     return feature_at(
-        feature, {problem.size, problem.segments, problem.size / max_of<std::int64_t>(problem.segments, 1),
-                  problem.k, size_of(problem.dtype), problem.sorted ? 1 : 0});
+        feature,
+        {problem.size, problem.segments, problem.size / max_of<std::int64_t>(problem.segments, 1), problem.k,
+         size_of(problem.dtype), is_float(problem.dtype) ? 1 : 0, problem.sorted ? 1 : 0});
   }
 
   static Algorithm classic(const Problem& /*problem*/) { return Algorithm::Sort; }
@@ -62,9 +64,8 @@ struct SegmentedTopk {
 
 }  // namespace
 
-const SegmentedTopkPolicy& default_segmented_topk_policy() {
-  static const auto policy = with_rules<SegmentedTopkPolicy>({{SegmentedTopkAlgorithm::Binned, {}}});
-  return policy;
+std::int64_t feature_of(const SegmentedTopkProblem& problem, SegmentedTopkFeature feature) {
+  return SegmentedTopk::feature(problem, feature);
 }
 
 Plan<SegmentedTopkAlgorithm> plan_segmented_topk(const SegmentedTopkProblem& problem,

@@ -82,12 +82,4 @@ SIMT_DEVICE T warp_reserve(T* counter, unsigned amount) {
   return shuffle(first, 0);
 }
 
-/// A distinct slot from `counter` for each lane that wants one, with one atomic for the warp.
-template <class T>
-SIMT_DEVICE T warp_claim_slot(T* counter, bool wanted) {
-  const unsigned claimants = ballot(wanted);
-  if (claimants == 0) return 0;
-  return warp_reserve(counter, popcount(claimants)) + popcount(claimants & lanes_below());
-}
-
 }  // namespace lockstep::inline LOCKSTEP_TARGET::simt

@@ -7,10 +7,6 @@ namespace lockstep::inline LOCKSTEP_TARGET {
 
 using SplitV = parts::PartsOperation<SplitVBuffers, false>;
 
-const PartsPolicy& default_split_v_policy() {
-  return default_concat_policy();
-}
-
 Plan<PartsAlgorithm> plan_split_v(const SplitVProblem& problem, PartsAlgorithm algorithm,
                                   const PartsPolicy& policy) {
   return Dispatch<SplitV>::plan(problem, algorithm, policy);

@@ -1,4 +1,4 @@
-// Top-k's entry points: argument checks, the default policy and the choice of algorithm.
+// Top-k's entry points: argument checks and the choice of algorithm.
 #include <lockstep/topk.h>
 
 #include "kernels/common/dispatch.h"
@@ -13,6 +13,7 @@ struct Topk {
   using Algorithm = TopkAlgorithm;
   using Policy = TopkPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::FilterSplit;
+  static constexpr std::array kWorkFeatures{TopkFeature::Rows, TopkFeature::Elements};
 
   static Status check(const Problem& problem, const Policy& policy) {
     return first_failure(
@@ -36,7 +37,8 @@ struct Topk {
   static std::int64_t feature(const Problem& problem, TopkFeature feature) {
     return feature_at(
         feature, {problem.rows, problem.cols, problem.k, problem.cols / max_of<std::int64_t>(problem.k, 1),
-                  size_of(problem.dtype), problem.sorted ? 1 : 0});
+                  problem.rows * problem.cols, size_of(problem.dtype), is_float(problem.dtype) ? 1 : 0,
+                  problem.sorted ? 1 : 0});
   }
 
   static Algorithm classic(const Problem& problem) {
@@ -92,16 +94,8 @@ Status selection::check_tuning(const SelectionTuning& tuning) {
                "the policy's max_narrow_cols must be 0 to 2^31")});
 }
 
-const TopkPolicy& default_topk_policy() {
-  using enum TopkFeature;
-  static const auto policy = with_rules<TopkPolicy>({
-      {TopkAlgorithm::Warp, {at_most(Cols, 512), at_most(K, 32)}},
-      {TopkAlgorithm::Maxima, {at_least(ColsPerK, 64), at_most(Cols, 32768)}},
-      {TopkAlgorithm::Maxima, {at_least(ColsPerK, 128), at_least(Rows, 256), at_most(Cols, 262144)}},
-      {TopkAlgorithm::MaximaSplit, {at_least(ColsPerK, 128), at_most(Cols, 4194304)}},
-      {TopkAlgorithm::Filter, {at_most(Cols, 131072)}},
-  });
-  return policy;
+std::int64_t feature_of(const TopkProblem& problem, TopkFeature feature) {
+  return Topk::feature(problem, feature);
 }
 
 Plan<TopkAlgorithm> plan_topk(const TopkProblem& problem, TopkAlgorithm algorithm, const TopkPolicy& policy) {

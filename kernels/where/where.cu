@@ -14,6 +14,7 @@ struct Where {
   using Algorithm = WhereAlgorithm;
   using Policy = WherePolicy;
   static constexpr Algorithm kUnlimited = Algorithm::LookBack;
+  static constexpr std::array kWorkFeatures{WhereFeature::Size};
 
   static Status check(const Problem& problem, const Policy& policy) {
     return first_failure({check_dtype(problem.dtype),
@@ -64,9 +65,8 @@ struct Where {
 
 }  // namespace
 
-const WherePolicy& default_where_policy() {
-  static const auto policy = with_rules<WherePolicy>({{WhereAlgorithm::LookBack, {}}});
-  return policy;
+std::int64_t feature_of(const WhereProblem& problem, WhereFeature feature) {
+  return Where::feature(problem, feature);
 }
 
 Plan<WhereAlgorithm> plan_where(const WhereProblem& problem, WhereAlgorithm algorithm,

@@ -38,8 +38,9 @@ std::vector<Model> read_models(const std::filesystem::path& path,
     for (const benchmarks::Workload& workload : benchmarks::read_workloads(open_for_reading(path), path)) {
       if (!wanted(workload.op)) continue;
       const benchmarks::ParsedWorkload parsed = benchmarks::parse_workload(workload);
-      within(path.string() + ": " + printable(workload.name),
-             [&] { add(*parsed.operation, parsed.operation->complete(parsed.make_problem())); });
+      within(path.string() + ": " + printable(workload.name), [&] {
+        add(*parsed.operation, parsed.operation->complete(parsed.make_problem(Contents::Data)));
+      });
     }
   } else {
     for (const FiledCase& filed : read_case_file(path)) {

@@ -42,7 +42,7 @@ set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
 
 add_library(lockstep_mutants MODULE switch.cpp ${sources})
 set_target_properties(lockstep_mutants PROPERTIES OUTPUT_NAME mutants PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_include_directories(lockstep_mutants PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
+target_include_directories(lockstep_mutants PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_SOURCE_DIR} ${lockstep_rules_dir})
 target_compile_definitions(lockstep_mutants PRIVATE LOCKSTEP_EMULATED)
 target_compile_options(lockstep_mutants PRIVATE -fno-strict-aliasing -w)
 target_link_libraries(lockstep_mutants PRIVATE lockstep_emulated_adapters lockstep_emulator lockstep_plugin)

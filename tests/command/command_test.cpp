@@ -1,12 +1,9 @@
 // The lockstep command, as a user types it.
 #include <gmock/gmock.h>
 
-#include <fstream>
-
 #include "harness/cases/case_file.h"
-#include "harness/support/csv.h"
 #include "harness/support/text.h"
-#include "tests/support/files.h"
+#include "tests/command/fixture.h"
 
 namespace lockstep::testing {
 namespace {
@@ -17,37 +14,6 @@ using ::testing::HasSubstr;
 constexpr const char* kTies = R"({"name":"ties","op":"topk","attrs":{"k":2},"setup":{"row_padding":1},)"
                               R"("inputs":[{"dtype":"int32","shape":[2,3],"data":[5,9,5,1,2,3]}]})"
                               "\n";
-
-class Command : public ::testing::Test {
- protected:
-  std::string expect(int status, const std::string& command) {
-    const CommandResult result = folder.shell(command);
-    EXPECT_EQ(result.status, status) << command << "\n" << result.output;
-    return result.output;
-  }
-
-  static std::string faulty(const std::string& fault) {
-    return " --impl " + harness::shell_word((build_dir() / "tests/faulty_plugin.so").string()) +
-           " --algorithm " + fault;
-  }
-
-  static std::string replay_command(const std::string& output) {
-    const std::size_t start = output.find("replay:") + 7;
-    return output.substr(start, output.find('\n', start) - start);
-  }
-
-  std::vector<harness::CsvRow> rows(const std::string& name) {
-    std::vector<harness::CsvRow> found;
-    harness::read_csv(std::ifstream(folder / name), name,
-                      {"workload", "op", "dtype", "params", "implementation", "algorithm", "chosen", "device",
-                       "round", "samples", "median_us", "p10_us", "p90_us", "floor_us", "bytes",
-                       "workspace_bytes", "status", "commit"},
-                      [&](const harness::CsvRow& row) { found.push_back(row); });
-    return found;
-  }
-
-  ScratchFolder folder;
-};
 
 TEST_F(Command, RunsTheCorpus) {
   const std::string corpus = harness::shell_word((source_dir() / "properties/corpus").string());
@@ -195,43 +161,6 @@ TEST_F(Command, ListsOneNameALine) {
   EXPECT_THAT(expect(0, "lockstep list ops"), ::testing::StartsWith("topk\n"));
   EXPECT_THAT(expect(0, "lockstep list algorithms --op topk"),
               ::testing::StartsWith("auto\nclassic\nheap\nsort\n"));
-}
-
-TEST_F(Command, BenchWritesARowForEachRound) {
-  folder.write("w.csv", "name,op,dtype,params\n=a,topk,int32,rows=2 cols=600 k=3\n");
-  EXPECT_THAT(
-      expect(0, "lockstep bench --backend host --workloads w.csv --algorithm all --rounds 2 --out new/o.csv"),
-      HasSubstr("emulated us"));
-  const auto all = rows("new/o.csv");
-  ASSERT_EQ(all.size(), 18);
-  for (const harness::CsvRow& row : all) {
-    EXPECT_EQ(row.at("workload"), "=a");
-    EXPECT_THAT(row.at("device"), HasSubstr("emulated"));
-    EXPECT_EQ(row.at("bytes"), "4848");
-    EXPECT_EQ(row.at("status"), row.at("algorithm") == "warp" ? "unsupported" : "ok");
-    EXPECT_EQ(row.at("median_us").empty(), row.at("algorithm") == "warp");
-  }
-  EXPECT_EQ(all[1].at("chosen"), "sort");
-  EXPECT_EQ(all.back().at("round"), "1");
-}
-
-TEST_F(Command, BenchGivesNoTimeToAWrongOrCrashingKernel) {
-  folder.write("w.csv", "name,op,dtype,params\na,topk,int32,cols=50 k=2\nb,topk,int32,cols=50 k=1\n");
-  const std::string bench = "lockstep bench --workloads w.csv --out o.csv";
-  expect(1, bench + faulty("first_call_only"));
-  EXPECT_EQ(rows("o.csv")[0].at("status"), "wrong");
-  EXPECT_EQ(rows("o.csv")[0].at("median_us"), "");
-  expect(1, bench + faulty("crash"));
-  EXPECT_EQ(rows("o.csv")[0].at("status"), "error");
-  EXPECT_EQ(rows("o.csv")[1].at("status"), "ok");
-}
-
-TEST_F(Command, AnExistingCsvSurvivesAnInterruptedBench) {
-  folder.write("w.csv", "name,op,dtype,params\na,topk,int32,cols=50 k=2\n");
-  folder.write("o.csv", "precious");
-  expect(4, "lockstep bench --workloads w.csv --out o.csv --timeout 600" + faulty("hang") +
-                " & until [ -s o.csv.partial ]; do sleep 0.05; done; kill $!; wait $!");
-  EXPECT_EQ(read_file(folder / "o.csv"), "precious");
 }
 
 }  // namespace

@@ -46,7 +46,9 @@ struct ObserveKernel {
     out.popcount = simt::popcount(narrow);
     out.lowest_bit = simt::lowest_bit(narrow);
     out.bit_width = simt::bit_width(wide >> narrow % 64);
-    out.slot = simt::warp_claim_slot(counter, wide % 2 == 1);
+    const unsigned claimants = simt::ballot(wide % 2 == 1);
+    out.slot = simt::warp_reserve(counter, simt::popcount(claimants)) +
+               simt::popcount(claimants & simt::lanes_below());
   }
 };
 

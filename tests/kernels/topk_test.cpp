@@ -82,5 +82,19 @@ TEST_F(LOCKSTEP_ON_TARGET(Topk), AutoTakesTheFirstRuleThatHoldsAndIsSupported) {
   EXPECT_EQ(chosen(513, 7), TopkAlgorithm::FilterSplit);
 }
 
+TEST_F(LOCKSTEP_ON_TARGET(Topk), RulesScaleToASmallerCard) {
+  TopkPolicy policy;
+  policy.rules = {{TopkAlgorithm::Heap, {at_least(TopkFeature::Rows, 100), at_most(TopkFeature::Cols, 50)}}};
+  policy.multiprocessors = 33;
+  const auto is_heap = [&](std::int64_t rows) {
+    return plan_topk({.rows = rows, .cols = 50, .k = 1}, TopkAlgorithm::Auto, policy).algorithm ==
+           TopkAlgorithm::Heap;
+  };
+  EXPECT_FALSE(is_heap(99));
+  policy.fitted_multiprocessors = 132;
+  EXPECT_TRUE(is_heap(25));
+  EXPECT_FALSE(is_heap(24));
+}
+
 }  // namespace
 }  // namespace lockstep::testing

@@ -23,6 +23,7 @@ struct BucketizeBuffers {
 inline namespace LOCKSTEP_TARGET {
 
 const SearchPolicy& default_bucketize_policy();
+std::int64_t feature_of(const BucketizeProblem& problem, SearchFeature feature);
 
 Plan<SearchAlgorithm> plan_bucketize(const BucketizeProblem& problem,
                                      SearchAlgorithm algorithm = SearchAlgorithm::Auto,

@@ -37,6 +37,7 @@ struct [[nodiscard]] Plan {
   Status status;                    ///< The other members hold only if this is ok.
   Algorithm algorithm{};            ///< What will run: never Auto or Classic.
   std::size_t workspace_bytes = 0;  ///< The least that the call accepts.
+  std::size_t shared_bytes = 0;     ///< The most that a block takes, of the kernels that are not CUB's.
 };
 
 }  // namespace lockstep

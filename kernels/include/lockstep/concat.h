@@ -36,11 +36,17 @@ enum class PartsAlgorithm : std::int32_t {
 };
 
 /// A row is one position on the axes before `axis`.
-enum class PartsFeature : std::int32_t { Rows, Parts, MeanPartRowBytes, ElementBytes };
+enum class PartsFeature : std::int32_t { Rows, Parts, Bytes, MeanPartRowBytes, EqualWidths, ElementBytes };
 
 template <>
 struct Names<PartsAlgorithm> {
   static constexpr std::array kAll{"auto", "classic", "fixed", "variable", "wide", "staged"};
+};
+
+template <>
+struct Names<PartsFeature> {
+  static constexpr std::array kAll{"rows",         "parts",        "bytes", "mean_part_row_bytes",
+                                   "equal_widths", "element_bytes"};
 };
 
 struct PartsPolicy : Policy<PartsAlgorithm, PartsFeature> {
@@ -51,6 +57,7 @@ struct PartsPolicy : Policy<PartsAlgorithm, PartsFeature> {
 inline namespace LOCKSTEP_TARGET {
 
 const PartsPolicy& default_concat_policy();
+std::int64_t feature_of(const ConcatProblem& problem, PartsFeature feature);
 
 Plan<PartsAlgorithm> plan_concat(const ConcatProblem& problem,
                                  PartsAlgorithm algorithm = PartsAlgorithm::Auto,

@@ -35,11 +35,16 @@ enum class DynamicPartitionAlgorithm : std::int32_t {
   Counting,  ///< A stable counting split, for up to 1024 partitions.
 };
 
-enum class DynamicPartitionFeature : std::int32_t { Count, SliceBytes, Partitions };
+enum class DynamicPartitionFeature : std::int32_t { Count, Bytes, SliceBytes, Partitions };
 
 template <>
 struct Names<DynamicPartitionAlgorithm> {
   static constexpr std::array kAll{"auto", "classic", "sort", "counting"};
+};
+
+template <>
+struct Names<DynamicPartitionFeature> {
+  static constexpr std::array kAll{"count", "bytes", "slice_bytes", "partitions"};
 };
 
 struct DynamicPartitionPolicy : Policy<DynamicPartitionAlgorithm, DynamicPartitionFeature> {
@@ -50,6 +55,7 @@ struct DynamicPartitionPolicy : Policy<DynamicPartitionAlgorithm, DynamicPartiti
 inline namespace LOCKSTEP_TARGET {
 
 const DynamicPartitionPolicy& default_dynamic_partition_policy();
+std::int64_t feature_of(const DynamicPartitionProblem& problem, DynamicPartitionFeature feature);
 
 Plan<DynamicPartitionAlgorithm> plan_dynamic_partition(
     const DynamicPartitionProblem& problem,

@@ -45,11 +45,16 @@ enum class DynamicStitchAlgorithm : std::int32_t {
   Scatter,     ///< Straight to the output, without a table. Needs `unique`.
 };
 
-enum class DynamicStitchFeature : std::int32_t { Rows, SliceBytes, Inputs, Unique };
+enum class DynamicStitchFeature : std::int32_t { Rows, Bytes, SliceBytes, Inputs, Unique };
 
 template <>
 struct Names<DynamicStitchAlgorithm> {
   static constexpr std::array kAll{"auto", "classic", "gather", "wide_gather", "scatter"};
+};
+
+template <>
+struct Names<DynamicStitchFeature> {
+  static constexpr std::array kAll{"rows", "bytes", "slice_bytes", "inputs", "unique"};
 };
 
 struct DynamicStitchPolicy : Policy<DynamicStitchAlgorithm, DynamicStitchFeature> {
@@ -60,6 +65,7 @@ struct DynamicStitchPolicy : Policy<DynamicStitchAlgorithm, DynamicStitchFeature
 inline namespace LOCKSTEP_TARGET {
 
 const DynamicStitchPolicy& default_dynamic_stitch_policy();
+std::int64_t feature_of(const DynamicStitchProblem& problem, DynamicStitchFeature feature);
 
 Plan<DynamicStitchAlgorithm> plan_dynamic_stitch(
     const DynamicStitchProblem& problem, DynamicStitchAlgorithm algorithm = DynamicStitchAlgorithm::Auto,

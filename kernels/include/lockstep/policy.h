@@ -1,4 +1,5 @@
 // How `Auto` chooses an algorithm. A policy is a plain value: copy the default, edit it, pass it in.
+// Its conditions test features, which `feature_of(problem, feature)` gives for any valid problem.
 #pragma once
 
 #include <cstdint>
@@ -38,6 +39,9 @@ struct Policy {
   std::vector<Rule<Algorithm, Feature>> rules;
   /// The number of multiprocessors to size grids for; 0 asks the device.
   std::int64_t multiprocessors = 0;
+  /// The multiprocessors of the card that the rules were fitted on, or 0 to apply them as they stand. On a
+  /// card with half as many, features that count the work to share out count double.
+  std::int64_t fitted_multiprocessors = 0;
 };
 
 }  // namespace lockstep

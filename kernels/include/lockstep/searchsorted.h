@@ -48,14 +48,23 @@ enum class SearchFeature : std::int32_t {
   Tables,
   TableSize,
   QueriesPerTable,
+  Queries,
   QueriesPer1024Entries,
-  ElementBytes
+  ElementBytes,
+  Floating
 };
 
 template <>
 struct Names<SearchAlgorithm> {
   static constexpr std::array kAll{"auto",    "classic", "binary", "binary_shared",
                                    "batched", "cells",   "guided"};
+};
+
+template <>
+struct Names<SearchFeature> {
+  static constexpr std::array kAll{
+      "tables",        "table_size", "queries_per_table", "queries", "queries_per_1024_entries",
+      "element_bytes", "floating"};
 };
 
 struct SearchPolicy : Policy<SearchAlgorithm, SearchFeature> {
@@ -66,6 +75,7 @@ struct SearchPolicy : Policy<SearchAlgorithm, SearchFeature> {
 inline namespace LOCKSTEP_TARGET {
 
 const SearchPolicy& default_searchsorted_policy();
+std::int64_t feature_of(const SearchsortedProblem& problem, SearchFeature feature);
 
 Plan<SearchAlgorithm> plan_searchsorted(const SearchsortedProblem& problem,
                                         SearchAlgorithm algorithm = SearchAlgorithm::Auto,

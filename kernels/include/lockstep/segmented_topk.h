@@ -37,11 +37,25 @@ enum class SegmentedTopkAlgorithm : std::int32_t {
   Binned,   ///< Bins the segments by length on the device, and gives each bin the top-k kernel that suits it.
 };
 
-enum class SegmentedTopkFeature : std::int32_t { Size, Segments, MeanLength, K, ElementBytes, Sorted };
+enum class SegmentedTopkFeature : std::int32_t {
+  Size,
+  Segments,
+  MeanLength,
+  K,
+  ElementBytes,
+  Floating,
+  Sorted
+};
 
 template <>
 struct Names<SegmentedTopkAlgorithm> {
   static constexpr std::array kAll{"auto", "classic", "sort", "binned"};
+};
+
+template <>
+struct Names<SegmentedTopkFeature> {
+  static constexpr std::array kAll{"size",          "segments", "mean_length", "k",
+                                   "element_bytes", "floating", "sorted"};
 };
 
 struct SegmentedTopkPolicy : Policy<SegmentedTopkAlgorithm, SegmentedTopkFeature>, SelectionTuning {
@@ -52,6 +66,7 @@ struct SegmentedTopkPolicy : Policy<SegmentedTopkAlgorithm, SegmentedTopkFeature
 inline namespace LOCKSTEP_TARGET {
 
 const SegmentedTopkPolicy& default_segmented_topk_policy();
+std::int64_t feature_of(const SegmentedTopkProblem& problem, SegmentedTopkFeature feature);
 
 Plan<SegmentedTopkAlgorithm> plan_segmented_topk(
     const SegmentedTopkProblem& problem, SegmentedTopkAlgorithm algorithm = SegmentedTopkAlgorithm::Auto,

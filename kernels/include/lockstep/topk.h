@@ -46,12 +46,18 @@ enum class TopkAlgorithm : std::int32_t {
   FilterSplit,  ///< Filter for few rows or huge k, across the whole device. It has no limits.
 };
 
-enum class TopkFeature : std::int32_t { Rows, Cols, K, ColsPerK, ElementBytes, Sorted };
+enum class TopkFeature : std::int32_t { Rows, Cols, K, ColsPerK, Elements, ElementBytes, Floating, Sorted };
 
 template <>
 struct Names<TopkAlgorithm> {
   static constexpr std::array kAll{"auto",   "classic",      "heap",   "sort",        "warp",
                                    "maxima", "maxima_split", "filter", "filter_split"};
+};
+
+template <>
+struct Names<TopkFeature> {
+  static constexpr std::array kAll{"rows",     "cols",          "k",        "cols_per_k",
+                                   "elements", "element_bytes", "floating", "sorted"};
 };
 
 /// Thresholds of the selection kernels that top-k and segmented top-k share.
@@ -75,6 +81,7 @@ struct TopkPolicy : Policy<TopkAlgorithm, TopkFeature>, SelectionTuning {
 inline namespace LOCKSTEP_TARGET {
 
 const TopkPolicy& default_topk_policy();
+std::int64_t feature_of(const TopkProblem& problem, TopkFeature feature);
 
 /// Checks the problem, says whether `algorithm` supports it, and sizes the workspace.
 Plan<TopkAlgorithm> plan_topk(const TopkProblem& problem, TopkAlgorithm algorithm = TopkAlgorithm::Auto,

@@ -41,6 +41,11 @@ struct Names<WhereAlgorithm> {
   static constexpr std::array kAll{"auto", "classic", "select", "look_back"};
 };
 
+template <>
+struct Names<WhereFeature> {
+  static constexpr std::array kAll{"size", "rank", "element_bytes"};
+};
+
 struct WherePolicy : Policy<WhereAlgorithm, WhereFeature> {
   /// The most elements whose positions are held in 32 bits: 0 to 2^32 - 1.
   std::int64_t max_narrow_count = 0xffffffff;
@@ -49,6 +54,7 @@ struct WherePolicy : Policy<WhereAlgorithm, WhereFeature> {
 inline namespace LOCKSTEP_TARGET {
 
 const WherePolicy& default_where_policy();
+std::int64_t feature_of(const WhereProblem& problem, WhereFeature feature);
 
 Plan<WhereAlgorithm> plan_where(const WhereProblem& problem, WhereAlgorithm algorithm = WhereAlgorithm::Auto,
                                 const WherePolicy& policy = default_where_policy());

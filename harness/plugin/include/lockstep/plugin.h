@@ -63,6 +63,7 @@ typedef struct lockstep_reply {
   size_t workspace_bytes; /* From plan. */
   char chosen[64];        /* From plan: what an algorithm such as "auto" resolves to. */
   char message[256];      /* The cause of any result but LOCKSTEP_OK. */
+  size_t shared_bytes;    /* From plan, for information: the most shared memory that a block takes. */
 } lockstep_reply;
 
 typedef struct lockstep_implementation {

@@ -97,6 +97,7 @@ class Call {
 
   /// Answers for planning.
   void set_workspace_bytes(std::size_t bytes) const { reply_->workspace_bytes = bytes; }
+  void set_shared_bytes(std::size_t bytes) const { reply_->shared_bytes = bytes; }
   void set_chosen(std::string_view name) const { name.copy(reply_->chosen, sizeof(reply_->chosen) - 1); }
 
  private:

@@ -4,7 +4,6 @@
 
 #include <sstream>
 
-#include "benchmarks/suites.h"
 #include "benchmarks/timing.h"
 #include "harness/support/csv.h"
 #include "harness/support/errors.h"
@@ -26,7 +25,7 @@ TEST(Workloads, ReadTheSameHoweverTheyWereSaved) {
         "\"name\", \"op\", \"dtype\", \"params\"\r a b , topk, int8, cols=4 k=1,,\r"}) {
     const std::vector<Workload> workloads = read(text);
     ASSERT_EQ(workloads.size(), 1) << text;
-    EXPECT_THAT(workloads[0], ::testing::FieldsAre("a b", "topk", "int8", "cols=4 k=1"));
+    EXPECT_THAT(workloads[0], ::testing::FieldsAre("a b", "topk", "int8", "cols=4 k=1", "", "", ""));
   }
 }
 
@@ -53,16 +52,6 @@ TEST(Workloads, NamesStayTextInASpreadsheetAndComeBack) {
     EXPECT_EQ(
         read("name,op,dtype,params\n" + harness::csv_line({name, "topk", "int8", "cols=1 k=1"}))[0].name,
         name);
-  }
-}
-
-TEST(Workloads, EverySuiteParses) {
-  for (const Suite& suite : suites()) {
-    for (const bool emulated : {false, true}) {
-      const std::vector<Workload> workloads = suite.workloads(emulated);
-      EXPECT_FALSE(workloads.empty());
-      for (const Workload& workload : workloads) EXPECT_NO_THROW(parse_workload(workload)) << workload.name;
-    }
   }
 }
 

@@ -1,0 +1,13 @@
+// A comparison for a terminal and for a pull request. Both count every row, and list the gravest.
+#pragma once
+
+#include <string>
+
+#include "benchmarks/gate/comparison.h"
+
+namespace lockstep::benchmarks {
+
+std::string as_table(const Comparison& comparison);
+std::string as_markdown(const Comparison& comparison);
+
+}  // namespace lockstep::benchmarks

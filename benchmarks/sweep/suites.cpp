@@ -1,0 +1,35 @@
+#include "benchmarks/sweep/suites.h"
+
+#include <set>
+#include <sstream>
+
+#include "generated/scorecards.h"
+
+namespace lockstep::benchmarks {
+namespace {
+
+std::vector<Workload> scorecard_suite(const SuiteContext& context) {
+  return read_workloads(std::istringstream(context.emulated() ? kEmulatedScorecardCsv : kScorecardCsv),
+                        "the scorecard");
+}
+
+}  // namespace
+
+std::vector<Workload> Suite::workloads(const SuiteContext& context) const {
+  std::vector<Workload> all = list(context);
+  std::set<std::string> names;
+  std::erase_if(all, [&](const Workload& workload) { return !names.insert(workload.name).second; });
+  for (Workload& workload : all) workload.suite = name;
+  return all;
+}
+
+const std::vector<Suite>& suites() {
+  static const std::vector<Suite> all{{"scorecard", "auto", false, scorecard_suite},
+                                      {"sizes", "all", false, sizes_suite},
+                                      {"shared-memory", "all", false, shared_memory_suite},
+                                      {"crossover", "all", true, crossover_suite},
+                                      {"random", "all", false, random_suite}};
+  return all;
+}
+
+}  // namespace lockstep::benchmarks

@@ -1,0 +1,93 @@
+#include "benchmarks/sweep/sweep.h"
+
+#include <algorithm>
+#include <set>
+
+#include "benchmarks/sweep/line.h"
+#include "harness/support/errors.h"
+
+namespace lockstep::benchmarks {
+
+Sweep::Sweep(harness::Worker& worker, Journal& journal, SweepSettings settings,
+             std::vector<Workload> workloads, Observer observer)
+    : worker_(&worker),
+      journal_(&journal),
+      settings_(std::move(settings)),
+      workloads_(std::move(workloads)),
+      observer_(std::move(observer)) {}
+
+void Sweep::run() {
+  for (std::int64_t round = 0; round < settings_.rounds; ++round) {
+    const std::size_t rows_before = journal_->rows().size();
+    for (std::size_t number = 0; number < workloads_.size(); ++number) measure_missing(number, round);
+    while (round == 0 && settings_.homes_in && home_in()) continue;
+    if (journal_->rows().size() == rows_before) continue;
+    if (const auto complaint = worker_->finish()) throw harness::MachineFailure("{}", complaint->detail);
+  }
+}
+
+std::vector<Turn> Sweep::missing_turns(const Workload& workload, std::int64_t round) const {
+  std::vector<Turn> turns = turns_for(*worker_, workload, settings_.algorithm);
+  Measurement row;
+  row.workload = workload;
+  row.round = round;
+  std::erase_if(turns, [&](const Turn& turn) {
+    row.implementation = worker_->implementations()[turn.implementation].name;
+    row.algorithm = turn.algorithm;
+    return journal_->has(row);
+  });
+  // No turn always follows the same other.
+  if (round % 2 == 1) std::ranges::reverse(turns);
+  return turns;
+}
+
+void Sweep::measure_missing(std::size_t number, std::int64_t round) {
+  measure(*worker_, workloads_[number], missing_turns(workloads_[number], round), [&](Measurement row) {
+    row.round = round;
+    row.commit = settings_.commit;
+    journal_->add(row);
+    observer_(row, number, workloads_.size());
+  });
+}
+
+std::map<std::string, std::vector<Crossing>> Sweep::crossings() const {
+  std::map<std::string, std::map<std::string, double>> times_by_workload;
+  for (const Measurement& row : journal_->rows()) {
+    if (row.round == 0 && row.status == RowStatus::Ok && !row.is_rule())
+      times_by_workload[row.workload.name][row.label()] = row.timing.median_us;
+  }
+  std::map<std::string, LineTimes> lines;
+  for (const Workload& workload : workloads_) {
+    if (!workload.axis.empty())
+      lines[Line::through(workload).title()][position_of(workload)] = times_by_workload[workload.name];
+  }
+  std::map<std::string, std::vector<Crossing>> found;
+  for (const auto& [title, times] : lines) found[title] = find_crossings(times);
+  return found;
+}
+
+bool Sweep::home_in() {
+  const std::size_t known = workloads_.size();
+  for (const auto& [title, line_crossings] : crossings()) {
+    std::set<std::int64_t> positions;
+    for (const Crossing& crossing : line_crossings) {
+      if (crossing.next) positions.insert(*crossing.next);
+    }
+    const Workload member = *std::ranges::find_if(workloads_, [&, &wanted = title](const Workload& workload) {
+      return !workload.axis.empty() && Line::through(workload).title() == wanted;
+    });
+    for (const std::int64_t position : positions) {
+      Workload workload = Line::through(member).at(position);
+      workload.suite = member.suite;
+      if (clock_.seconds() > settings_.homing_deadline && !missing_turns(workload, 0).empty()) {
+        ran_out_of_time_ = true;
+        continue;
+      }
+      workloads_.push_back(workload);
+      measure_missing(workloads_.size() - 1, 0);
+    }
+  }
+  return workloads_.size() > known;
+}
+
+}  // namespace lockstep::benchmarks

@@ -1,0 +1,288 @@
+// A tree is grown greedily with a look one level ahead, since a split often pays only together with the next.
+// Each node is then refitted to the subtrees below it, and leaves that save too little are cut. The steps
+// repeat.
+#include "benchmarks/tuner/tree.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <valarray>
+
+namespace lockstep::benchmarks {
+namespace {
+
+/// Above what any shapes can lose, so that no gain in time makes up for one unusable choice.
+constexpr double kUnusableCost = 1e7;
+/// A loss past about 10% counts this many times over, which holds the worst case down.
+constexpr double kTailStart = 0.1;
+constexpr double kTailWeight = 3;
+/// What a leaf must save: about 10% of one shape's time.
+constexpr double kLeafCost = 0.1;
+constexpr double kTolerance = 1e-6;
+constexpr std::size_t kLookAheadBins = 16;
+constexpr int kMaxDepth = 10;
+constexpr int kPasses = 3;
+
+/// One for each algorithm.
+using Costs = std::valarray<double>;
+
+struct Sample {
+  const TunedShape* shape;
+  Costs costs;
+
+  [[nodiscard]] std::int64_t feature(std::size_t index) const { return shape->features[index]; }
+};
+
+using Samples = std::vector<const Sample*>;
+
+double cost_of(double slowdown) {
+  if (slowdown == kUnusable) return kUnusableCost;
+  const double loss = std::log(slowdown);
+  return loss + kTailWeight * std::max(loss - kTailStart, 0.0);
+}
+
+Costs total_of(const Samples& samples, std::size_t algorithms) {
+  Costs total(algorithms);
+  for (const Sample* sample : samples) total += sample->costs;
+  return total;
+}
+
+double cost_under(const Tree& tree, const Sample& sample) {
+  return sample.costs[tree.leaf_for(*sample.shape).ranking.front()];
+}
+
+Samples sorted_by(Samples samples, std::size_t feature) {
+  std::ranges::stable_sort(samples, {}, [&](const Sample* sample) { return sample->feature(feature); });
+  return samples;
+}
+
+std::array<Samples, 2> split(const Tree& node, const Samples& samples) {
+  std::array<Samples, 2> sides;
+  for (const Sample* sample : samples) sides[node.side_of(*sample->shape)].push_back(sample);
+  return sides;
+}
+
+/// From `low` up to but not including `high`: the roundest number near their geometric mean.
+std::int64_t threshold_between(std::int64_t low, std::int64_t high) {
+  // Kernels change their ways just past powers of two.
+  if (high <= 2 * low && std::has_single_bit(static_cast<std::uint64_t>(low))) return low;
+  const double from = std::log(static_cast<double>(low) + 0.5);
+  const double to = std::log(static_cast<double>(high));
+  const auto first = std::max(low, static_cast<std::int64_t>(std::exp(std::lerp(from, to, 0.4))));
+  const auto last =
+      std::clamp(static_cast<std::int64_t>(std::exp(std::lerp(from, to, 0.6))), first, high - 1);
+  std::int64_t rounded = last;
+  while (rounded > 0 && (rounded & (rounded - 1)) >= first) rounded &= rounded - 1;
+  return rounded;
+}
+
+class Fitter {
+ public:
+  Fitter(std::size_t features, std::size_t algorithms) : features_(features), algorithms_(algorithms) {}
+
+  [[nodiscard]] Tree leaf(const Samples& samples) const {
+    const Costs total = total_of(samples, algorithms_);
+    std::vector<std::size_t> ranking(algorithms_);
+    std::iota(ranking.begin(), ranking.end(), 0);
+    std::ranges::stable_sort(ranking, {}, [&](std::size_t algorithm) { return total[algorithm]; });
+    return {.ranking = ranking};
+  }
+
+  /// Splits the leaves for as long as that may pay.
+  void grow(Tree& node, const Samples& samples, int depth) const {
+    if (node.is_leaf()) {
+      const double cost = total_of(samples, algorithms_).min();
+      if (cost <= kLeafCost || (depth >= kMaxDepth && cost < kUnusableCost)) return;
+      const std::optional<Split> best = best_split(samples, cost);
+      if (!best) return;
+      node = {{}, best->feature, best->threshold};
+      for (const Samples& side : split(node, samples)) node.branches.push_back(leaf(side));
+    }
+    const auto sides = split(node, samples);
+    for (std::size_t side = 0; side < 2; ++side) grow(node.branches[side], sides[side], depth + 1);
+  }
+
+  /// Gives each node the condition that suits its two subtrees best, in the middle of the range that does as
+  /// well.
+  void refit(Tree& node, const Samples& samples) const {
+    if (node.is_leaf()) {
+      node = leaf(samples);
+      return;
+    }
+    Split best = best_threshold(node, samples, node.feature);
+    for (std::size_t feature = 0; feature < features_; ++feature) {
+      const Split other = best_threshold(node, samples, feature);
+      if (other.cost < best.cost - kTolerance) best = other;
+    }
+    if (best.cost == kUnusable) {
+      node = leaf(samples);
+      return;
+    }
+    node.feature = best.feature;
+    node.threshold = best.threshold;
+    const auto sides = split(node, samples);
+    for (std::size_t side = 0; side < 2; ++side) refit(node.branches[side], sides[side]);
+  }
+
+  /// Returns the cost of what is left, with `leaf_cost` for each leaf.
+  double prune(Tree& node, const Samples& samples, double leaf_cost) const {
+    const double as_leaf = total_of(samples, algorithms_).min() + leaf_cost;
+    if (!node.is_leaf()) {
+      const auto sides = split(node, samples);
+      const double as_is =
+          prune(node.branches[0], sides[0], leaf_cost) + prune(node.branches[1], sides[1], leaf_cost);
+      if (as_is < as_leaf) return as_is;
+    }
+    node = leaf(samples);
+    return as_leaf;
+  }
+
+ private:
+  struct Split {
+    std::size_t feature = 0;
+    std::int64_t threshold = 0;
+    double cost = kUnusable;
+  };
+
+  /// The samples' values of one feature, cut into a few bins.
+  struct Bins {
+    std::vector<std::int64_t> highest;
+    std::vector<std::size_t> of_sample;
+  };
+
+  static Bins bins_of(const Samples& samples, std::size_t feature) {
+    std::vector<std::int64_t> values;
+    for (const Sample* sample : samples) values.push_back(sample->feature(feature));
+    std::ranges::sort(values);
+    values.erase(std::ranges::unique(values).begin(), values.end());
+    Bins bins;
+    const std::size_t count = std::min(values.size(), kLookAheadBins);
+    for (std::size_t bin = 1; bin <= count; ++bin)
+      bins.highest.push_back(values[bin * values.size() / count - 1]);
+    for (const Sample* sample : samples)
+      bins.of_sample.push_back(static_cast<std::size_t>(
+          std::ranges::lower_bound(bins.highest, sample->feature(feature)) - bins.highest.begin()));
+    return bins;
+  }
+
+  /// The least cost of the bins as one leaf, or as two.
+  [[nodiscard]] double best_of_two(const std::vector<Costs>& bins) const {
+    Costs rest(algorithms_);
+    for (const Costs& bin : bins) rest += bin;
+    double best = rest.min();
+    Costs first(algorithms_);
+    for (const Costs& bin : bins) {
+      first += bin;
+      rest -= bin;
+      best = std::min(best, first.min() + rest.min() + kLeafCost);
+    }
+    return best;
+  }
+
+  /// For each cut between the bins of `first`, lowers each side's cost to what a further cut along `second`
+  /// gives.
+  void look_ahead(const Samples& samples, const Bins& first, const Bins& second,
+                  std::vector<std::array<double, 2>>& costs) const {
+    const std::vector<Costs> empty(second.highest.size(), Costs(algorithms_));
+    std::vector<std::vector<Costs>> cells(first.highest.size(), empty);
+    std::vector<Costs> below = empty;
+    std::vector<Costs> above = empty;
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      cells[first.of_sample[i]][second.of_sample[i]] += samples[i]->costs;
+      above[second.of_sample[i]] += samples[i]->costs;
+    }
+    for (std::size_t cut = 0; cut < costs.size(); ++cut) {
+      for (std::size_t bin = 0; bin < empty.size(); ++bin) {
+        below[bin] += cells[cut][bin];
+        above[bin] -= cells[cut][bin];
+      }
+      costs[cut] = {std::min(costs[cut][0], best_of_two(below)), std::min(costs[cut][1], best_of_two(above))};
+    }
+  }
+
+  [[nodiscard]] std::optional<Split> best_split(const Samples& samples, double leaf_cost) const {
+    std::vector<Bins> bins;
+    for (std::size_t feature = 0; feature < features_; ++feature) bins.push_back(bins_of(samples, feature));
+    Split best;
+    for (std::size_t feature = 0; feature < features_; ++feature) {
+      std::vector<std::array<double, 2>> costs(bins[feature].highest.size() - 1, {kUnusable, kUnusable});
+      for (const Bins& second : bins) look_ahead(samples, bins[feature], second, costs);
+      for (std::size_t cut = 0; cut < costs.size(); ++cut) {
+        const double cost = costs[cut][0] + costs[cut][1];
+        if (cost < best.cost - kTolerance) best = {feature, bins[feature].highest[cut], cost};
+      }
+    }
+    // Where no algorithm runs every shape, any split is a step towards leaves where one does.
+    const bool pays =
+        best.cost < leaf_cost - kLeafCost || (leaf_cost >= kUnusableCost && best.cost != kUnusable);
+    return pays ? std::optional(best) : std::nullopt;
+  }
+
+  static Split best_threshold(const Tree& node, const Samples& unsorted, std::size_t feature) {
+    const Samples samples = sorted_by(unsorted, feature);
+    // The cost is counted from that of sending every sample to the second branch.
+    double cost = 0;
+    Split best{feature};
+    std::size_t first = 0;
+    std::size_t last = 0;
+    bool is_level = false;
+    for (std::size_t i = 0; i + 1 < samples.size(); ++i) {
+      cost += cost_under(node.branches[0], *samples[i]) - cost_under(node.branches[1], *samples[i]);
+      if (samples[i]->feature(feature) == samples[i + 1]->feature(feature)) continue;
+      if (cost < best.cost - kTolerance) {
+        best.cost = cost;
+        first = i;
+        is_level = true;
+      }
+      is_level = is_level && cost <= best.cost + kTolerance;
+      if (is_level) last = i;
+    }
+    if (best.cost == kUnusable) return best;
+
+    const std::int64_t low = samples[first]->feature(feature);
+    const std::int64_t high = samples[last + 1]->feature(feature);
+    const auto stops_at = [&](std::size_t side, std::int64_t value) {
+      return std::ranges::any_of(samples, [&](const Sample* sample) {
+        return sample->feature(feature) == value && cost_under(node.branches[side], *sample) >= kUnusableCost;
+      });
+    };
+    // An algorithm's limit lies somewhere in the gap, so it gets only the sizes that it is known to run.
+    best.threshold = stops_at(0, high) ? low : threshold_between(low, high);
+    if (stops_at(1, low) && !stops_at(0, high)) best.threshold = high - 1;
+    return best;
+  }
+
+  std::size_t features_;
+  std::size_t algorithms_;
+};
+
+}  // namespace
+
+Tree fit_tree(std::span<const TunedShape* const> shapes, std::size_t max_leaves) {
+  const std::size_t algorithms = shapes.front()->slowdowns.size();
+  std::vector<Sample> storage;
+  for (const TunedShape* shape : shapes)
+    storage.push_back({shape, Costs(shape->slowdowns.data(), algorithms).apply(cost_of)});
+  Samples samples;
+  for (const Sample& sample : storage) samples.push_back(&sample);
+
+  const Fitter fitter(shapes.front()->features.size(), algorithms);
+  Tree tree = fitter.leaf(samples);
+  for (int pass = 0; pass < kPasses; ++pass) {
+    fitter.grow(tree, samples, 0);
+    fitter.refit(tree, samples);
+    double leaf_cost = kLeafCost;
+    do {
+      fitter.prune(tree, samples, leaf_cost);
+      leaf_cost *= 1.2;
+    } while (tree.leaves() > max_leaves && leaf_cost < kUnusableCost / 1000);
+    fitter.refit(tree, samples);
+  }
+  fitter.prune(tree, samples, kTolerance);
+  return tree;
+}
+
+}  // namespace lockstep::benchmarks

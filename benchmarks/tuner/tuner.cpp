@@ -1,0 +1,90 @@
+#include "benchmarks/tuner/tuner.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "harness/support/hash.h"
+
+namespace lockstep::benchmarks {
+namespace {
+
+constexpr int kFolds = 10;
+
+int fold_of(const TunedShape& shape) {
+  const std::uint64_t hash =
+      std::accumulate(shape.features.begin(), shape.features.end(), std::uint64_t{0}, harness::mix);
+  return static_cast<int>(hash % kFolds);
+}
+
+/// As a policy would: an algorithm that cannot run a shape hands it to the next.
+double slowdown_under(const Tree& tree, const TunedShape& shape) {
+  for (const std::size_t algorithm : tree.leaf_for(shape).ranking) {
+    if (shape.slowdowns[algorithm] != kUnusable) return shape.slowdowns[algorithm];
+  }
+  return kUnusable;
+}
+
+/// Cuts each ranking after the first algorithm that ran on every shape.
+void shorten_rankings(Tree& tree, const std::vector<bool>& always_ran) {
+  for (Tree& branch : tree.branches) shorten_rankings(branch, always_ran);
+  const auto sure =
+      std::ranges::find_if(tree.ranking, [&](std::size_t algorithm) { return always_ran[algorithm]; });
+  if (sure != tree.ranking.end()) tree.ranking.erase(sure + 1, tree.ranking.end());
+}
+
+template <class Slowdown>
+void add_loss(std::vector<TimeLost>& losses, const std::string& rule, const std::vector<TunedShape>& shapes,
+              Slowdown slowdown_of) {
+  TimeLost lost{rule};
+  double logs = 0;
+  for (const TunedShape& shape : shapes) {
+    const double slowdown = slowdown_of(shape);
+    if (slowdown == kUnusable) continue;
+    ++lost.shapes;
+    logs += std::log(slowdown);
+    if (slowdown <= lost.worst) continue;
+    lost.worst = slowdown;
+    lost.worst_workload = shape.workload;
+  }
+  if (lost.shapes == 0) return;
+  lost.mean = std::exp(logs / static_cast<double>(lost.shapes));
+  losses.push_back(lost);
+}
+
+}  // namespace
+
+TunedRule tune(const TuningData& data, std::size_t max_leaves) {
+  // The last tree is fitted to every shape. One that has no shapes stays without a ranking.
+  std::vector<Tree> trees(kFolds + 1);
+#pragma omp parallel for schedule(dynamic)
+  for (int left_out = 0; left_out <= kFolds; ++left_out) {
+    std::vector<const TunedShape*> shapes;
+    for (const TunedShape& shape : data.shapes) {
+      if (fold_of(shape) != left_out) shapes.push_back(&shape);
+    }
+    if (!shapes.empty()) trees[left_out] = fit_tree(shapes, max_leaves);
+  }
+
+  TunedRule tuned{&data, trees.back(), {}};
+  add_loss(tuned.losses, "tuned, on unseen shapes", data.shapes,
+           [&](const TunedShape& shape) { return slowdown_under(trees[fold_of(shape)], shape); });
+  add_loss(tuned.losses, "tuned, on its own shapes", data.shapes,
+           [&](const TunedShape& shape) { return slowdown_under(tuned.tree, shape); });
+  for (const std::string rule : {"auto", "classic"}) {
+    add_loss(tuned.losses, rule == "auto" ? "current (auto)" : rule, data.shapes,
+             [&](const TunedShape& shape) {
+               return shape.rule_slowdowns.contains(rule) ? shape.rule_slowdowns.at(rule) : kUnusable;
+             });
+  }
+
+  std::vector<bool> always_ran;
+  for (std::size_t algorithm = 0; algorithm < data.algorithms.size(); ++algorithm) {
+    always_ran.push_back(std::ranges::none_of(
+        data.shapes, [&](const TunedShape& shape) { return shape.slowdowns[algorithm] == kUnusable; }));
+  }
+  shorten_rankings(tuned.tree, always_ran);
+  return tuned;
+}
+
+}  // namespace lockstep::benchmarks

@@ -1,0 +1,29 @@
+// Fits a rule for one operation, and judges it on shapes that it did not see.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "benchmarks/tuner/tree.h"
+
+namespace lockstep::benchmarks {
+
+/// The time that a rule takes over that of the best algorithm.
+struct TimeLost {
+  std::string rule;
+  std::size_t shapes = 0;
+  double mean = 1;  ///< Geometric.
+  double worst = 1;
+  std::string worst_workload = {};
+};
+
+struct TunedRule {
+  const TuningData* data = nullptr;
+  Tree tree;
+  std::vector<TimeLost> losses;
+};
+
+/// Unseen shapes are those of a ten-fold cross-validation. Workloads with the same features share a fold.
+TunedRule tune(const TuningData& data, std::size_t max_leaves);
+
+}  // namespace lockstep::benchmarks
