@@ -41,3 +41,23 @@ build() {
   fi
   cmake --build "$build_dir" --target "$target" --parallel "$(nproc)" >&2 || exit 4
 }
+
+# Sets LOCKSTEP_COMMAND to the lockstep command, which is built unless that variable already names one.
+need_command() {
+  [[ -n ${LOCKSTEP_COMMAND:-} ]] || build lockstep_command
+  export LOCKSTEP_COMMAND=${LOCKSTEP_COMMAND:-$build_dir/lockstep}
+}
+
+# Usage: need_python GROUP. Sets $python to one that has the packages of python/requirements/GROUP.txt.
+need_python() {
+  local requirements=$root/python/requirements venv=$build_dir/venv
+  python=python3
+  [[ -z ${LOCKSTEP_NO_INSTALL:-} ]] || return 0
+  python=$venv/bin/python
+  [[ $(cat "$requirements"/*.txt) != $(cat "$venv/$1.installed" 2>/dev/null) ]] || return 0
+
+  install_packages python3-venv python3-dev
+  echo "Installing the Python packages of python/requirements/$1.txt into $venv" >&2
+  { python3 -m venv "$venv" && "$python" -m pip install --quiet --disable-pip-version-check -r "$requirements/$1.txt"; } >&2 || exit 4
+  cat "$requirements"/*.txt >"$venv/$1.installed"
+}

@@ -1,0 +1,44 @@
+"""Runs the lockstep command, which does all the fuzzing, timing and reading of files."""
+
+import csv
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+StrPath = str | os.PathLike[str]
+Row = dict[str, str]
+
+# The apostrophe with which the command keeps a spreadsheet from running a field as a formula.
+_FORMULA_GUARD = re.compile(r"^'(?='*[-=+@\t\r])")
+
+
+class CommandError(RuntimeError):
+    """The command refused its input (status 2), or could not do its job (status 4)."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def run(arguments: Sequence[StrPath]) -> subprocess.CompletedProcess[str]:
+    """Raises CommandError unless the status is 0, or 1 for a finding."""
+    # A checkout has the command as a program, and needs no extension module for the report.
+    program = os.environ.get("LOCKSTEP_COMMAND")
+    command = [program] if program else [sys.executable, "-m", "lockstep"]
+    result = subprocess.run([*command, *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", check=False)
+    if result.returncode not in (0, 1):
+        raise CommandError(result.returncode, (result.stderr or result.stdout).strip())
+    return result
+
+
+def read_rows(files: Sequence[StrPath]) -> list[Row]:
+    """The rows of benchmark CSVs, however they were saved."""
+    with tempfile.TemporaryDirectory() as folder:
+        merged = Path(folder) / "merged.csv"
+        run(["merge", "--out", merged, "--", *files])
+        with merged.open(newline="", encoding="utf-8", errors="replace") as stream:
+            return [{column: _FORMULA_GUARD.sub("", text) for column, text in row.items()} for row in csv.DictReader(stream)]

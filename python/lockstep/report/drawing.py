@@ -1,0 +1,86 @@
+"""What all figures share: style, colours, axes and saving."""
+
+import io
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # Names are users' text, and may hold dollar signs.
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "grid.color": "#e4e4e4",
+    "axes.axisbelow": True,
+}
+
+INK = "#1b1b1b"
+MUTED = "#777777"
+# The Okabe-Ito colours, which colour-blind readers can tell apart, and then some of Paul Tol's.
+_PALETTE = ("#d55e00", "#e69f00", "#009e73", "#0072b2", "#56b4e9", "#cc79a7", "#882255", "#999933", "#332288", "#44aa99")
+# Within an operation no two share a colour, and the classic algorithms are the warm ones.
+_COLOUR_ORDER = (
+    ("heap", "sort", "warp", "maxima", "maxima_split", "filter", "filter_split"),
+    ("binary", "binary_shared", "batched", "cells", "guided"),
+    ("fixed", "variable", "wide", "staged"),
+    ("gather", "select", "wide_gather", "scatter", "look_back", "binned", "counting"),
+)
+_OWN_COLOURS = {name: _PALETTE[place] for names in _COLOUR_ORDER for place, name in enumerate(names)}
+
+
+@dataclass
+class Picture:
+    name: str
+    caption: str
+    png: bytes
+
+
+def colour_of(label: str) -> str:
+    if label in ("auto", "classic"):
+        return INK if label == "auto" else MUTED
+    return _OWN_COLOURS.get(label) or _PALETTE[zlib.crc32(label.encode()) % len(_PALETTE)]
+
+
+def shortened(text: str, limit: int = 48) -> str:
+    """So that no name can squeeze a plot out of its figure."""
+    lines = ("".join(c if c.isprintable() else "?" for c in line) for line in text.split("\n")[:3])
+    return "\n".join(line if len(line) <= limit else line[: limit - 1] + "…" for line in lines)
+
+
+def _size_text(size: float, _position: object) -> str:
+    for suffix, unit in (("G", 2**30), ("M", 2**20), ("K", 2**10)):
+        if size >= unit:
+            return f"{size / unit:g}{suffix}"
+    return f"{size:g}"
+
+
+def label_sizes(axis: Axis) -> None:
+    """For a logarithmic axis of base 2."""
+    axis.set_major_locator(LogLocator(base=2, numticks=7))
+    axis.set_major_formatter(FuncFormatter(_size_text))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def label_times(axis: Axis, suffix: str = "") -> None:
+    """For a logarithmic axis of base 10."""
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5) if high > 4 * low else "all"))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: (f"{value:,.0f}" if value >= 10 else f"{value:g}") + suffix))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def new_figure(width: float, height: float) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def picture(figure: Figure, name: str, caption: str) -> Picture:
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=100, metadata={"Software": None})
+    return Picture(name, caption, png.getvalue())

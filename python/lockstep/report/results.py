@@ -1,0 +1,117 @@
+"""Benchmark rows, gathered by device and workload."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from statistics import median
+
+from lockstep._command import Row
+
+OURS = "lockstep"
+RULES = ("auto", "classic")
+
+Words = tuple[tuple[str, str], ...]
+
+
+@dataclass
+class Result:
+    """All rounds of one implementation's algorithm on one workload."""
+
+    implementation: str
+    algorithm: str
+    chosen: str
+    times: list[float] = field(default_factory=list)
+
+    @property
+    def time(self) -> float:
+        return median(self.times)
+
+    @property
+    def is_rule(self) -> bool:
+        return self.chosen not in ("", self.algorithm) or (self.implementation == OURS and self.algorithm in RULES)
+
+    @property
+    def label(self) -> str:
+        return self.algorithm if self.implementation == OURS else f"{self.implementation} {self.algorithm}"
+
+
+@dataclass(eq=False)
+class Workload:
+    name: str
+    op: str
+    dtype: str
+    words: dict[str, str]
+    suite: str
+    axis: str
+    floor: float = 0
+    results: dict[tuple[str, str], Result] = field(default_factory=dict)
+
+    def ours(self, algorithm: str) -> Result | None:
+        return self.results.get((OURS, algorithm))
+
+    def kernels(self) -> list[Result]:
+        """The results of algorithms that are not rules."""
+        return [result for result in self.results.values() if not result.is_rule]
+
+    def size(self, word: str) -> int | None:
+        text = self.words.get(word, "")
+        return int(text) if text.isdecimal() and len(text) < 19 else None
+
+    def words_without(self, *left_out: str) -> Words:
+        """Thresholds that the workload overrides are left out too."""
+        kept = (word for word in self.words if word not in left_out and not word.startswith("policy."))
+        return tuple((word, self.words[word]) for word in sorted(kept))
+
+    @property
+    def overrides(self) -> str:
+        words = self.words.items()
+        return " ".join(f"{word.removeprefix('policy.')}={text}" for word, text in words if word.startswith("policy."))
+
+    def slowdown(self, rule: str) -> float | None:
+        """The time of what one of our rules chose, over that of our fastest algorithm."""
+        result = self.ours(rule)
+        times = [kernel.time for kernel in self.kernels() if kernel.implementation == OURS]
+        if result is None or len(times) < 2:
+            return None
+        return (self.ours(result.chosen) or result).time / min(times)
+
+
+@dataclass
+class Device:
+    name: str
+    rows: list[Row]
+    workloads: list[Workload]
+
+    def distinct(self, column: str) -> list[str]:
+        return sorted({row[column] for row in self.rows} - {""})
+
+
+def describe(words: Words) -> str:
+    return " ".join(f"{word}={text}" for word, text in words)
+
+
+def gather(rows: Iterable[Row]) -> list[Device]:
+    by_device: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        by_device[row["device"]].append(row)
+    return [Device(name, rows, _timed_workloads(rows)) for name, rows in by_device.items()]
+
+
+def _timed_workloads(rows: list[Row]) -> list[Workload]:
+    def identity(row: Row) -> tuple[str, ...]:
+        return row["workload"], row["op"], row["dtype"], row["params"], row["suite"]
+
+    # A kernel that was wrong in any round has no time.
+    wrong = {(identity(row), row["implementation"], row["algorithm"]) for row in rows if row["status"] == "wrong"}
+    workloads: dict[tuple[str, ...], Workload] = {}
+    for row in rows:
+        if row["status"] != "ok" or (identity(row), row["implementation"], row["algorithm"]) in wrong:
+            continue
+        if identity(row) not in workloads:
+            words = {key: text for key, _, text in (word.partition("=") for word in row["params"].lower().split())}
+            workloads[identity(row)] = Workload(row["workload"], row["op"], row["dtype"], words, row["suite"], row["axis"])
+        workload = workloads[identity(row)]
+        workload.floor = float(row["floor_us"])
+        result = Result(row["implementation"], row["algorithm"], row["chosen"])
+        workload.results.setdefault((result.implementation, result.algorithm), result).times.append(float(row["median_us"]))
+    return list(workloads.values())

@@ -1,0 +1,62 @@
+"""The page's tables."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import geometric_mean
+
+from lockstep._command import Row
+from lockstep.report.results import OURS, RULES, Result, Words, Workload, describe
+from lockstep.report.scorecard import best_of, peers_in
+
+
+@dataclass
+class Table:
+    header: list[str]
+    rows: list[list[str]]
+    text_columns: int  # The rest are numbers.
+
+
+def _time(result: Result | None) -> str:
+    return f"{result.time:,.1f}" if result else ""
+
+
+def scorecard_table(workloads: list[Workload]) -> Table:
+    peers = peers_in(workloads)
+    rows = []
+    for workload in workloads:
+        ours = best_of(workload, OURS)
+        shape = f"{workload.op} {workload.dtype} {describe(tuple(workload.words.items()))}"
+        times = [_time(ours), f"{workload.floor:,.1f}" if workload.floor else "", _time(workload.ours("classic"))]
+        times += [_time(best_of(workload, peer)) for peer in peers]
+        rows.append([workload.name, shape, (ours.chosen or ours.algorithm) if ours else "", *times])
+    return Table(["Workload", "Shape", "Algorithm", OURS, "Floor", "Classic rule", *peers], rows, 3)
+
+
+def rules_table(workloads: list[Workload]) -> Table:
+    slowdowns: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for workload in workloads:
+        for rule in RULES:
+            if slowdown := workload.slowdown(rule):
+                slowdowns[workload.op, rule].append(slowdown)
+    rows = [[op, rule, str(len(all_)), f"{geometric_mean(all_):,.2f}", f"{max(all_):,.2f}"] for (op, rule), all_ in slowdowns.items()]
+    return Table(["Operation", "Rule", "Shapes", "Geometric mean", "Worst"], rows, 2)
+
+
+def data_kinds_table(workloads: list[Workload]) -> Table:
+    groups: dict[tuple[str, str, Words], dict[str, float]] = defaultdict(dict)
+    for workload in workloads:
+        if (result := best_of(workload, OURS)) and not workload.overrides:
+            groups[workload.op, workload.dtype, workload.words_without("data")][workload.words.get("data", "normal")] = result.time
+    groups = {key: times for key, times in groups.items() if "normal" in times and len(times) > 1}
+    kinds = list(dict.fromkeys(kind for times in groups.values() for kind in times if kind != "normal"))
+    rows = [
+        [f"{op} {dtype} {describe(words)}", *(f"{times[kind] / times['normal']:.2f}" if kind in times else "" for kind in kinds)]
+        for (op, dtype, words), times in groups.items()
+    ]
+    return Table(["Shape", *kinds], rows, 1)
+
+
+def failures_table(rows: list[Row]) -> Table:
+    columns = ["workload", "implementation", "algorithm", "status", "message"]
+    failures = dict.fromkeys(tuple(row[column] for column in columns) for row in rows if row["status"] in ("wrong", "error"))
+    return Table([column.capitalize() for column in columns], [list(failure) for failure in failures], len(columns))
