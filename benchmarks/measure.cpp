@@ -65,7 +65,7 @@ class Bench {
   }
 
   Measurement measure(const Turn& turn, const Floor& floor) {
-    const Watch watch = server_->context(elements_).watch;
+    const Watch watch = server_->context(elements_, declaration_.compiles).watch;
     watch(turn.algorithm);
     const Reply plan = exclusion_ ? Reply{LOCKSTEP_UNSUPPORTED, 0, "", *exclusion_}
                                   : implementation_->plan(layout_.call(turn.algorithm));
@@ -106,25 +106,33 @@ class Bench {
     const GuardedWorkspace workspace(*backend_, static_cast<std::size_t>(row.workspace_bytes), 0,
                                      std::byte{0xa5}, false);
     const lockstep_call call = stage_->call(algorithm, workspace);
-    std::optional<Finding> refusal;
+    Reply reply;
     const auto enqueue = [&] {
       if (declaration_.zeroed_workspace) workspace.clear();
       // The events are on our stream, so work on another has to be waited for.
       if (!declaration_.uses_stream) backend_->wait();
-      if (const Reply reply = implementation_->run(call); reply.result != LOCKSTEP_OK)
-        refusal = refusal_finding(reply);
+      if (reply.result == LOCKSTEP_OK) reply = implementation_->launch(call);
       if (!declaration_.uses_stream) backend_->wait();
     };
+    const auto verify = [&]() -> std::optional<Finding> {
+      if (reply.result == LOCKSTEP_OK) reply = implementation_->collect(call);
+      if (reply.result == LOCKSTEP_OK) return stage_->verify(dataset_, workspace);
+      if (reply.result == LOCKSTEP_RAISED) backend_->wait();
+      if (reply.result != LOCKSTEP_UNSUPPORTED) return refusal_finding(reply);
+      row.status = RowStatus::Unsupported;
+      row.message = reply.message;
+      return std::nullopt;
+    };
 
+    // This first call is not timed, so any compiling that it does stays out of the time.
     stage_->load(dataset_);
     enqueue();
-    if (refusal) return refusal;
-    if (auto finding = stage_->verify(dataset_, workspace)) return finding;
+    if (auto finding = verify(); finding || row.status != RowStatus::Ok) return finding;
 
     // Poisoned again, so that only the timed calls can have written what the second check sees.
     stage_->load(dataset_);
     row.timing = time_work(*backend_, enqueue, !declaration_.synchronizes && declaration_.uses_stream);
-    return refusal ? refusal : stage_->verify(dataset_, workspace);
+    return verify();
   }
 
   Server* server_;

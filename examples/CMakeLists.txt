@@ -6,3 +6,13 @@ if(LOCKSTEP_WITH_CUDA)
   add_executable(call_topk call_topk.cpp)
   target_link_libraries(call_topk PRIVATE lockstep::kernels)
 endif()
+
+if(LOCKSTEP_TESTS)
+  # The sources of the example project, built against this tree so that the linter sees them.
+  lockstep_add_plugin(my_bounds cmake_project/bounds_plugin.cpp)
+  lockstep_add_plugin(argmax EMULATED argmax_plugin.cu)
+  add_executable(my_tests cmake_project/my_tests.cpp)
+  target_link_libraries(my_tests PRIVATE GTest::gtest_main)
+  lockstep_test_plugins(my_tests my_bounds argmax)
+  set_target_properties(my_bounds argmax my_tests PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

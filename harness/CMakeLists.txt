@@ -8,7 +8,7 @@ endif()
 
 add_library(lockstep_plugin INTERFACE)
 add_library(lockstep::plugin ALIAS lockstep_plugin)
-target_include_directories(lockstep_plugin INTERFACE plugin/include)
+target_include_directories(lockstep_plugin INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/plugin/include>)
 target_link_libraries(lockstep_plugin INTERFACE lockstep_headers)
 
 lockstep_library(lockstep_emulated_adapters SOURCES adapters/*.cpp PRIVATE lockstep_plugin lockstep_emulated_kernels)

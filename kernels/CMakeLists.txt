@@ -1,6 +1,11 @@
 add_library(lockstep_headers INTERFACE)
-target_include_directories(lockstep_headers INTERFACE include)
+target_include_directories(lockstep_headers INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(lockstep_headers INTERFACE cxx_std_20)
+
+# For users' kernels that include kernels/simt/simt.h, so that they run on the emulator too.
+add_library(lockstep_simt INTERFACE)
+add_library(lockstep::simt ALIAS lockstep_simt)
+target_include_directories(lockstep_simt INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 
 include(${PROJECT_SOURCE_DIR}/cmake/PolicyRules.cmake)
 lockstep_write_policy_rules(${CMAKE_CURRENT_SOURCE_DIR}/policies/h100.json ${lockstep_rules_dir}/h100_rules.inc)

@@ -30,3 +30,17 @@ if(LOCKSTEP_WITH_CUDA)
   add_test(NAME Example.CallTopk COMMAND call_topk)
   set_tests_properties(Example.CallTopk PROPERTIES PASS_REGULAR_EXPRESSION "^1 3\n2 3\n$" SKIP_REGULAR_EXPRESSION "no usable GPU")
 endif()
+
+if(LOCKSTEP_INSTALL)
+  add_test(NAME Package.IsFoundAfterInstalling COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/installed.sh ${PROJECT_BINARY_DIR})
+endif()
+
+if(LOCKSTEP_PYTHON)
+  file(GLOB python_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/tests/test_*.py)
+  foreach(file IN LISTS python_tests)
+    cmake_path(GET file STEM name)
+    add_test(NAME Python.${name} COMMAND ${Python_EXECUTABLE} -m pytest --quiet ${file})
+    # A file of which every test was skipped is reported as that, and not as passed.
+    set_tests_properties(Python.${name} PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python TIMEOUT 1800 SKIP_RETURN_CODE 5)
+  endforeach()
+endif()

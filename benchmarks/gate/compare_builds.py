@@ -19,7 +19,10 @@ _KERNEL = re.compile(
     r".*?Used (?P<registers>\d+) registers(?:[^\n]*?(?P<shared>\d+) bytes smem)?",
     re.DOTALL,
 )
-_NOISE = re.compile(r"lockstep::gpu::|\(anonymous namespace\)::|^void (?:lockstep::gpu::simt::run<)?|(?:, \d+u>)?\([^()]*(?:\(anonymous namespace\)[^()]*)*\)$")
+_NOISE = re.compile(
+    r"lockstep::gpu::|\(anonymous namespace\)::|^void (?:lockstep::gpu::simt::run<)?"
+    r"|(?:, \d+u>)?\([^()]*(?:\(anonymous namespace\)[^()]*)*\)$"
+)
 
 
 def kernel_facts(log: Path) -> Facts:
@@ -85,7 +88,11 @@ def main() -> int:
     spills_more = any(what == _SPILLS and int(after) > int(before) for _, what, before, after in rows)
 
     summary = f"Differences between {len(plans[1])} plans"
-    summary += f" and {len(kernels[1])} kernels: {len(rows)}. " if has_kernels else f": {len(rows)}. No kernel was built by nvcc. "
+    summary += (
+        f" and {len(kernels[1])} kernels: {len(rows)}. "
+        if has_kernels
+        else f": {len(rows)}. No kernel was built by nvcc. "
+    )
     summary += "Cannot tell: a kernel spills more than it did." if spills_more else "Speed was not measured."
     for name, what, before, after in rows:
         print(f"{name[:200]}: {what} {before} -> {after}")

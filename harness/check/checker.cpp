@@ -5,6 +5,7 @@
 
 #include "harness/check/stage.h"
 #include "harness/support/errors.h"
+#include "harness/support/stopwatch.h"
 #include "harness/tensor/compare.h"
 
 namespace lockstep::harness {
@@ -13,6 +14,13 @@ namespace {
 // They share no bit, so an element that is never written cannot be right by chance both times.
 constexpr std::array kPoisons{std::byte{0xcd}, std::byte{0x32}};
 constexpr std::array kWorkspaceJunk{std::byte{0xa5}, std::byte{0xff}, std::byte{0x01}, std::byte{0x7f}};
+
+constexpr double kLeastCompileSeconds = 0.03;
+
+/// Code without a planning step, such as a Python function, declines a call when it is made.
+struct LateUnsupported : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 class CaseCheck {
  public:
@@ -57,12 +65,19 @@ class CaseCheck {
         verdict.unsupported = plan.message;
         continue;
       }
-      verdict.algorithms_run.push_back(algorithm);
+
       // A rule such as "auto" gets one call if what it chooses gets all the checks under its own name.
       const bool is_alias = plan.chosen != algorithm && std::ranges::count(algorithms, plan.chosen) > 0;
       // What a policy file chose takes the blame, so that a saved case fails again without that file.
       suspect_ = plan.by_policy ? plan.chosen : algorithm;
-      verdict.finding = check_algorithm(algorithm, plan, is_alias);
+      try {
+        verdict.finding = check_algorithm(algorithm, plan, is_alias);
+      } catch (const LateUnsupported& limit) {
+        verdict.unsupported = limit.what();
+        continue;
+      }
+      verdict.algorithms_run.push_back(algorithm);
+      verdict.compiled = compiled_;
       if (verdict.finding) {
         verdict.finding->algorithm = suspect_;
         verdict.finding->chosen = plan.chosen;
@@ -119,7 +134,7 @@ class CaseCheck {
   }
 
   std::optional<Finding> check_algorithm(const std::string& algorithm, const Reply& plan, bool one_call) {
-    if (rejection_ && plan.result == LOCKSTEP_REJECTED) return std::nullopt;
+    if (is_due_rejection(plan)) return std::nullopt;
     if (plan.result != LOCKSTEP_OK) return refusal_finding(plan);
     if (!stage_) {
       context_->watch({});
@@ -135,7 +150,7 @@ class CaseCheck {
           finding || rejection_ || one_call)
         return finding;
       if (auto finding =
-              call_once(algorithm, workspace, datasets_[1], streams && !declaration_->synchronizes)) {
+              call_once(algorithm, workspace, datasets_[1], streams && declaration_->can_be_captured())) {
         finding->detail += ", on a second call with new data in the same buffers";
         return finding;
       }
@@ -160,17 +175,28 @@ class CaseCheck {
     stage.load(dataset);
   }
 
-  [[nodiscard]] std::optional<Finding> call_once(const std::string& algorithm,
-                                                 const GuardedWorkspace& workspace, const Dataset& dataset,
-                                                 bool through_graph) const {
+  [[nodiscard]] bool is_due_rejection(const Reply& reply) const {
+    return rejection_ && (reply.result == LOCKSTEP_REJECTED || reply.result == LOCKSTEP_RAISED);
+  }
+
+  std::optional<Finding> call_once(const std::string& algorithm, const GuardedWorkspace& workspace,
+                                   const Dataset& dataset, bool through_graph) {
     Reply reply;
     std::function<void()> enqueue = [&] { reply = implementation_->run(stage_->call(algorithm, workspace)); };
     // Captured while the buffers still hold the first data, and replayed on the second.
     if (through_graph) enqueue = context_->backend->capture(enqueue);
     if (!enqueue) return Finding{Fault::NotCapturable, "the call cannot be captured in a CUDA graph"};
     load(*stage_, dataset, workspace);
+    const Stopwatch clock;
     enqueue();
-    if (rejection_ && reply.result == LOCKSTEP_REJECTED) return std::nullopt;
+    const double seconds = clock.seconds();
+    if (&dataset != &datasets_.front() && last_call_seconds_ > std::max(kLeastCompileSeconds, 10 * seconds))
+      compiled_ = true;
+    last_call_seconds_ = seconds;
+    if (reply.result == LOCKSTEP_UNSUPPORTED) throw LateUnsupported(reply.message);
+    // An exception may be how the code reports a device fault, which waiting brings out.
+    if (reply.result == LOCKSTEP_RAISED) context_->backend->wait();
+    if (is_due_rejection(reply)) return std::nullopt;
     if (reply.result != LOCKSTEP_OK) return refusal_finding(reply);
     return stage_->verify(dataset, workspace);
   }
@@ -205,6 +231,8 @@ class CaseCheck {
   Problem problem_;
   Rejection rejection_;
   std::string suspect_;
+  double last_call_seconds_ = 0;
+  bool compiled_ = false;
   std::unique_ptr<Stage> stage_;
   std::unique_ptr<Stage> other_stage_;
   std::vector<Dataset> datasets_;
@@ -220,6 +248,7 @@ std::vector<std::string> select_algorithms(std::vector<std::string> names, const
 
 Finding refusal_finding(const Reply& reply) {
   if (reply.result == LOCKSTEP_BAD_TUNING) throw BadInput("{}", reply.message);
+  if (reply.result == LOCKSTEP_RAISED) return {Fault::Exception, reply.message};
   return {reply.result == LOCKSTEP_FAILED ? Fault::FailedLaunch : Fault::RefusedValidInput, reply.message};
 }
 

@@ -18,6 +18,7 @@ enum class Fault {
   AcceptedBadInput,
   RefusedValidInput,
   FailedLaunch,
+  Exception,
   NotCapturable,
   NotConcurrent,
   DeviceFault,
@@ -39,6 +40,8 @@ struct Verdict {
   std::string unsupported;  ///< Why not, if no algorithm ran.
 
   DType dtype = DType::Float32;  ///< Of the data.
+  bool compiled =
+      false;  ///< Whether a first call was so much slower than the second that it must have compiled.
 
   [[nodiscard]] bool passed() const { return !finding && !algorithms_run.empty(); }
 };
@@ -48,7 +51,7 @@ struct Verdict {
 template <>
 struct lockstep::Names<lockstep::harness::Fault> {
   static constexpr std::array kAll{
-      "wrong result",        "stray write",   "input changed",  "accepted bad input",
-      "refused valid input", "failed launch", "not capturable", "not concurrent",
-      "device fault",        "crash",         "hang",           "wrong expectation"};
+      "wrong result",  "stray write", "input changed",    "accepted bad input", "refused valid input",
+      "failed launch", "exception",   "not capturable",   "not concurrent",     "device fault",
+      "crash",         "hang",        "wrong expectation"};
 };

@@ -2,21 +2,44 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <set>
 
 #include "harness/cases/case_file.h"
+#include "harness/cli/worker_command.h"
 #include "harness/operations/operation.h"
 #include "harness/policy/policy_file.h"
 #include "harness/support/text.h"
 
 namespace lockstep::cli {
 
+namespace {
+
+std::vector<std::string> worker_program(const std::vector<std::string>& implementations) {
+  namespace fs = std::filesystem;
+  const fs::path self = fs::read_symlink("/proc/self/exe");
+  if (std::ranges::none_of(implementations, is_python_file)) return {self};
+
+  // A build tree has the package beside the command.
+  if (const fs::path packages = self.parent_path() / "python"; fs::is_directory(packages / "lockstep")) {
+    const char* others = std::getenv("PYTHONPATH");
+    setenv("PYTHONPATH", (others != nullptr ? packages.string() + ":" + others : packages.string()).c_str(),
+           1);
+  }
+  const char* python = std::getenv("LOCKSTEP_PYTHON");
+  // -P keeps files in the working folder from standing in for modules.
+  return {python != nullptr ? python : "python3", "-P", "-m", "lockstep._worker"};
+}
+
+}  // namespace
+
 std::unique_ptr<Worker> start_worker(const CommonOptions& common) {
   if (!common.op.empty()) find_operation(common.op);
   WorkerOptions options = common.worker;
   if (!common.policy.empty()) options.policy = format_policy(read_policy(common.policy));
-  auto worker = std::make_unique<Worker>(std::filesystem::read_symlink("/proc/self/exe"), options);
+  auto worker = std::make_unique<Worker>(worker_program(options.implementations), options);
 
   std::set<std::string> known;
   for (const ImplementationInfo& implementation : worker->implementations()) {

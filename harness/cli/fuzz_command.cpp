@@ -7,12 +7,12 @@
 #include "harness/cases/case_file.h"
 #include "harness/cli/common.h"
 #include "harness/cli/junit.h"
-#include "harness/support/hash.h"
+
 #include "harness/support/interrupt.h"
 #include "harness/support/stopwatch.h"
 #include "properties/fuzz/advice.h"
+#include "properties/fuzz/case_source.h"
 #include "properties/fuzz/coverage.h"
-#include "properties/fuzz/like.h"
 #include "properties/fuzz/minimize.h"
 
 namespace lockstep::cli {
@@ -39,7 +39,7 @@ struct Suspect {
 
 struct Target {
   std::string declaration;
-  CaseSpace space;
+  Declaration declared;
   Coverage coverage = {};
   bool failed = false;
 };
@@ -47,20 +47,22 @@ struct Target {
 class Fuzzer {
  public:
   Fuzzer(const CommonOptions& common, const FuzzOptions& options)
-      : common_(&common), options_(&options), worker_(start_worker(common)) {
+      : common_(&common), options_(&options), worker_(start_worker(common)), source_(options.seed) {
     for (const Operation* operation : all_operations()) {
       const std::string& op = operation->name();
       if ((!common.op.empty() && op != common.op) ||
           worker_->implementations()[0].select(op, common.algorithm).empty())
         continue;
       const std::string declaration = declaration_of(common, *worker_, op);
-      targets_.emplace(
-          op, Target{declaration, {op, options.max_elements, parse_declaration(*operation, declaration)}});
+      targets_.emplace(op, Target{declaration, parse_declaration(*operation, declaration)});
+      source_.add({op, options.max_elements, targets_.at(op).declared});
     }
     if (options.like.empty()) return;
-    models_ = read_models(options.like, [&](const std::string& op) { return targets_.contains(op); });
+    const std::vector<Model> models =
+        read_models(options.like, [&](const std::string& op) { return targets_.contains(op); });
     clock_ = {};  // Making large workloads takes a while, which is not time spent fuzzing.
-    if (models_.empty()) throw BadInput("{}: nothing in it is of an operation under test", options.like);
+    if (models.empty()) throw BadInput("{}: nothing in it is of an operation under test", options.like);
+    source_.centre_on(models);
   }
 
   ExitStatus run() {
@@ -77,16 +79,8 @@ class Fuzzer {
   }
 
  private:
-  [[nodiscard]] Case generate(std::uint64_t index) const {
-    // Hashed, so that no count of shards leaves one with only some of the operations.
-    const std::uint64_t random = mix(options_->seed, index);
-    const auto draw = [&](const CaseSpace& space) { return generate_case(space, options_->seed, index); };
-    const Model* model = models_.empty() ? nullptr : &models_[random % models_.size()];
-    Case test_case =
-        model != nullptr
-            ? draw(centred_on(*model, targets_.at(model->op).space, random))
-            : draw(std::next(targets_.begin(), static_cast<std::ptrdiff_t>(random % targets_.size()))
-                       ->second.space);
+  [[nodiscard]] Case generate(std::uint64_t index) {
+    Case test_case = source_.generate(index);
     test_case.setup.algorithm = common_->algorithm;
     test_case.source = fmt::format("fuzz, seed {}, case {}", options_->seed, index);
     return test_case;
@@ -103,7 +97,7 @@ class Fuzzer {
   }
 
   [[nodiscard]] bool can_share_the_worker(const Case& test_case) const {
-    const Declaration& declared = targets_.at(test_case.op).space.declaration;
+    const Declaration& declared = targets_.at(test_case.op).declared;
     return declared.thread_safe && declared.concurrent && declared.uses_stream &&
            common_->worker.sanitizer.empty();
   }
@@ -160,6 +154,10 @@ class Fuzzer {
     Target& target = targets_.at(pending.test_case.op);
     tally_.count(verdict);
     target.coverage.count(pending.test_case, verdict);
+    if (verdict.compiled && target.declared.compiles && source_.note_compilation(pending.test_case.op)) {
+      fmt::print("{} compiles for new shapes, so from here on each shape serves many cases\n",
+                 pending.test_case.op);
+    }
     if (!verdict.finding) return;
     target.failed = true;
     report(pending.test_case, *verdict.finding, pending.index, junit);
@@ -203,8 +201,7 @@ class Fuzzer {
     for (const auto& [op, target] : targets_) {
       if (target.coverage.cases() == 0) continue;
       fmt::print("{}: {}\n", op, target.coverage.summary());
-      const auto skipped =
-          target.space.declaration.skipped_checks(worker_->device().backend == LOCKSTEP_BACKEND_CUDA);
+      const auto skipped = target.declared.skipped_checks(worker_->device().backend == LOCKSTEP_BACKEND_CUDA);
       if (!skipped.empty()) fmt::print("  unchecked:  {}\n", fmt::join(skipped, "; "));
       if (!target.failed) junit.add(op, "generated cases", JunitReport::Outcome::Passed);
     }
@@ -218,8 +215,8 @@ class Fuzzer {
   const FuzzOptions* options_;
   Stopwatch clock_;
   std::unique_ptr<Worker> worker_;
+  CaseSource source_;
   std::map<std::string, Target> targets_;
-  std::vector<Model> models_;
   std::vector<Pending> waiting_;
   std::uint64_t next_index_ = 0;
   Tally tally_;

@@ -5,6 +5,7 @@
 
 #include "benchmarks/sweep/suites.h"
 #include "harness/cli/options.h"
+#include "harness/cli/worker_command.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/text.h"
 #include "harness/support/version.h"
@@ -69,7 +70,7 @@ class CommandLine {
                                  [this] { return probe_command(common_); }),
                      "the first");
     define_list();
-    add_plain_command("worker", "", worker_command).group("");
+    add_plain_command("worker", "", [] { return worker_command({}); }).group("");
   }
 
   ExitStatus run(int argc, char** argv) {
@@ -104,7 +105,8 @@ class CommandLine {
     command.add_option("--op", common_.op, "Keep to one operation");
     command
         .add_option("--impl", common_.worker.implementations,
-                    "What to test: lockstep (default), cub, thrust, mutant:NAME, or a plugin's path")
+                    "What to test: lockstep (default), cub, thrust, mutant:NAME, or the path of a plugin or "
+                    "a Python file")
         ->allow_extra_args(false);
     command.add_option("--backend", common_.worker.backend, "Default: the GPU where there is one")
         ->check(CLI::IsMember({"cuda", "host"}));

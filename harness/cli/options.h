@@ -96,6 +96,5 @@ ExitStatus gate_command(const GateOptions& options);
 ExitStatus merge_command(const MergeOptions& options);
 ExitStatus probe_command(const CommonOptions& common);
 ExitStatus list_command(const CommonOptions& common, const std::string& what);
-ExitStatus worker_command();
 
 }  // namespace lockstep::cli

@@ -89,7 +89,7 @@ std::vector<std::string> Declaration::skipped_checks(bool on_gpu) const {
     return skipped;
   }
   if (!uses_stream) skipped.emplace_back("the given stream (uses_stream)");
-  if (!uses_stream || synchronizes) skipped.emplace_back("graph capture (uses_stream, synchronizes)");
+  if (!can_be_captured()) skipped.emplace_back("graph capture (uses_stream, synchronizes, capturable)");
   if (!uses_stream || !concurrent) skipped.emplace_back("two streams at once (uses_stream, concurrent)");
   return skipped;
 }

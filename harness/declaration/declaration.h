@@ -73,6 +73,8 @@ struct Declaration {
   bool zeroed_workspace = false;
   bool uses_stream = true;
   bool synchronizes = false;  ///< Or allocates: either rules out a graph.
+  bool capturable = true;
+  bool compiles = false;  ///< Whether a call on a new shape may compile first.
   bool concurrent = true;
   bool rejects_bad_input = true;
   bool thread_safe = false;  ///< Whether several host threads may call it at once, which speeds up fuzzing.
@@ -80,6 +82,7 @@ struct Declaration {
   /// Why the declaration leaves this call out, or nothing if it takes it.
   [[nodiscard]] std::optional<std::string> exclusion(const Operation& operation, const Problem& problem,
                                                      const Setup& setup) const;
+  [[nodiscard]] bool can_be_captured() const { return uses_stream && capturable && !synchronizes; }
   /// The checks that do not apply, each with its reason.
   [[nodiscard]] std::vector<std::string> skipped_checks(bool on_gpu) const;
 };

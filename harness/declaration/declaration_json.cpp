@@ -73,6 +73,8 @@ Readers readers_for(const Operation& operation, Declaration& declared) {
                   {"zeroed_workspace", reader(declared.zeroed_workspace)},
                   {"uses_stream", reader(declared.uses_stream)},
                   {"synchronizes", reader(declared.synchronizes)},
+                  {"capturable", reader(declared.capturable)},
+                  {"compiles", reader(declared.compiles)},
                   {"concurrent", reader(declared.concurrent)},
                   {"thread_safe", reader(declared.thread_safe)},
                   {"rejects_bad_input", reader(declared.rejects_bad_input)}};

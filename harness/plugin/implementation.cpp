@@ -103,11 +103,18 @@ Reply Implementation::plan(const lockstep_call& call) const {
 }
 
 Reply Implementation::run(const lockstep_call& call) const {
+  const Reply reply = launch(call);
+  return reply.result == LOCKSTEP_OK ? collect(call) : reply;
+}
+
+Reply Implementation::take_step(decltype(lockstep_implementation::run) step,
+                                const lockstep_call& call) const {
+  if (step == nullptr) return {};
   const std::optional<Reply> by_policy = plan_by_policy(call);
   if (by_policy && by_policy->result != LOCKSTEP_OK) return *by_policy;
   lockstep_call settled = call;
   if (by_policy) settled.algorithm = by_policy->chosen.c_str();
-  return invoke(table_->run, table_->context, settled);
+  return invoke(step, table_->context, settled);
 }
 
 const lockstep_implementation* find_implementation(const std::string& name, lockstep_backend backend) {

@@ -33,9 +33,14 @@ class Implementation {
   /// JSON, or empty for the contract.
   [[nodiscard]] std::string declaration(const std::string& op) const;
   [[nodiscard]] Reply plan(const lockstep_call& call) const;
+  /// Runs the call and collects its results.
   [[nodiscard]] Reply run(const lockstep_call& call) const;
+  /// The same in two steps, of which a benchmark times the first.
+  [[nodiscard]] Reply launch(const lockstep_call& call) const { return take_step(table_->run, call); }
+  [[nodiscard]] Reply collect(const lockstep_call& call) const { return take_step(table_->collect, call); }
 
  private:
+  [[nodiscard]] Reply take_step(decltype(lockstep_implementation::run) step, const lockstep_call& call) const;
   [[nodiscard]] std::vector<std::string> own_algorithms(const std::string& op) const;
   /// The plan of the first rule that applies and is supported, or nothing if the call is not the policy's to
   /// settle.

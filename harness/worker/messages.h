@@ -27,7 +27,10 @@ LOCKSTEP_JSON_MEMBERS(ImplementationInfo, name, algorithms, declarations)
 LOCKSTEP_JSON_MEMBERS(Finding, fault, detail, algorithm, chosen)
 
 inline void to_json(Json& json, const Verdict& verdict) {
-  json = {{"run", verdict.algorithms_run}, {"unsupported", verdict.unsupported}, {"dtype", verdict.dtype}};
+  json = {{"run", verdict.algorithms_run},
+          {"unsupported", verdict.unsupported},
+          {"dtype", verdict.dtype},
+          {"compiled", verdict.compiled}};
   if (verdict.finding) json["finding"] = *verdict.finding;
 }
 
@@ -35,6 +38,7 @@ inline void from_json(const Json& json, Verdict& verdict) {
   json["run"].get_to(verdict.algorithms_run);
   json["unsupported"].get_to(verdict.unsupported);
   json["dtype"].get_to(verdict.dtype);
+  json["compiled"].get_to(verdict.compiled);
   if (json.contains("finding")) verdict.finding = json["finding"].get<Finding>();
 }
 

@@ -16,6 +16,7 @@ namespace lockstep::harness {
 namespace {
 
 constexpr int kMaxThreads = 6;
+constexpr double kCompileSeconds = 55;
 
 #ifdef LOCKSTEP_SANITIZED
 constexpr bool kHostIsSanitized = true;
@@ -110,11 +111,12 @@ bool Server::guarded(const std::function<void()>& action) {
   return false;
 }
 
-CheckContext Server::context(std::int64_t elements) {
+CheckContext Server::context(std::int64_t elements, bool may_compile) {
   const bool sanitized = kHostIsSanitized || !options_.sanitizer.empty();
   const double per_element = backend_->info().backend == LOCKSTEP_BACKEND_HOST ? 1e-5 : 2e-6;
   const double usual = (5 + per_element * static_cast<double>(elements)) * (sanitized ? 50 : 1);
-  const double seconds = options_.timeout > 0 ? options_.timeout : usual;
+  const double seconds =
+      options_.timeout > 0 ? options_.timeout : usual + (may_compile ? kCompileSeconds : 0);
   return {backend_.get(), sanitized,
           [this, seconds](const std::string& algorithm) { progress_.start(algorithm, seconds); }};
 }
@@ -130,17 +132,19 @@ void Server::note(Fault fault) {
       spent_ || fault == Fault::DeviceFault || (fault == (on_host ? Fault::StrayWrite : Fault::FailedLaunch));
 }
 
-Verdict Server::check_one(const Json& request,
-                          const std::function<CheckContext(const Case&)>& context_for) const {
+Verdict Server::check_one(
+    const Json& request,
+    const std::function<CheckContext(const Case&, const Declaration&)>& context_for) const {
   const Case test_case = parse_case(request[0].get<std::string>());
   const Declaration declaration =
       parse_declaration(find_operation(test_case.op), request[1].get<std::string>());
-  return check_case(test_case, implementations_.front(), declaration, context_for(test_case));
+  return check_case(test_case, implementations_.front(), declaration, context_for(test_case, declaration));
 }
 
 void Server::check(const Json& request) {
-  const Verdict verdict =
-      check_one(request, [&](const Case& test_case) { return context(test_case.input_elements()); });
+  const Verdict verdict = check_one(request, [&](const Case& test_case, const Declaration& declaration) {
+    return context(test_case.input_elements(), declaration.compiles);
+  });
   if (verdict.finding) note(verdict.finding->fault);
   channel_.queue(to_line({{"result", verdict}}));
 }
@@ -154,7 +158,7 @@ void Server::check_together(const Json& request) {
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
     try {
-      verdicts[i] = check_one(request[i], [&](const Case&) {
+      verdicts[i] = check_one(request[i], [&](const Case&, const Declaration&) {
         return CheckContext{siblings_[omp_get_thread_num()].get(), kHostIsSanitized};
       });
     } catch (const std::exception& error) {

@@ -27,7 +27,7 @@ class Server {
 
   [[nodiscard]] const std::vector<Implementation>& implementations() const { return implementations_; }
   /// Its watch tells the command how long a call on `elements` elements may take.
-  [[nodiscard]] CheckContext context(std::int64_t elements);
+  [[nodiscard]] CheckContext context(std::int64_t elements, bool may_compile = false);
   void send_result(const nlohmann::ordered_json& result);
   /// After a finding of this kind the process cannot be trusted, and is replaced.
   void note(Fault fault);
@@ -38,8 +38,9 @@ class Server {
   void open(const ImplementationFinder& find);
   void check(const nlohmann::ordered_json& request);
   void check_together(const nlohmann::ordered_json& request);
-  [[nodiscard]] Verdict check_one(const nlohmann::ordered_json& request,
-                                  const std::function<CheckContext(const Case&)>& context_for) const;
+  [[nodiscard]] Verdict check_one(
+      const nlohmann::ordered_json& request,
+      const std::function<CheckContext(const Case&, const Declaration&)>& context_for) const;
   /// Runs `action`, and reports what it throws. Returns whether it threw nothing.
   bool guarded(const std::function<void()>& action);
 

@@ -24,7 +24,7 @@ std::vector<std::string> ImplementationInfo::select(const std::string& op, const
   return algorithms.contains(op) ? select_algorithms(algorithms.at(op), wanted) : std::vector<std::string>{};
 }
 
-Worker::Worker(std::string program, WorkerOptions options)
+Worker::Worker(std::vector<std::string> program, WorkerOptions options)
     : program_(std::move(program)), options_(std::move(options)) {
   // Only a worker can tell which backend applies, and only the GPU's runs under compute-sanitizer.
   start();
@@ -35,10 +35,14 @@ Worker::Worker(std::string program, WorkerOptions options)
 Worker::~Worker() = default;
 
 std::vector<std::string> Worker::command() const {
-  if (options_.sanitizer.empty() || device_.backend != LOCKSTEP_BACKEND_CUDA) return {program_, "worker"};
-  return {"compute-sanitizer", "--tool", options_.sanitizer,
-          "--error-exitcode",  "86",     "--kernel-name-exclude",
-          "kns=probes",        program_, "worker"};
+  std::vector<std::string> words;
+  if (!options_.sanitizer.empty() && device_.backend == LOCKSTEP_BACKEND_CUDA) {
+    words = {"compute-sanitizer",     "--tool",    options_.sanitizer, "--error-exitcode", "86",
+             "--kernel-name-exclude", "kns=probes"};
+  }
+  words.insert(words.end(), program_.begin(), program_.end());
+  words.emplace_back("worker");
+  return words;
 }
 
 void Worker::start() {

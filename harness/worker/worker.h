@@ -39,8 +39,9 @@ struct ImplementationInfo {
 
 class Worker {
  public:
-  /// `program` is the lockstep command. Throws BadInput or MachineFailure if the worker cannot start.
-  Worker(std::string program, WorkerOptions options);
+  /// `program` is the words that start the lockstep command. Throws BadInput or MachineFailure if the worker
+  /// cannot start.
+  Worker(std::vector<std::string> program, WorkerOptions options);
   ~Worker();
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -81,7 +82,7 @@ class Worker {
   void start();
   [[nodiscard]] std::vector<std::string> command() const;
 
-  std::string program_;
+  std::vector<std::string> program_;
   WorkerOptions options_;
   std::unique_ptr<Process> process_;
   double patience_ = 1;

@@ -11,11 +11,11 @@
 #include "harness/support/text.h"
 
 namespace lockstep::properties {
-namespace {
 
 using namespace harness;
 
-Model model_of(const Operation& operation, const Problem& problem) {
+std::optional<Model> model_of(const Operation& operation, const Problem& problem) {
+  if (operation.rejection(problem)) return std::nullopt;
   Model model{operation.name(), operation.data_dtype(problem), {}, operation.measures(problem)};
   for (const AttributeSpec& spec : operation.attributes()) {
     if (spec.default_value) model.options[spec.name] = problem.attrs.at(spec.name);
@@ -26,13 +26,11 @@ Model model_of(const Operation& operation, const Problem& problem) {
   return model;
 }
 
-}  // namespace
-
 std::vector<Model> read_models(const std::filesystem::path& path,
                                const std::function<bool(const std::string& op)>& wanted) {
   std::vector<Model> models;
   const auto add = [&](const Operation& operation, const Problem& problem) {
-    if (!operation.rejection(problem)) models.push_back(model_of(operation, problem));
+    if (const auto model = model_of(operation, problem)) models.push_back(*model);
   };
   if (lower_case(path.extension().string()) == ".csv") {
     for (const benchmarks::Workload& workload : benchmarks::read_workloads(open_for_reading(path), path)) {
@@ -51,7 +49,7 @@ std::vector<Model> read_models(const std::filesystem::path& path,
   return models;
 }
 
-CaseSpace centred_on(const Model& model, CaseSpace space, std::uint64_t random) {
+CaseSpace centred_on(const Model& model, CaseSpace space, std::optional<std::uint64_t> random) {
   Declaration& narrowed = space.declaration;
   if (narrowed.dtypes.empty() || std::ranges::count(narrowed.dtypes, model.dtype) > 0)
     narrowed.dtypes = {model.dtype};
@@ -70,8 +68,8 @@ CaseSpace centred_on(const Model& model, CaseSpace space, std::uint64_t random) 
   for (const auto& [name, range] : ranges) {
     // Half of the draws keep a size exactly, and the others stray by up to an eighth. Independent rows may be
     // fewer, so that a large workload still gives quick cases.
-    random = mix(random, 0);
-    const std::int64_t slack = random % 2 == 0 ? 0 : range.second / 8 + 1;
+    if (random) random = mix(*random, 0);
+    const std::int64_t slack = random.value_or(0) % 2 == 0 ? 0 : range.second / 8 + 1;
     Limit& limit = narrowed.limits[name];
     const std::int64_t low =
         limit.nearest(name == rows_name ? 1 : std::max<std::int64_t>(range.first - slack, 0));

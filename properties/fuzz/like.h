@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "harness/operations/operation.h"
@@ -18,11 +19,15 @@ struct Model {
   harness::Measures measures;
 };
 
+/// Nothing for a problem that the contract rejects.
+std::optional<Model> model_of(const harness::Operation& operation, const harness::Problem& problem);
+
 /// From a workloads CSV, or from a case file if the name does not end in .csv. Throws BadInput.
 std::vector<Model> read_models(const std::filesystem::path& path,
                                const std::function<bool(const std::string& op)>& wanted);
 
-/// `space` narrowed to the model's dtype and options, and to sizes near its own. `random` picks how near.
-CaseSpace centred_on(const Model& model, CaseSpace space, std::uint64_t random);
+/// `space` narrowed to the model's dtype and options, and to sizes near its own. `random` picks how near;
+/// without it, only the number of rows is free.
+CaseSpace centred_on(const Model& model, CaseSpace space, std::optional<std::uint64_t> random);
 
 }  // namespace lockstep::properties

@@ -61,7 +61,8 @@ const lockstep_implementation* wrap(const Wrapper& described) {
                          };
                          return self.mistake != nullptr ? self.mistake->run(real, *call, self.inner->backend)
                                                         : real(*call);
-                       }};
+                       },
+                   .collect = nullptr};
   return &wrapper.table;
 }
 

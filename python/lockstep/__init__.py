@@ -1,1 +1,61 @@
 """Exact GPU kernels for selecting, searching and moving data, and the harness that tests and times yours."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lockstep._cases import save_case
+    from lockstep._command import CommandError
+    from lockstep._harness import CheckResult, bench, check
+    from lockstep._kernel import Unsupported, implements
+    from lockstep._operations import (
+        TopK,
+        bucketize,
+        concat,
+        dynamic_partition,
+        dynamic_stitch,
+        searchsorted,
+        segmented_topk,
+        split_v,
+        topk,
+        where,
+    )
+
+    __version__: str
+
+__all__ = [
+    "CheckResult",
+    "CommandError",
+    "TopK",
+    "Unsupported",
+    "bench",
+    "bucketize",
+    "check",
+    "concat",
+    "dynamic_partition",
+    "dynamic_stitch",
+    "implements",
+    "save_case",
+    "searchsorted",
+    "segmented_topk",
+    "split_v",
+    "topk",
+    "where",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Imports on first use, so that the command and the report start without NumPy and the extension module."""
+        if name == "__version__":
+            return import_module("lockstep._native").VERSION
+        if name not in __all__:
+            raise AttributeError(f"module 'lockstep' has no attribute {name!r}")
+        modules = (
+            import_module(f"lockstep._{part}") for part in ("command", "kernel", "operations", "cases", "harness")
+        )
+        globals()[name] = next(getattr(module, name) for module in modules if hasattr(module, name))
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -24,12 +24,27 @@ class CommandError(RuntimeError):
         self.status = status
 
 
+def program() -> str:
+    """The package's own, unless a script of the checkout names another."""
+    return os.environ.get("LOCKSTEP_COMMAND") or str(Path(__file__).parent / "bin" / "lockstep")
+
+
+def environment() -> dict[str, str]:
+    """In it, the command runs Python files with this interpreter."""
+    return os.environ | {"LOCKSTEP_PYTHON": sys.executable}
+
+
 def run(arguments: Sequence[StrPath]) -> subprocess.CompletedProcess[str]:
     """Raises CommandError unless the status is 0, or 1 for a finding."""
-    # A checkout has the command as a program, and needs no extension module for the report.
-    program = os.environ.get("LOCKSTEP_COMMAND")
-    command = [program] if program else [sys.executable, "-m", "lockstep"]
-    result = subprocess.run([*command, *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", check=False)
+    result = subprocess.run(
+        [program(), *arguments],
+        env=environment(),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
+    )
     if result.returncode not in (0, 1):
         raise CommandError(result.returncode, (result.stderr or result.stdout).strip())
     return result
@@ -41,4 +56,6 @@ def read_rows(files: Sequence[StrPath]) -> list[Row]:
         merged = Path(folder) / "merged.csv"
         run(["merge", "--out", merged, "--", *files])
         with merged.open(newline="", encoding="utf-8", errors="replace") as stream:
-            return [{column: _FORMULA_GUARD.sub("", text) for column, text in row.items()} for row in csv.DictReader(stream)]
+            return [
+                {column: _FORMULA_GUARD.sub("", text) for column, text in row.items()} for row in csv.DictReader(stream)
+            ]

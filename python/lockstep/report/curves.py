@@ -60,16 +60,33 @@ def _draw_line(axes: Axes, line: Line, unit: str) -> None:
     axes.set_xscale("log", base=2)
     axes.set_yscale("log")
     low, high = axes.get_xlim()
-    for size, text in thresholds(line):
-        if low < size < high:
-            axes.axvline(size, color=MUTED, linewidth=0.8, linestyle="--")
-            axes.text(size, 0.98, text, transform=axes.get_xaxis_transform(), rotation=90, ha="right", va="top", fontsize=7, color=MUTED)
+    for limit, text in thresholds(line):
+        if low < limit < high:
+            axes.axvline(limit, color=MUTED, linewidth=0.8, linestyle="--")
+            axes.text(
+                limit,
+                0.98,
+                text,
+                transform=axes.get_xaxis_transform(),
+                rotation=90,
+                ha="right",
+                va="top",
+                fontsize=7,
+                color=MUTED,
+            )
     label_sizes(axes.xaxis)
     label_times(axes.yaxis)
     axes.set(title=shortened(line.title), xlabel=shortened(line.axis), ylabel=unit)
     axes.grid()
     has_long_labels = any(overrides for _, overrides in curves)
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2 if has_long_labels else 4, fontsize=6.5, columnspacing=0.8, handlelength=1.8)
+    axes.legend(
+        loc="upper center",
+        bbox_to_anchor=(0.5, -0.2),
+        ncols=2 if has_long_labels else 4,
+        fontsize=6.5,
+        columnspacing=0.8,
+        handlelength=1.8,
+    )
 
 
 def draw_curves(lines: list[Line], name: str, unit: str) -> Picture:

@@ -24,7 +24,18 @@ STYLE: dict[Any, Any] = {
 INK = "#1b1b1b"
 MUTED = "#777777"
 # The Okabe-Ito colours, which colour-blind readers can tell apart, and then some of Paul Tol's.
-_PALETTE = ("#d55e00", "#e69f00", "#009e73", "#0072b2", "#56b4e9", "#cc79a7", "#882255", "#999933", "#332288", "#44aa99")
+_PALETTE = (
+    "#d55e00",
+    "#e69f00",
+    "#009e73",
+    "#0072b2",
+    "#56b4e9",
+    "#cc79a7",
+    "#882255",
+    "#999933",
+    "#332288",
+    "#44aa99",
+)
 # Within an operation no two share a colour, and the classic algorithms are the warm ones.
 _COLOUR_ORDER = (
     ("heap", "sort", "warp", "maxima", "maxima_split", "filter", "filter_split"),
@@ -72,7 +83,9 @@ def label_times(axis: Axis, suffix: str = "") -> None:
     """For a logarithmic axis of base 10."""
     low, high = axis.get_view_interval()
     axis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5) if high > 4 * low else "all"))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: (f"{value:,.0f}" if value >= 10 else f"{value:g}") + suffix))
+    axis.set_major_formatter(
+        FuncFormatter(lambda value, _: (f"{value:,.0f}" if value >= 10 else f"{value:g}") + suffix)
+    )
     axis.set_minor_formatter(NullFormatter())
 
 

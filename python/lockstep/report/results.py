@@ -109,9 +109,13 @@ def _timed_workloads(rows: list[Row]) -> list[Workload]:
             continue
         if identity(row) not in workloads:
             words = {key: text for key, _, text in (word.partition("=") for word in row["params"].lower().split())}
-            workloads[identity(row)] = Workload(row["workload"], row["op"], row["dtype"], words, row["suite"], row["axis"])
+            workloads[identity(row)] = Workload(
+                row["workload"], row["op"], row["dtype"], words, row["suite"], row["axis"]
+            )
         workload = workloads[identity(row)]
         workload.floor = float(row["floor_us"])
         result = Result(row["implementation"], row["algorithm"], row["chosen"])
-        workload.results.setdefault((result.implementation, result.algorithm), result).times.append(float(row["median_us"]))
+        workload.results.setdefault((result.implementation, result.algorithm), result).times.append(
+            float(row["median_us"])
+        )
     return list(workloads.values())

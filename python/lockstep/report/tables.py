@@ -38,7 +38,10 @@ def rules_table(workloads: list[Workload]) -> Table:
         for rule in RULES:
             if slowdown := workload.slowdown(rule):
                 slowdowns[workload.op, rule].append(slowdown)
-    rows = [[op, rule, str(len(all_)), f"{geometric_mean(all_):,.2f}", f"{max(all_):,.2f}"] for (op, rule), all_ in slowdowns.items()]
+    rows = [
+        [op, rule, str(len(all_)), f"{geometric_mean(all_):,.2f}", f"{max(all_):,.2f}"]
+        for (op, rule), all_ in slowdowns.items()
+    ]
     return Table(["Operation", "Rule", "Shapes", "Geometric mean", "Worst"], rows, 2)
 
 
@@ -46,11 +49,16 @@ def data_kinds_table(workloads: list[Workload]) -> Table:
     groups: dict[tuple[str, str, Words], dict[str, float]] = defaultdict(dict)
     for workload in workloads:
         if (result := best_of(workload, OURS)) and not workload.overrides:
-            groups[workload.op, workload.dtype, workload.words_without("data")][workload.words.get("data", "normal")] = result.time
+            groups[workload.op, workload.dtype, workload.words_without("data")][
+                workload.words.get("data", "normal")
+            ] = result.time
     groups = {key: times for key, times in groups.items() if "normal" in times and len(times) > 1}
     kinds = list(dict.fromkeys(kind for times in groups.values() for kind in times if kind != "normal"))
     rows = [
-        [f"{op} {dtype} {describe(words)}", *(f"{times[kind] / times['normal']:.2f}" if kind in times else "" for kind in kinds)]
+        [
+            f"{op} {dtype} {describe(words)}",
+            *(f"{times[kind] / times['normal']:.2f}" if kind in times else "" for kind in kinds),
+        ]
         for (op, dtype, words), times in groups.items()
     ]
     return Table(["Shape", *kinds], rows, 1)
@@ -58,5 +66,7 @@ def data_kinds_table(workloads: list[Workload]) -> Table:
 
 def failures_table(rows: list[Row]) -> Table:
     columns = ["workload", "implementation", "algorithm", "status", "message"]
-    failures = dict.fromkeys(tuple(row[column] for column in columns) for row in rows if row["status"] in ("wrong", "error"))
+    failures = dict.fromkeys(
+        tuple(row[column] for column in columns) for row in rows if row["status"] in ("wrong", "error")
+    )
     return Table([column.capitalize() for column in columns], [list(failure) for failure in failures], len(columns))

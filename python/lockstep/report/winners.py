@@ -68,7 +68,10 @@ def draw_winners(plane: Plane, name: str) -> Picture:
     for place, (title, labels) in enumerate(panels.items(), 1):
         _draw_map(figure.add_subplot(1, len(panels), place, title=title), labels)
     shown = sorted({label for labels in panels.values() for label in labels.values()})
-    figure.legend(handles=[Patch(color=colour_of(label), label=shortened(label, 20)) for label in shown], loc="outside right center")
+    figure.legend(
+        handles=[Patch(color=colour_of(label), label=shortened(label, 20)) for label in shown],
+        loc="outside right center",
+    )
     caption = f"topk {plane.dtype} {describe(plane.fixed)}"
     figure.suptitle(shortened(caption, 100))
     return picture(figure, name, f"The fastest algorithm and each rule's choice for {caption}")

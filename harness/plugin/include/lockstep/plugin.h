@@ -21,7 +21,8 @@ typedef enum lockstep_result {
   LOCKSTEP_REJECTED = 1,    /* The contract rejects this call. */
   LOCKSTEP_UNSUPPORTED = 2, /* The call is valid, but not for this algorithm. */
   LOCKSTEP_FAILED = 3,      /* A launch failed. */
-  LOCKSTEP_BAD_TUNING = 4   /* A tuning value is unknown or out of range. */
+  LOCKSTEP_BAD_TUNING = 4,  /* A tuning value is unknown or out of range. */
+  LOCKSTEP_RAISED = 5       /* The code raised an exception. That is a rejection if the input is bad. */
 } lockstep_result;
 
 /* Row-major. `data` is null when planning. */
@@ -79,6 +80,9 @@ typedef struct lockstep_implementation {
   lockstep_result (*plan)(void* context, const lockstep_call* call, lockstep_reply* reply);
   /* Enqueues the call on its stream. */
   lockstep_result (*run)(void* context, const lockstep_call* call, lockstep_reply* reply);
+  /* May be null. Follows run with the same call, and is never timed: it enqueues whatever brings the kernel's
+   * own results into the outputs. After several runs it is called once, for the last. */
+  lockstep_result (*collect)(void* context, const lockstep_call* call, lockstep_reply* reply);
 } lockstep_implementation;
 
 /* The one symbol that a plugin exports. It returns null for a backend that the plugin lacks. */

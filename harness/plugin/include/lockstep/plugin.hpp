@@ -75,8 +75,11 @@ class Call {
   [[nodiscard]] Tensor input(std::size_t index) const { return Tensor(raw_->inputs[index]); }
   [[nodiscard]] Tensor output(std::size_t index) const { return Tensor(raw_->outputs[index]); }
 
+  [[nodiscard]] std::span<const lockstep_attribute> attributes() const {
+    return {raw_->attributes, raw_->attribute_count};
+  }
   [[nodiscard]] std::span<const std::int64_t> list(std::string_view name) const {
-    for (const lockstep_attribute& attribute : std::span(raw_->attributes, raw_->attribute_count)) {
+    for (const lockstep_attribute& attribute : attributes()) {
       if (name == attribute.name) return {attribute.values, attribute.count};
     }
     throw std::invalid_argument("the call has no attribute " + std::string(name));
@@ -112,6 +115,8 @@ struct Operation {
   std::vector<std::string> algorithms = {"auto"};
   /// JSON that says where the operation departs from the contract. Empty if it does not.
   std::string declaration = {};
+  /// Follows a run, and is never timed: for bringing the kernel's own results into the outputs.
+  std::function<void(const Call&)> collect = {};
 };
 
 /// What LOCKSTEP_PLUGIN makes.
@@ -124,8 +129,9 @@ class Implementation {
                                                                            this,
                                                                            &algorithm,
                                                                            &declaration,
-                                                                           &call<true>,
-                                                                           &call<false>} {}
+                                                                           &call<Step::Plan>,
+                                                                           &call<Step::Run>,
+                                                                           &call<Step::Collect>} {}
   Implementation(const Implementation&) = delete;
   Implementation& operator=(const Implementation&) = delete;
   ~Implementation() = default;
@@ -135,6 +141,8 @@ class Implementation {
   }
 
  private:
+  enum class Step { Plan, Run, Collect };
+
   static const Operation* find(void* context, std::string_view op) {
     for (const Operation& operation : static_cast<const Implementation*>(context)->operations_) {
       if (operation.op == op) return &operation;
@@ -153,7 +161,7 @@ class Implementation {
     return operation != nullptr && !operation->declaration.empty() ? operation->declaration.c_str() : nullptr;
   }
 
-  template <bool Planning>
+  template <Step Which>
   static lockstep_result call(void* context, const lockstep_call* raw, lockstep_reply* reply) {
     try {
       const Operation* operation = find(context, raw->op);
@@ -161,7 +169,8 @@ class Implementation {
       unsupported_unless(
           std::count(operation->algorithms.begin(), operation->algorithms.end(), raw->algorithm) > 0,
           "the operation has no algorithm of this name");
-      operation->function(Call(*raw, *reply, Planning));
+      const auto& function = Which == Step::Collect ? operation->collect : operation->function;
+      if (function) function(Call(*raw, *reply, Which == Step::Plan));
       return LOCKSTEP_OK;
     } catch (const std::exception& error) {
       std::string_view(error.what()).copy(reply->message, sizeof(reply->message) - 1);

@@ -1,0 +1,211 @@
+"""Runs in a worker: loads a file of Python functions, and calls them as the harness asks."""
+
+import contextlib
+import functools
+import importlib.util
+import json
+import sys
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lockstep import _native
+from lockstep._arrays import Library, library_named
+from lockstep._forms import BadResult, Buffer, promised_outputs, simplified, store
+from lockstep._kernel import ATTRIBUTES, Kernel, Unsupported
+
+# Of lockstep_result, in plugin.h.
+_OK, _UNSUPPORTED, _RAISED = 0, 2, 5
+Answer = tuple[int, str]
+Described = tuple[int, str, list[int], int]
+
+
+@dataclass
+class _Call:
+    key: tuple[Any, ...]
+    kernel: Kernel
+    library: Library
+    stream: int
+    inputs: list[Any]
+    keywords: dict[str, Any]
+    outputs: list[Any]
+    result: Any = None
+
+
+class Bridge:
+    def __init__(self, name: str, kernels: list[Kernel], on_gpu: bool) -> None:
+        self.name = name
+        self._kernels = {(kernel.op, kernel.algorithm): kernel for kernel in kernels}
+        self._on_gpu = on_gpu
+        self._call: _Call | None = None
+
+    def operations(self) -> list[tuple[str, list[str], str]]:
+        """Each is an op, its algorithms, and their declaration."""
+        by_op = {kernel.op: kernel for kernel in self._kernels.values()}
+        return [
+            (
+                op,
+                [algorithm for other, algorithm in self._kernels if other == op],
+                json.dumps(self._declaration(kernel)),
+            )
+            for op, kernel in by_op.items()
+        ]
+
+    def run(
+        self,
+        op: str,
+        algorithm: str,
+        inputs: list[Described],
+        outputs: list[Described],
+        attributes: dict[str, list[int]],
+        stream: int,
+    ) -> Answer:
+        def action() -> None:
+            key = op, algorithm, inputs, outputs, attributes, stream
+            # A benchmark repeats one call, and should not time the making of its arrays.
+            if self._call is None or self._call.key != key:
+                self._call = self._prepare(key)
+            call = self._call
+            call.result = None
+            with self._on_stream(call.library, stream):
+                call.result = call.kernel.function(*call.inputs, **call.keywords)
+
+        return self._guarded(action)
+
+    def collect(self) -> Answer:
+        def action() -> None:
+            call, self._call = self._call, None
+            if call is not None and "out" not in call.keywords:
+                with self._on_stream(call.library, call.stream):
+                    store(call.kernel, call.library, call.result, call.outputs)
+
+        return self._guarded(action)
+
+    @staticmethod
+    def _declaration(kernel: Kernel) -> dict[str, Any]:
+        if kernel.array == "torch":
+            return kernel.declaration
+        return {"dtypes": [name for name in _native.DTYPES if name != "bfloat16"]} | kernel.declaration
+
+    def _on_stream(self, library: Library, stream: int) -> contextlib.AbstractContextManager[Any]:
+        return library.on_stream(stream) if self._on_gpu else contextlib.nullcontext()
+
+    def _prepare(self, key: tuple[Any, ...]) -> _Call:
+        op, algorithm, described_inputs, described_outputs, attributes, stream = key
+        kernel = self._kernels[op, algorithm]
+        library = library_named(kernel.array)
+        buffers = simplified(
+            kernel, [Buffer(*each) for each in described_inputs], [Buffer(*each) for each in described_outputs]
+        )
+        with self._on_stream(library, stream):
+            inputs, outputs = ([self._view(library, buffer) for buffer in side] for side in buffers)
+
+        keywords = {
+            name: _decode(library, name, values) for name, values in attributes.items() if name in kernel.keywords
+        }
+        if op == "bucketize":
+            keywords["boundaries"] = inputs.pop()
+        if "out" in kernel.keywords:
+            promised = [outputs[place] for place in promised_outputs(kernel, len(outputs))]
+            keywords["out"] = promised[0] if len(promised) == 1 and op != "split_v" else tuple(promised)
+        return _Call(key, kernel, library, stream, inputs, keywords, outputs)
+
+    def _view(self, library: Library, buffer: Buffer) -> Any:
+        if buffer.dtype == "bfloat16" and library.name != "torch":
+            raise Unsupported(f"{library.name} has no bfloat16")
+        if (
+            buffer.dtype.startswith("complex")
+            and library.name != "numpy"
+            and buffer.address % np.dtype(buffer.dtype).itemsize
+        ):
+            raise Unsupported(f"{library.name} aligns a complex number as a whole")
+        if 0 in buffer.shape:
+            return library.empty_on(self._on_gpu, buffer.shape, library.dtype(buffer.dtype))
+        return _native.view(*buffer, library.name, self._on_gpu)
+
+    def _guarded(self, action: Callable[[], None]) -> Answer:
+        try:
+            action()
+        except BaseException as error:  # Even sys.exit() in tested code is a finding.
+            self._call = None
+            cause = str(error) if isinstance(error, Unsupported | BadResult) else _describe(error)
+            # The reply holds 255 bytes, and must not end within a character.
+            cause = cause.encode(errors="replace")[:255].decode(errors="ignore")
+            return _UNSUPPORTED if isinstance(error, Unsupported) else _RAISED, cause
+        return _OK, ""
+
+
+def _decode(library: Library, name: str, values: list[int]) -> Any:
+    match name:
+        case "size_splits":
+            return values
+        case "index_dtype":
+            return library.dtype(_native.DTYPES[values[0]])
+        case "side":
+            return ("left", "right")[values[0]]
+        case "largest" | "sorted" | "unique":
+            return bool(values[0])
+    return values[0]
+
+
+def _describe(error: BaseException) -> str:
+    """With the innermost place that is in the user's own code."""
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = str(Path(__file__).parent)
+    own = [
+        frame
+        for frame in frames
+        if not frame.filename.startswith((ours, "<frozen")) and "-packages" not in frame.filename
+    ]
+    place = f" at {Path(own[-1].filename).name}:{own[-1].lineno}" if own else ""
+    return f"{type(error).__name__}{place}: {' '.join(str(error).split())}"
+
+
+@functools.cache
+def _load_kernels(path: str) -> tuple[str, list[Kernel]]:
+    file = Path(path).absolute()
+    specification = importlib.util.spec_from_file_location(f"_lockstep_tested_{len(sys.modules)}", file)
+    if specification is None or specification.loader is None or not file.is_file():
+        raise ValueError("there is no such Python file")
+    module = sys.modules[specification.name] = importlib.util.module_from_spec(specification)
+    sys.path.insert(0, str(file.parent))
+    try:
+        specification.loader.exec_module(module)
+        members = vars(module)
+        kernels = list(dict.fromkeys(value for value in members.values() if isinstance(value, Kernel)))
+        kernels += [
+            Kernel(op, members[op])
+            for op in ATTRIBUTES
+            if callable(members.get(op))
+            and not isinstance(members[op], Kernel)
+            and all(kernel.op != op for kernel in kernels)
+        ]
+        for kernel in kernels:
+            library_named(kernel.array)
+    except BaseException as error:
+        raise ValueError(_describe(error)) from error
+
+    if not kernels:
+        raise ValueError("it has no function named after an operation, and none marked with @lockstep.implements")
+    for first, second in ((a, b) for a in kernels for b in kernels if a is not b and a.op == b.op):
+        if first.algorithm == second.algorithm:
+            raise ValueError(
+                f"two functions for {first.op} are both the algorithm {first.algorithm!r}; name them with algorithm="
+            )
+        if (first.declaration, first.array) != (second.declaration, second.array):
+            raise ValueError(
+                f"the algorithms of {first.op} differ in their arrays, parameters or declarations; "
+                "raise Unsupported for a limit of one"
+            )
+    return str(members.get("LOCKSTEP_NAME", file.stem)), kernels
+
+
+def load_bridge(path: str, on_gpu: bool) -> Bridge | None:
+    """None if some of the file's arrays do not exist on that backend."""
+    name, kernels = _load_kernels(path)
+    lacking = "numpy" if on_gpu else "cupy"
+    return None if any(kernel.array == lacking for kernel in kernels) else Bridge(name, kernels, on_gpu)

@@ -1,0 +1,135 @@
+"""Fuzzes and times Python functions, through the lockstep command."""
+
+import csv
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from lockstep._arrays import dtype_name
+from lockstep._command import Row, StrPath, read_rows, run
+from lockstep._kernel import Kernel
+from lockstep._shipping import ship
+
+Function = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    passed: int
+    output: str = field(repr=False)  #: What was covered, and what was not checked.
+
+
+def _flags(**options: object) -> list[str]:
+    return [f"--{name.replace('_', '-')}={value}" for name, value in options.items() if value is not None]
+
+
+def check(
+    op: str,
+    fn: Function,
+    *,
+    array: str = "numpy",
+    strict: bool = False,
+    cases: int = 2000,
+    seed: int = 0,
+    max_elements: int = 65536,
+    timeout: float | None = None,
+    out: StrPath | None = None,
+    **declarations: Any,
+) -> CheckResult:
+    """Fuzzes `fn` as an implementation of `op`, and raises an AssertionError that shows the smallest failing case.
+
+    `fn(*inputs, **attrs)` gets those attributes that it has parameters for. It returns the outputs, or fills a
+    parameter `out`. It runs in another process, so a crash is a finding too. Raising `Unsupported` skips a case.
+
+    The defaults ask what most kernels promise, and `strict` asks lockstep's contract. `declarations` amend either.
+    `timeout` is the seconds after which a call is hung. A failure is saved in the folder `out`, or a temporary one.
+    """
+    __tracebackhide__ = True  # For pytest.
+    kernel = Kernel(op, fn, array=array, strict=strict, declarations=declarations)
+    if out is not None:
+        Path(out).mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix=f"lockstep-{op}-", dir=out))
+    has_failure = False
+    try:
+        options = _flags(
+            impl=ship("python", [kernel], folder),
+            out=folder,
+            cases=cases,
+            seed=seed,
+            max_elements=max_elements,
+            timeout=timeout,
+        )
+        result = run(["fuzz", "--stop-at-first", *options])
+        has_failure = result.returncode != 0
+    finally:
+        # The replay command needs the saved function as well as the case.
+        if not has_failure:
+            shutil.rmtree(folder)
+    if has_failure:
+        printed = result.stderr.strip().splitlines()[-10:]
+        raise AssertionError(
+            "\n".join([f"{op} failed", result.stdout.strip(), *(["It last printed:", *printed] if printed else [])])
+        )
+    (passed,) = re.findall(r"^(\d+) passed, 0 failed\n\Z", result.stdout, re.MULTILINE)
+    return CheckResult(int(passed), result.stdout)
+
+
+def _write_workloads(op: str, shapes: Sequence[Mapping[str, Any]], path: Path) -> None:
+    with path.open("w", newline="", encoding="utf-8") as stream:
+        writer = csv.writer(stream)
+        writer.writerow(["name", "op", "dtype", "params"])
+        for shape in shapes:
+            words = [f"{key}={value}" for key, value in shape.items() if key not in ("name", "dtype")]
+            dtype = dtype_name(shape.get("dtype", "float32"))
+            writer.writerow([shape.get("name", "_".join([op, dtype, *words])), op, dtype, " ".join(words)])
+
+
+def bench(
+    op: str,
+    fn: Function | Mapping[str, Function],
+    *,
+    out: StrPath,
+    workloads: StrPath | Sequence[Mapping[str, Any]] | None = None,
+    suite: str | None = None,
+    name: str = "python",
+    rounds: int = 1,
+    array: str = "numpy",
+    strict: bool = False,
+    **declarations: Any,
+) -> list[Row]:
+    """Verifies and times `fn` beside our kernels, writes the CSV `out`, and returns its rows.
+
+    A mapping gives several algorithms by name, among which `lockstep tune --impl NAME` can then choose. `workloads`
+    is a CSV, or shapes such as `{"dtype": "float32", "rows": 64, "cols": 4096, "k": 32}`; without it or a `suite`,
+    they are the scorecard's. Raises an AssertionError if a result was wrong. The rest is as for `check`.
+    """
+    functions = fn if isinstance(fn, Mapping) else {"auto": fn}
+    if not strict:
+        declarations = {"dtypes": None} | declarations  # The workloads say which are meant.
+    kernels = [
+        Kernel(op, function, algorithm, array, strict, declarations) for algorithm, function in functions.items()
+    ]
+    if name.lower() in ("", "lockstep"):
+        raise ValueError('name must tell the function from our kernels, which are "lockstep"')
+    with tempfile.TemporaryDirectory(prefix="lockstep-") as temporary:
+        folder = Path(temporary)
+        if isinstance(workloads, Sequence) and not isinstance(workloads, str):
+            _write_workloads(op, workloads, folder / "workloads.csv")
+            workloads = folder / "workloads.csv"
+        options = _flags(
+            impl=ship(name, kernels, folder), op=op, workloads=workloads, suite=suite, rounds=rounds, out=out
+        )
+        result = run(["bench", "--impl=lockstep", *options, *(["--algorithm=all"] if isinstance(fn, Mapping) else [])])
+    rows = read_rows([out])
+    if result.returncode != 0:
+        failures = [row for row in rows if row["status"] in ("wrong", "error")]
+        raise AssertionError(
+            "\n".join(
+                f"{row['workload']}, {row['implementation']} {row['algorithm']}: {row['message']}" for row in failures
+            )
+        )
+    return rows

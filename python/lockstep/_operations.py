@@ -1,0 +1,255 @@
+"""The nine operations. docs/operations.md defines their results.
+
+GPU arrays are used in place, on the current stream, with workspace from their library's allocator. Arrays in host
+memory run on the emulator. `algorithm` forces one by name, and raises `Unsupported` past its limits.
+"""
+
+import itertools
+import operator
+import sys
+from collections.abc import Sequence
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
+
+from lockstep._arrays import Library, dtype_name, library_of
+from lockstep._call import INDEX_CODES, axis_within, call, moved_data, operand
+
+Array = TypeVar("Array")
+
+
+class TopK(NamedTuple, Generic[Array]):
+    values: Array
+    indices: Array
+
+
+def _winners(
+    op: str,
+    library: Library,
+    inputs: list[Any],
+    shape: tuple[int, ...],
+    k: int,
+    largest: bool,
+    is_sorted: bool,
+    out_int32: bool,
+    algorithm: str,
+    validate: bool = False,
+) -> tuple[Any, Any]:
+    data = inputs[0]
+    index_dtype = "int32" if out_int32 else "int64"
+    outputs = library.empty(data, shape, data.dtype), library.empty(data, shape, library.dtype(index_dtype))
+    attributes = {
+        "k": k,
+        "largest": 1 if largest else 0,
+        "sorted": 1 if is_sorted else 0,
+        "index_dtype": INDEX_CODES[index_dtype],
+    }
+    call(op, algorithm, library, inputs, outputs, attributes, validate)
+    return outputs
+
+
+def topk_of_last_axis(
+    data: Any, k: int, largest: bool, is_sorted: bool, out_int32: bool, algorithm: str
+) -> tuple[Any, Any]:
+    library = library_of(data)
+    *leading, cols = data.shape
+    if len(leading) != 1 or not library.has_dense_rows(data):
+        # A slice of a larger tensor is often a matrix with gaps between its rows, which needs no copy.
+        matrix = data.reshape(-1, cols) if len(leading) > 1 and cols > 0 else None
+        data = matrix if matrix is not None and library.has_dense_rows(matrix) else library.dense(data)
+    shape = (*leading, k if 0 <= k <= cols else 0)
+    return _winners("topk", library, [data], shape, k, largest, is_sorted, out_int32, algorithm)
+
+
+def topk(
+    input: Array,
+    k: int,
+    dim: int = -1,
+    largest: bool = True,
+    sorted: bool = True,
+    *,
+    out_int32: bool = False,
+    algorithm: str = "auto",
+) -> TopK[Array]:
+    """The `k` largest or smallest elements along `dim`. Among equals the lower index wins, and NaN is above +inf."""
+    data: Any = input
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(data, torch.Tensor) and (torch.compiler.is_compiling() or data.requires_grad):
+        from lockstep._torch import topk as kernel  # It needs PyTorch.
+    else:
+        kernel, k = topk_of_last_axis, operator.index(k)
+    rank = len(getattr(data, "shape", ()))
+    if dim == -1 and rank > 0:
+        return TopK(*kernel(data, k, largest, sorted, out_int32, algorithm))
+    if rank == 0:
+        library_of(data)
+    dim = axis_within("topk", dim, rank)
+    values, indices = kernel(data.swapaxes(dim, -1), k, largest, sorted, out_int32, algorithm)
+    return TopK(values.swapaxes(dim, -1), indices.swapaxes(dim, -1))
+
+
+def segmented_topk(
+    input: Array,
+    offsets: Array | Sequence[int] | Sequence[Sequence[int]],
+    k: int,
+    largest: bool = True,
+    sorted: bool = True,
+    *,
+    out_int32: bool = False,
+    validate: bool = True,
+    algorithm: str = "auto",
+) -> TopK[Array]:
+    """Top-k within each segment of the flattened input.
+
+    `offsets` has one entry more than there are segments, or is [segments, 2] of begin and end. Indices count from
+    the segment's start. Spare slots hold index -1 and value 0. `validate` waits for the GPU, to raise for bad offsets.
+    """
+    library = library_of(input)
+    data = moved_data("segmented_topk", library, input, input)
+    bounds = operand(library, data, offsets, "offsets", library.dtype("int64"))
+    if dtype_name(bounds.dtype) == "int32":
+        bounds = library.cast(bounds, library.dtype("int64"))
+    segments = max(bounds.shape[0] - (bounds.ndim == 1), 0) if bounds.ndim > 0 else 0
+    k = operator.index(k)
+    return TopK(
+        *_winners(
+            "segmented_topk",
+            library,
+            [data, bounds],
+            (segments, max(k, 0)),
+            k,
+            largest,
+            sorted,
+            out_int32,
+            algorithm,
+            validate,
+        )
+    )
+
+
+def searchsorted(
+    sorted_sequence: Array,
+    input: Array | float | Sequence[float],
+    *,
+    out_int32: bool = False,
+    right: bool = False,
+    side: Literal["left", "right"] | None = None,
+    algorithm: str = "auto",
+) -> Array:
+    """Where each query would go in a table of rank 1, or in its own row of tables with the queries' leading shape."""
+    if side not in (None, "left", "right") or (right and side == "left"):
+        raise ValueError(f'searchsorted: side must be "left" or "right", and agree with right; it is {side!r}')
+    library = library_of(sorted_sequence)
+    table = library.dense(sorted_sequence)
+    queries = operand(library, table, input, "input", table.dtype)
+    index_dtype = "int32" if out_int32 else "int64"
+    positions: Array = library.empty(table, queries.shape, library.dtype(index_dtype))
+    attributes = {"side": int(right or side == "right"), "index_dtype": INDEX_CODES[index_dtype]}
+    call("searchsorted", algorithm, library, [table, queries], [positions], attributes)
+    return positions
+
+
+def bucketize(
+    input: Array, boundaries: Array | Sequence[float], *, validate: bool = True, algorithm: str = "auto"
+) -> Array:
+    """For each value, the int32 count of boundaries that are not above it, as `torch.bucketize(right=True)` counts.
+
+    Boundaries are float32: a list is rounded to that, and an array of another dtype must convert exactly. `validate`
+    waits for the GPU, to raise for boundaries that descend or hold NaN.
+    """
+    library = library_of(input)
+    data = library.dense(input)
+    given = operand(library, data, boundaries, "boundaries", library.dtype("float32"))
+    if given.ndim != 1:
+        raise ValueError("bucketize: the boundaries must be of rank 1")
+    rounded = library.cast(given, library.dtype("float32"))
+    if rounded is not given and bool(((library.cast(rounded, given.dtype) != given) & (rounded == rounded)).any()):
+        raise ValueError("bucketize: the boundaries do not fit float32; convert them first if rounding is fine")
+    buckets: Array = library.empty(data, data.shape, library.dtype("int32"))
+    call("bucketize", algorithm, library, [data, rounded], [buckets], {}, validate)
+    return buckets
+
+
+def concat(tensors: Sequence[Array], dim: int = 0, *, algorithm: str = "auto") -> Array:
+    """Joins any number of tensors along `dim`."""
+    if len(tensors) == 0:
+        raise ValueError("concat: there are no tensors")
+    library = library_of(tensors[0])
+    parts = [moved_data("concat", library, tensors[0], tensor) for tensor in tensors]
+    shape = list(parts[0].shape)
+    dim = axis_within("concat", dim, len(shape))
+    shape[dim] = sum(part.shape[dim] for part in parts if part.ndim > dim)
+    whole: Array = library.empty(parts[0], shape, parts[0].dtype)
+    call("concat", algorithm, library, parts, [whole], {"axis": dim})
+    return whole
+
+
+def split_v(input: Array, size_splits: Sequence[int], dim: int = 0, *, algorithm: str = "auto") -> list[Array]:
+    """Cuts a tensor along `dim` into dense parts of their own. One size may be -1, for the rest."""
+    library = library_of(input)
+    whole = moved_data("split_v", library, input, input)
+    dim = axis_within("split_v", dim, whole.ndim)
+    sizes = [operator.index(size) for size in size_splits]
+    before, extent, after = whole.shape[:dim], whole.shape[dim], whole.shape[dim + 1 :]
+    rest = extent - sum(size for size in sizes if size > 0)
+    # Sizes that the kernel will refuse need no memory.
+    extents = [0 if rest < 0 else max(size, 0) if size != -1 else rest for size in sizes]
+    parts = [library.empty(whole, (*before, size, *after), whole.dtype) for size in extents]
+    call("split_v", algorithm, library, [whole], parts, {"axis": dim, "size_splits": sizes})
+    return parts
+
+
+def dynamic_stitch(
+    indices: Sequence[Any],
+    data: Sequence[Array],
+    *,
+    rows: int | None = None,
+    unique: bool = False,
+    validate: bool = True,
+    algorithm: str = "auto",
+) -> Array:
+    """`output[indices[i]] = data[i]`. The last writer wins, and rows that no index names are zero.
+
+    Without `rows`, it waits for the GPU to find the highest index. `unique` promises that every row is named exactly
+    once. `validate` waits for the GPU, to raise for an index out of range.
+    """
+    if len(data) == 0 or len(indices) != len(data):
+        raise ValueError(f"dynamic_stitch: there are {len(indices)} index tensors and {len(data)} data tensors")
+    library = library_of(data[0])
+    slices = [moved_data("dynamic_stitch", library, data[0], tensor) for tensor in data]
+    places = [operand(library, data[0], tensor, "an index tensor", library.dtype("int64")) for tensor in indices]
+    if rows is None:
+        rows = max([-1, *(int(tensor.max()) for tensor in places if 0 not in tensor.shape)]) + 1
+    shape = (max(operator.index(rows), 0), *slices[0].shape[places[0].ndim :])
+    output: Array = library.empty(slices[0], shape, slices[0].dtype)
+    call(
+        "dynamic_stitch", algorithm, library, places + slices, [output], {"rows": rows, "unique": int(unique)}, validate
+    )
+    return output
+
+
+def dynamic_partition(
+    input: Array, partitions: Array | Sequence[int], num_partitions: int, *, algorithm: str = "auto"
+) -> list[Array]:
+    """The slices of each partition, in input order, as views of one buffer. It waits for the GPU to size them."""
+    library = library_of(input)
+    data = moved_data("dynamic_partition", library, input, input)
+    ids = operand(library, data, partitions, "partitions", library.dtype("int64"))
+    count = operator.index(num_partitions)
+    stacked = library.empty(data, (ids.reshape(-1).shape[0], *data.shape[ids.ndim :]), data.dtype)
+    offsets = library.empty(data, (count + 1 if 0 < count < 2**31 else 1,), library.dtype("int64"))
+    call("dynamic_partition", algorithm, library, [data, ids], [stacked, offsets], {"num_partitions": count}, True)
+    return [stacked[begin:end] for begin, end in itertools.pairwise(offsets.tolist())]
+
+
+def where(input: Array, *, algorithm: str = "auto") -> Array:
+    """The int64 coordinates [count, rank] of the elements that are not zero. It waits for the GPU to count them."""
+    library = library_of(input)
+    mask = library.dense(input)
+    count = library.empty(mask, (), library.dtype("int64"))
+
+    def find(capacity: int) -> Array:
+        coordinates: Array = library.empty(mask, (capacity, mask.ndim), count.dtype)
+        call("where", algorithm, library, [mask], [coordinates, count], {"capacity": capacity})
+        return coordinates
+
+    find(0)
+    return find(int(count))

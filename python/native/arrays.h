@@ -1,0 +1,26 @@
+// Between DLPack arrays and the tensors of the plugin interface.
+#pragma once
+
+#include <lockstep/plugin.h>
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <string>
+
+namespace lockstep::python {
+
+namespace nb = nanobind;
+
+/// Keeps an array's memory alive.
+using Array = nb::ndarray<nb::ro>;
+
+/// From a DLPack capsule, or an object that gives one. It never copies.
+Array import_array(nb::handle object);
+
+/// Points into `array`. Only its rows may have gaps between them.
+lockstep_tensor as_tensor(const Array& array);
+
+/// An array of `library` ("numpy", "torch" or "cupy") over memory that the caller keeps alive.
+nb::object view(const lockstep_tensor& tensor, const std::string& library, bool on_gpu);
+
+}  // namespace lockstep::python

@@ -1,0 +1,70 @@
+// The extension module lockstep._native. lockstep/_native.pyi describes it.
+#include <lockstep/status.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <bit>
+#include <cstdio>
+
+#include "harness/cases/case_file.h"
+#include "harness/cli/worker_command.h"
+#include "harness/operations/operation.h"
+#include "harness/support/version.h"
+#include "python/native/callables.h"
+#include "python/native/operations.h"
+
+namespace lockstep::python {
+namespace {
+
+using namespace harness;
+
+void serve(nb::handle load) {
+  const nb::gil_scoped_release unlocked;
+  cli::worker_command([load](const std::string& path, lockstep_backend backend) {
+    return find_callables(load, path, backend);
+  });
+  std::fflush(nullptr);
+}
+
+nb::object view_of(std::uintptr_t address, const std::string& dtype, const std::vector<std::int64_t>& shape,
+                   std::int64_t row_stride, const std::string& library, bool on_gpu) {
+  return view({std::bit_cast<void*>(address), static_cast<std::int32_t>(parse_dtype(dtype)),
+               static_cast<std::int32_t>(shape.size()), shape.data(), row_stride},
+              library, on_gpu);
+}
+
+std::vector<std::string> dtype_names() {
+  std::vector<std::string> names(kDTypeCount);
+  for (int code = 0; code < kDTypeCount; ++code) names[code] = name_of(static_cast<DType>(code));
+  return names;
+}
+
+void translate_bad_input(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const BadInput& error) {
+    PyErr_SetString(PyExc_ValueError, error.what());
+  }
+}
+
+}  // namespace
+}  // namespace lockstep::python
+
+NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
+  using namespace lockstep;
+  using namespace lockstep::python;
+  nb::register_exception_translator(translate_bad_input);
+  module.attr("VERSION") = harness::version();
+  module.attr("DTYPES") = dtype_names();
+  module.def("call", call, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+             nb::arg());
+  module.def("device_status_message",
+             [](std::int32_t status) { return message_of(static_cast<DeviceStatus>(status)); });
+  module.def("serve", serve);
+  module.def("view", view_of);
+  module.def("check_declaration", [](const std::string& op, const std::string& json) {
+    harness::parse_declaration(harness::find_operation(op), json);
+  });
+  module.def("check_case",
+             [](const std::string& line, const std::string& folder) { harness::parse_case(line, folder); });
+}

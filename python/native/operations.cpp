@@ -1,0 +1,147 @@
+#include "python/native/operations.h"
+
+#include <bit>
+#include <stdexcept>
+#include <vector>
+
+#include "harness/plugin/implementation.h"
+
+#ifdef LOCKSTEP_WITH_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
+namespace lockstep::python {
+namespace {
+
+/// Makes an array's GPU the current one for as long as it lives.
+class DeviceScope {
+ public:
+  explicit DeviceScope([[maybe_unused]] int device) {
+#ifdef LOCKSTEP_WITH_CUDA
+    if (int current = 0; device >= 0 && cudaGetDevice(&current) == cudaSuccess && current != device) {
+      cudaSetDevice(device);
+      previous_ = current;
+    }
+#endif
+  }
+
+  ~DeviceScope() {
+#ifdef LOCKSTEP_WITH_CUDA
+    if (previous_ >= 0) cudaSetDevice(previous_);
+#endif
+  }
+
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+
+ private:
+  [[maybe_unused]] int previous_ = -1;
+};
+
+/// A call's arrays, which must all lie on one device.
+class Operands {
+ public:
+  explicit Operands(std::size_t count) { arrays_.reserve(count); }
+
+  lockstep_tensor add(nb::handle object) {
+    const Array& array = arrays_.emplace_back(import_array(object));
+    if (gpu_of(array) != gpu()) throw nb::value_error("the arrays lie on different devices");
+    return as_tensor(array);
+  }
+
+  /// -1 for host memory.
+  [[nodiscard]] int gpu() const { return gpu_of(arrays_.front()); }
+
+ private:
+  static int gpu_of(const Array& array) {
+    const int type = array.device_type();
+    if (type == nb::device::cuda::value || type == nb::device::cuda_managed::value) return array.device_id();
+    if (type == nb::device::cpu::value || type == nb::device::cuda_host::value) return -1;
+    throw nb::type_error("the array lies neither on a CUDA device nor in host memory");
+  }
+
+  std::vector<Array> arrays_;
+};
+
+class Attributes {
+ public:
+  explicit Attributes(const nb::dict& attributes) {
+    values_.reserve(8);
+    all_.reserve(attributes.size());
+    for (const auto& [name, value] : attributes) {
+      const std::size_t first = values_.size();
+      if (nb::isinstance<nb::list>(value)) {
+        for (const nb::handle item : value) add(name, item);
+      } else {
+        add(name, value);
+      }
+      all_.push_back({nb::borrow<nb::str>(name).c_str(), nullptr, values_.size() - first});
+    }
+    for (const std::int64_t* next = values_.data(); lockstep_attribute & attribute : all_) {
+      attribute.values = next;
+      next += attribute.count;
+    }
+  }
+
+  [[nodiscard]] const std::vector<lockstep_attribute>& all() const { return all_; }
+
+ private:
+  void add(nb::handle name, nb::handle value) {
+    if (!nb::try_cast(value, values_.emplace_back()))
+      throw nb::value_error(
+          nb::str("{} must be an integer of up to 64 bits, not {!r}").format(name, value).c_str());
+  }
+
+  std::vector<std::int64_t> values_;
+  std::vector<lockstep_attribute> all_;
+};
+
+const lockstep_implementation& kernels_for(bool on_gpu) {
+  const lockstep_implementation* kernels =
+      harness::find_implementation("lockstep", on_gpu ? LOCKSTEP_BACKEND_CUDA : LOCKSTEP_BACKEND_HOST);
+  if (kernels == nullptr)
+    throw std::runtime_error("this lockstep was built without nvcc, and takes arrays in host memory only");
+  return *kernels;
+}
+
+}  // namespace
+
+nb::object call(const char* op, const char* algorithm, const nb::list& inputs, const nb::list& outputs,
+                const nb::dict& attributes, nb::handle status, std::uintptr_t stream, nb::handle allocate) {
+  Operands operands(inputs.size() + outputs.size() + 2);
+  std::vector<lockstep_tensor> tensors;
+  tensors.reserve(inputs.size() + outputs.size());
+  for (const nb::list* arrays : {&inputs, &outputs}) {
+    for (const nb::handle array : *arrays) tensors.push_back(operands.add(array));
+  }
+  const Attributes attrs(attributes);
+  lockstep_call raw{};
+  raw.op = op;
+  raw.algorithm = algorithm;
+  raw.inputs = tensors.data();
+  raw.input_count = inputs.size();
+  raw.outputs = tensors.data() + inputs.size();
+  raw.output_count = outputs.size();
+  raw.attributes = attrs.all().data();
+  raw.attribute_count = attrs.all().size();
+  raw.stream = std::bit_cast<void*>(stream);
+  if (!status.is_none()) raw.device_status = static_cast<std::int32_t*>(operands.add(status).data);
+
+  const DeviceScope scope(operands.gpu());
+  const lockstep_implementation& kernels = kernels_for(operands.gpu() >= 0);
+  lockstep_reply reply{};
+  lockstep_result result = kernels.plan(kernels.context, &raw, &reply);
+  if (result == LOCKSTEP_OK) {
+    raw.workspace_bytes = reply.workspace_bytes;
+    if (reply.workspace_bytes > 0) raw.workspace = operands.add(allocate(reply.workspace_bytes)).data;
+    const nb::gil_scoped_release unlocked;
+    result = kernels.run(kernels.context, &raw, &reply);
+  }
+  if (result == LOCKSTEP_OK) return nb::none();
+  const std::string cause = std::string(op) + ": " + reply.message;
+  if (result == LOCKSTEP_UNSUPPORTED) return nb::str(cause.c_str());
+  if (result == LOCKSTEP_REJECTED) throw nb::value_error(cause.c_str());
+  throw std::runtime_error(cause);
+}
+
+}  // namespace lockstep::python

@@ -1,0 +1,104 @@
+"""The nine operations, on each library's arrays."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import lockstep
+
+SCORES = np.random.default_rng(1).integers(-9, 9, (5, 6, 40)).astype(np.float32)
+VIEWS = {
+    "whole": lambda x: x,
+    "gaps between rows": lambda x: x[:, :, 3:30],
+    "gaps between matrices": lambda x: x[:, 1:5],
+    "gaps between columns": lambda x: x[:, :, ::2],
+    "transposed": lambda x: x.swapaxes(0, 2),
+    "matrix": lambda x: x[:, 2, 5:],
+    "vector": lambda x: x[1, 2, ::3],
+}
+
+
+@pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
+@pytest.mark.parametrize("dim", [0, -1])
+@pytest.mark.parametrize("largest", [True, False])
+def test_topk_takes_any_axis_and_layout(arrays, view, dim, largest):
+    there, back = arrays
+    data, host = view(there(SCORES)), view(SCORES)
+    values, indices = lockstep.topk(data, 3, dim, largest)
+    expected = np.take(np.argsort(-host if largest else host, axis=dim, kind="stable"), range(3), dim)
+    assert type(values) is type(indices) is type(data)
+    assert_array_equal(back(indices), expected, strict=True)
+    assert_array_equal(back(values), np.take_along_axis(host, expected, dim), strict=True)
+
+
+def test_topk_takes_numpys_odd_arrays():
+    assert lockstep.topk(np.arange(5)[::-1], 1).indices.tolist() == [0]
+    assert lockstep.topk(np.array([[1, 256]], ">i4"), 1).values.tolist() == [[256]]
+    assert lockstep.topk(np.broadcast_to(np.array([1.0, 3.0]), (2, 2)), 1).indices.tolist() == [[1], [1]]
+    assert lockstep.topk(np.arange(6.0).reshape(2, 3)[::-1], 1).values.tolist() == [[5], [2]]
+    assert lockstep.topk(np.zeros((2, 0, 3)), 2).values.shape == (2, 0, 2)
+
+
+def test_the_other_operations(arrays):
+    there, back = arrays
+    data = there([4.0, 1, 7, 2, 9])
+    assert back(lockstep.segmented_topk(data, [0, 1, 5], 2).indices).tolist() == [[0, -1], [3, 1]]
+    assert back(lockstep.searchsorted(there([1, 2, 2, 5]), [2, 6], right=True)).tolist() == [3, 4]
+    assert back(lockstep.searchsorted(there([1.0, 2]), 2)).tolist() == 1
+    assert back(lockstep.bucketize(there([1, 2, 3]), [1.5, 3])).tolist() == [0, 1, 2]
+    assert back(lockstep.concat([there([[1], [2]]), there([[3, 4], [5, 6]]).T], -1)).tolist() == [[1, 3, 5], [2, 4, 6]]
+    assert [back(part).tolist() for part in lockstep.split_v(data, [1, -1, 0])] == [[4], [1, 7, 2, 9], []]
+    assert back(lockstep.dynamic_stitch([[3, 0], [0]], [data[:2], data[4:]])).tolist() == [9, 0, 0, 4]
+    parts = lockstep.dynamic_partition(data, [2, 0, 2, 0, 0], 3)
+    assert [back(part).tolist() for part in parts] == [[1, 2, 9], [], [4, 7]]
+    assert back(lockstep.where(there([[0.0, np.nan], [-0.0, 1]]))).tolist() == [[0, 1], [1, 1]]
+
+
+ADAPTERS = {
+    "topk": lambda x, k, largest, sorted: lockstep.topk(x, k, -1, largest, sorted),
+    "segmented_topk": lambda x, offsets, k, largest, sorted: lockstep.segmented_topk(x, offsets, k, largest, sorted),
+    "searchsorted": lambda table, queries, side: lockstep.searchsorted(table, queries, side=side),
+    "bucketize": lambda x, boundaries: lockstep.bucketize(x, boundaries),
+    "concat": lambda *parts, axis: lockstep.concat(parts, axis),
+    "split_v": lambda x, axis, size_splits: lockstep.split_v(x, size_splits, axis),
+    "dynamic_stitch": lambda *x, rows, unique: lockstep.dynamic_stitch(
+        x[: len(x) // 2], x[len(x) // 2 :], rows=rows, unique=unique
+    ),
+    "dynamic_partition": lambda x, ids, num_partitions: lockstep.dynamic_partition(x, ids, num_partitions),
+    "where": lambda mask: lockstep.where(mask),
+}
+
+
+@pytest.mark.parametrize("op", ADAPTERS)
+@pytest.mark.parametrize("array", ["numpy", "torch", "cupy"])
+def test_operations_keep_the_contract(op, array):
+    pytest.importorskip(array)
+    assert lockstep.check(op, ADAPTERS[op], array=array, strict=True, cases=150, max_elements=2000).passed > 100
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "cause"),
+    [
+        (lambda x: lockstep.topk(x, 10**15), ValueError, "k is above the row's length"),
+        (lambda x: lockstep.topk(x, 10**30), ValueError, "k must be an integer of up to 64 bits"),
+        (lambda x: lockstep.topk(x, -1), ValueError, "k is negative"),
+        (lambda x: lockstep.topk(x, 1.5), TypeError, "integer"),
+        (lambda x: lockstep.topk(x, 1, 1), ValueError, "axis 1 is out of range"),
+        (lambda x: lockstep.topk([1, 2], 1), TypeError, "not list"),
+        (lambda x: lockstep.topk(x > 0, 1), ValueError, "dtype"),
+        (lambda x: lockstep.topk(x, 1, algorithm="warp"), lockstep.Unsupported, "warp takes rows of up to"),
+        (lambda x: lockstep.topk(x, 1, algorithm="best"), ValueError, "no algorithm"),
+        (lambda x: lockstep.segmented_topk(x, [0, 999], 1), ValueError, "outside the data"),
+        (lambda x: lockstep.segmented_topk(x, [0, 1.5], 1), ValueError, "does not fit int64"),
+        (lambda x: lockstep.bucketize(x, [2, 1]), ValueError, "descend"),
+        (lambda x: lockstep.bucketize(x, x[:2] / 3), ValueError, "do not fit float32"),
+        (lambda x: lockstep.searchsorted(x, x > 0), ValueError, "differ in dtype"),
+        (lambda x: lockstep.split_v(x, [1, 10**12]), ValueError, "add up"),
+        (lambda x: lockstep.concat([x, x[None]]), ValueError, "shapes differ"),
+        (lambda x: lockstep.dynamic_stitch([[-1]], [x[:1]]), ValueError, "an index is negative"),
+        (lambda x: lockstep.dynamic_partition(x[:1], [2], 2), ValueError, "partition id"),
+    ],
+)
+def test_errors_name_their_cause(arrays, call, error, cause):
+    with pytest.raises(error, match=cause):
+        call(arrays[0](np.arange(600.0)))

@@ -1,0 +1,90 @@
+import csv
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from lockstep.report import write_report
+
+HEADER = [
+    "workload",
+    "op",
+    "dtype",
+    "params",
+    "implementation",
+    "algorithm",
+    "chosen",
+    "device",
+    "status",
+    "median_us",
+    "floor_us",
+]
+
+
+def save(name, rows, **dialect):
+    with Path(name).open("w", newline="", encoding="utf-8-sig") as stream:
+        csv.writer(stream, **dialect).writerows([HEADER, *rows])
+    return name
+
+
+def topk_rows():
+    for cols in (256, 1024, 4096, 16384):
+        for k in (1, 8, 64, 256):
+            times = {"heap": 2 * k, "sort": 32}
+            choices = {"heap": "heap", "sort": "sort", "auto": min(times, key=times.get), "classic": "sort"}
+            for algorithm, chosen in choices.items():
+                yield (
+                    f"{cols}-{k}",
+                    "topk",
+                    "float32",
+                    f"cols={cols} k={k}",
+                    "lockstep",
+                    algorithm,
+                    chosen,
+                    "a card",
+                    "ok",
+                    times[chosen],
+                    1,
+                )
+
+
+def test_a_grid_gives_curves_maps_and_what_the_rules_cost():
+    page = write_report([save("a.csv", topk_rows(), delimiter=";")], "out").read_text()
+    assert {path.name for path in Path("out").iterdir()} == {
+        "index.html",
+        "scorecard.png",
+        "winners.png",
+        "crossover.png",
+    }
+    # The classic rule loses 16 times at k = 1 and twice at k = 8, so the mean is the fourth root of 32.
+    assert re.search(r">classic<.*>16<.*>2\.38<.*>16\.00<", page)
+    assert re.search(r">auto<.*>16<.*>1\.00<.*>1\.00<", page)
+    assert set(re.findall(r'(?:src|href)="(.)', page)) == {"d", "#"}, "the page must be self-contained"
+
+
+def test_names_stay_text():
+    names = ["<b>x", "=1+1", "$\\frac$", "{{ 7 * 7 }}"]
+    rows = [(name, "topk", "int8", "cols=9 k=1", "<i>y", "auto", "", "<u>z", "ok", 5, 1) for name in names]
+    rows.append(("<script>", "topk", "int8", "cols=9 k=1", "lockstep", "auto", "", "<u>z", "wrong", "", ""))
+    page = write_report([save("a.csv", rows)], "out").read_text()
+    assert not re.search("<(b|i|u|script)>", page)
+    for text in ("&lt;b&gt;x", "=1+1", "$\\frac$", "{{ 7 * 7 }}", "&lt;script&gt;"):
+        assert f"<td>{text}</td>" in page
+
+
+@pytest.mark.parametrize(("suite", "image"), [("sizes", "sizes.png"), ("shared-memory", "shared-memory.png")])
+def test_a_sweep_is_drawn_and_marked_as_emulated(command, suite, image):
+    command("bench", "--backend=host", "--op=concat", "--suite", suite, "--out=sweep.csv")
+    assert "say nothing of a GPU" in write_report(["sweep.csv"], "out").read_text()
+    assert Path("out", image).read_bytes().startswith(b"\x89PNG")
+
+
+def test_bad_input_exits_2_and_writes_nothing():
+    save("a.csv", [("a", "topk", "int8", "k=1", "lockstep", "auto", "", "x", "ok", "fast", 1)])
+    result = subprocess.run(
+        [sys.executable, "-m", "lockstep.report", "a.csv", "--out=out"], capture_output=True, text=True
+    )
+    assert (result.returncode, "a.csv:2: median_us must be a number" in result.stderr) == (2, True)
+    assert not Path("out").exists()
