@@ -1,5 +1,8 @@
 lockstep_add_plugin(argmax_emulated EMULATED argmax_plugin.cu)
 
+add_executable(own_policy own_policy.cpp)
+target_link_libraries(own_policy PRIVATE lockstep::emulated_kernels)
+
 if(LOCKSTEP_WITH_CUDA)
   lockstep_add_plugin(argmax_gpu argmax_plugin.cu)
 

@@ -1,4 +1,4 @@
-// A top-1 kernel with a planted bug, and the plugin that lets lockstep find it. docs/plugins.md walks through
+// A top-1 kernel with a planted bug, and the plugin that lets lockstep find it. docs/testing.md walks through
 // it. The kernel is written on kernels/simt so that it runs without a GPU too; plain CUDA works the same way.
 #include <cfloat>
 #include <lockstep/plugin.hpp>

@@ -25,8 +25,12 @@ lockstep_test(command_tests SOURCES command/*_test.cpp LIBRARIES lockstep_genera
 add_dependencies(command_tests lockstep_command lockstep_mutants lockstep_own_plugin faulty_plugin argmax_emulated)
 add_subdirectory(habits)
 
+add_test(NAME Example.OwnPolicy COMMAND own_policy)
+set_tests_properties(Example.OwnPolicy PROPERTIES PASS_REGULAR_EXPRESSION "^heap\n$")
+
 if(LOCKSTEP_WITH_CUDA)
   add_subdirectory(gpu)
+  add_test(NAME Package.BuildsOnlyTheKernelsAsASubproject COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/subproject.sh)
   add_test(NAME Example.CallTopk COMMAND call_topk)
   set_tests_properties(Example.CallTopk PROPERTIES PASS_REGULAR_EXPRESSION "^1 3\n2 3\n$" SKIP_REGULAR_EXPRESSION "no usable GPU")
 endif()

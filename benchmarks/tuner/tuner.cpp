@@ -10,6 +10,8 @@ namespace lockstep::benchmarks {
 namespace {
 
 constexpr int kFolds = 10;
+/// Further folds would cost time, and hardly change the figures.
+constexpr std::size_t kEnoughUnseenShapes = 2000;
 
 int fold_of(const TunedShape& shape) {
   const std::uint64_t hash =
@@ -55,10 +57,11 @@ void add_loss(std::vector<TimeLost>& losses, const std::string& rule, const std:
 }  // namespace
 
 TunedRule tune(const TuningData& data, std::size_t max_leaves) {
-  // The last tree is fitted to every shape. One that has no shapes stays without a ranking.
+  // The last tree is fitted to every shape. One that is not fitted has no ranking, and judges no shape.
   std::vector<Tree> trees(kFolds + 1);
 #pragma omp parallel for schedule(dynamic)
   for (int left_out = 0; left_out <= kFolds; ++left_out) {
+    if (left_out < kFolds && left_out * data.shapes.size() / kFolds >= kEnoughUnseenShapes) continue;
     std::vector<const TunedShape*> shapes;
     for (const TunedShape& shape : data.shapes) {
       if (fold_of(shape) != left_out) shapes.push_back(&shape);

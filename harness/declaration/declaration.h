@@ -1,4 +1,4 @@
-// What an implementation promises for one operation. The defaults are the contract; docs/plugins.md gives
+// What an implementation promises for one operation. The defaults are the contract; docs/testing.md gives
 // the JSON that departs from them.
 #pragma once
 

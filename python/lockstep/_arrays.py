@@ -3,7 +3,8 @@
 import contextlib
 import functools
 import importlib
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,9 @@ class NumPy:
 
     def __init__(self) -> None:
         self.module: Any = importlib.import_module(self.name)
-        self.array_type: type = self._array_type()
-
-    def _array_type(self) -> Any:
-        return self.module.ndarray
+        self.array_type: type = np.ndarray
+        # To what the extension module takes.
+        self.export: Callable[[Any], Any] = lambda array: array
 
     def dtype(self, name: str) -> Any:
         return np.dtype(name)
@@ -56,10 +56,6 @@ class NumPy:
             and between_rows % matrix.itemsize == 0
         )
 
-    def export(self, array: Any) -> Any:
-        """What the extension module takes."""
-        return array
-
     def stream(self, like: Any) -> int:
         return 0
 
@@ -72,6 +68,12 @@ class NumPy:
 
 class CuPy(NumPy):
     name = "cupy"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.array_type = self.module.ndarray
+        # -1 asks for no synchronisation, since the kernels go on the array's own stream.
+        self.export = operator.methodcaller("__dlpack__", stream=-1)
 
     def empty(self, like: Any, shape: Sequence[int], dtype: Any) -> Any:
         with like.device:
@@ -87,10 +89,6 @@ class CuPy(NumPy):
     def dense(self, array: Any) -> Any:
         return array if array.flags.c_contiguous else array.copy(order="C")
 
-    def export(self, array: Any) -> Any:
-        # -1 asks for no synchronisation, since the kernels go on the array's own stream.
-        return array.__dlpack__(stream=-1)
-
     def stream(self, like: Any) -> int:
         return int(self.module.cuda.get_current_stream(like.device.id).ptr)
 
@@ -101,14 +99,18 @@ class CuPy(NumPy):
 class Torch(NumPy):
     name = "torch"
 
-    def _array_type(self) -> Any:
-        return self.module.Tensor
+    def __init__(self) -> None:
+        super().__init__()
+        self.array_type = self.module.Tensor
+        # Several times quicker than `__dlpack__`, which also refuses tensors that need a gradient.
+        self.export = self.module.utils.dlpack.to_dlpack
 
     def dtype(self, name: str) -> Any:
         return getattr(self.module, name)
 
     def empty(self, like: Any, shape: Sequence[int], dtype: Any) -> Any:
-        return like.new_empty(shape, dtype=dtype)
+        # PyTorch parses separate sizes faster than a tuple of them.
+        return like.new_empty(*shape, dtype=dtype) if shape else like.new_empty((), dtype=dtype)
 
     def empty_on(self, on_gpu: bool, shape: Sequence[int], dtype: Any) -> Any:
         return self.module.empty(shape, dtype=dtype, device="cuda" if on_gpu else "cpu")
@@ -129,11 +131,7 @@ class Torch(NumPy):
         return array.contiguous().resolve_conj().resolve_neg()
 
     def has_dense_rows(self, matrix: Any) -> bool:
-        return bool(matrix.stride(1) == 1 and not matrix.is_neg())
-
-    def export(self, array: Any) -> Any:
-        # Several times quicker than `__dlpack__`, which also refuses tensors that need a gradient.
-        return self.module.utils.dlpack.to_dlpack(array)
+        return bool((matrix.is_contiguous() or matrix.stride(1) == 1) and not matrix.is_neg())
 
     def stream(self, like: Any) -> int:
         return int(self.module._C._cuda_getCurrentRawStream(like.get_device())) if like.is_cuda else 0
@@ -153,18 +151,19 @@ def library_named(name: str) -> Library:
     return {"numpy": NumPy, "torch": Torch, "cupy": CuPy}[name]()
 
 
-@functools.cache
-def _library_of_type(kind: type) -> Library:
-    for base in kind.__mro__:
-        name = base.__module__.partition(".")[0]
-        if name in LIBRARY_NAMES and issubclass(kind, library_named(name).array_type):
-            return library_named(name)
-    raise TypeError(f"expected a PyTorch, CuPy or NumPy array, not {kind.__qualname__}")
+_by_type: dict[type, Library] = {}
 
 
 def library_of(array: Any) -> Library:
-    kind: type = type(array)
-    return _library_of_type(kind)
+    kind = type(array)
+    if kind not in _by_type:
+        names = (base.__module__.partition(".")[0] for base in kind.__mro__)
+        libraries = (library_named(name) for name in names if name in LIBRARY_NAMES)
+        found = next((library for library in libraries if isinstance(array, library.array_type)), None)
+        if found is None:
+            raise TypeError(f"expected a PyTorch, CuPy or NumPy array, not {kind.__qualname__}")
+        _by_type[kind] = found
+    return _by_type[kind]
 
 
 def dtype_name(dtype: Any) -> str:

@@ -72,16 +72,14 @@ def topk(
     """The `k` largest or smallest elements along `dim`. Among equals the lower index wins, and NaN is above +inf."""
     data: Any = input
     torch = sys.modules.get("torch")
-    if torch is not None and isinstance(data, torch.Tensor) and (torch.compiler.is_compiling() or data.requires_grad):
-        from lockstep._torch import topk as kernel  # It needs PyTorch.
+    if torch is not None and isinstance(data, torch.Tensor) and (data.requires_grad or torch.compiler.is_compiling()):
+        from lockstep._torch import topk as kernel
     else:
+        library_of(data)  # It raises for anything but an array.
         kernel, k = topk_of_last_axis, operator.index(k)
-    rank = len(getattr(data, "shape", ()))
-    if dim == -1 and rank > 0:
+    if dim == -1 and data.ndim > 0:
         return TopK(*kernel(data, k, largest, sorted, out_int32, algorithm))
-    if rank == 0:
-        library_of(data)
-    dim = axis_within("topk", dim, rank)
+    dim = axis_within("topk", dim, data.ndim)
     values, indices = kernel(data.swapaxes(dim, -1), k, largest, sorted, out_int32, algorithm)
     return TopK(values.swapaxes(dim, -1), indices.swapaxes(dim, -1))
 

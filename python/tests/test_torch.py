@@ -1,6 +1,8 @@
 """What only PyTorch has: gradients, compilation, streams and graphs."""
 
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -84,3 +86,13 @@ def test_the_triton_example_has_its_bug_and_no_other(command, root, monkeypatch,
     assert "out of range" in command(*fuzz, example, status=1)
     (tmp_path / "mended.py").write_text(example.read_text().replace("other=0.0", 'other=-float("inf")'))
     command(*fuzz, "mended.py")
+
+
+def test_a_triton_kernel_in_a_script_reaches_the_worker(root, tmp_path):
+    pytest.importorskip("triton")
+    source = (root / "examples/python/triton_argmax.py").read_text()
+    check = 'lockstep.check("topk", argmax.function, array="torch", k=1, returns="indices", rows=1, cols=range(1, 9))'
+    (tmp_path / "script.py").write_text(source + check)
+    environment = os.environ | ({"TRITON_INTERPRET": "1"} if DEVICE == "cpu" else {})
+    result = subprocess.run([sys.executable, "script.py"], env=environment, capture_output=True, text=True)
+    assert "out of range" in result.stderr

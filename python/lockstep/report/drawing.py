@@ -8,6 +8,7 @@ from typing import Any
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from PIL import Image
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # Names are users' text, and may hold dollar signs.
@@ -94,6 +95,10 @@ def new_figure(width: float, height: float) -> Figure:
 
 
 def picture(figure: Figure, name: str, caption: str) -> Picture:
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=100, metadata={"Software": None})
+    full, png = io.BytesIO(), io.BytesIO()
+    figure.savefig(full, format="tiff", dpi=100)
+    # A palette makes the page a third of the size.
+    Image.open(full).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
+        png, "png"
+    )
     return Picture(name, caption, png.getvalue())

@@ -1,4 +1,4 @@
-/* The interface behind which everything that lockstep checks or times sits. docs/plugins.md lists the
+/* The interface behind which everything that lockstep checks or times sits. docs/testing.md lists the
  * tensors and attributes of each operation. Later versions only add members at the ends of the structs. */
 #ifndef LOCKSTEP_PLUGIN_H_
 #define LOCKSTEP_PLUGIN_H_
