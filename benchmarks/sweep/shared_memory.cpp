@@ -34,12 +34,12 @@ Sizes counts_across_thresholds(std::int64_t item_bytes, const SuiteContext& cont
 
 /// `binary_shared` against `binary`. Copying the table pays only if enough queries follow.
 void add_tables(std::vector<Workload>& workloads, const SuiteContext& context) {
-  for (const std::int64_t queries : context.emulated() ? Sizes{1024} : Sizes{1 << 14, 1 << 19, 1 << 24}) {
+  for (const std::int64_t queries : context.emulated() ? Sizes{1024} : Sizes{1 << 14, 1 << 19, 1 << 23}) {
     Line{"searchsorted", "float32", fmt::format("queries={}", queries), "table"}.add_to(
         workloads, counts_across_thresholds(4, context));
     Line{"bucketize", "float32", fmt::format("count={}", queries), "boundaries"}.add_to(
         workloads, counts_across_thresholds(4, context));
-    if (queries != 1 << 24) continue;
+    if (queries != 1 << 23) continue;
     Line{"searchsorted", "int64", fmt::format("queries={}", queries), "table"}.add_to(
         workloads, counts_across_thresholds(8, context));
   }

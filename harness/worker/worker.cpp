@@ -12,6 +12,10 @@ namespace {
 
 constexpr double kSecondsToExit = 30;
 
+std::string or_success(const std::string& ending) {
+  return ending.empty() ? "exit status 0" : ending;
+}
+
 void throw_if_error(const Json& message) {
   if (message.contains("bad_input")) throw BadInput("{}", message["bad_input"].get<std::string>());
   if (message.contains("machine_failure"))
@@ -50,7 +54,8 @@ void Worker::start() {
   process->channel().send(to_line(options_));
   const auto line = process->channel().receive();
   if (!line)
-    throw MachineFailure("the worker ended while it was starting, with {}", process->stop(kSecondsToExit));
+    throw MachineFailure("the worker ended while it was starting, with {}",
+                         or_success(process->stop(kSecondsToExit)));
   const Json greeting = Json::parse(*line);
   throw_if_error(greeting);
   greeting["device"].get_to(device_);
@@ -83,9 +88,9 @@ std::optional<Finding> Worker::request(const Json& message, const std::function<
   if (hung)
     return Finding{Fault::Hang, fmt::format("no answer within {:.3g} s", progress.allowed_seconds()),
                    algorithm};
-  if (algorithm.empty()) throw MachineFailure("the worker ended outside the tested code, with {}", ending);
-  return Finding{Fault::Crash, "the process ended with " + (ending.empty() ? "exit status 0" : ending),
-                 algorithm};
+  if (algorithm.empty())
+    throw MachineFailure("the worker ended outside the tested code, with {}", or_success(ending));
+  return Finding{Fault::Crash, "the process ended with " + or_success(ending), algorithm};
 }
 
 Verdict Worker::check(const Case& test_case, const std::string& declaration) {

@@ -1,10 +1,7 @@
-"""Runs in a worker: loads a file of Python functions, and calls them as the harness asks."""
+"""Runs in a worker, and calls Python functions as the harness asks."""
 
 import contextlib
-import functools
-import importlib.util
 import json
-import sys
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +13,7 @@ import numpy as np
 from lockstep import _native
 from lockstep._arrays import Library, library_named
 from lockstep._forms import BadResult, Buffer, promised_outputs, simplified, store
-from lockstep._kernel import ATTRIBUTES, Kernel, Unsupported
+from lockstep._kernel import Kernel, Unsupported
 
 # Of lockstep_result, in plugin.h.
 _OK, _UNSUPPORTED, _RAISED = 0, 2, 5
@@ -132,7 +129,7 @@ class Bridge:
             action()
         except BaseException as error:  # Even sys.exit() in tested code is a finding.
             self._call = None
-            cause = str(error) if isinstance(error, Unsupported | BadResult) else _describe(error)
+            cause = str(error) if isinstance(error, Unsupported | BadResult) else describe_error(error)
             # The reply holds 255 bytes, and must not end within a character.
             cause = cause.encode(errors="replace")[:255].decode(errors="ignore")
             return _UNSUPPORTED if isinstance(error, Unsupported) else _RAISED, cause
@@ -152,7 +149,7 @@ def _decode(library: Library, name: str, values: list[int]) -> Any:
     return values[0]
 
 
-def _describe(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """With the innermost place that is in the user's own code."""
     frames = traceback.extract_tb(error.__traceback__)
     ours = str(Path(__file__).parent)
@@ -163,49 +160,3 @@ def _describe(error: BaseException) -> str:
     ]
     place = f" at {Path(own[-1].filename).name}:{own[-1].lineno}" if own else ""
     return f"{type(error).__name__}{place}: {' '.join(str(error).split())}"
-
-
-@functools.cache
-def _load_kernels(path: str) -> tuple[str, list[Kernel]]:
-    file = Path(path).absolute()
-    specification = importlib.util.spec_from_file_location(f"_lockstep_tested_{len(sys.modules)}", file)
-    if specification is None or specification.loader is None or not file.is_file():
-        raise ValueError("there is no such Python file")
-    module = sys.modules[specification.name] = importlib.util.module_from_spec(specification)
-    sys.path.insert(0, str(file.parent))
-    try:
-        specification.loader.exec_module(module)
-        members = vars(module)
-        kernels = list(dict.fromkeys(value for value in members.values() if isinstance(value, Kernel)))
-        kernels += [
-            Kernel(op, members[op])
-            for op in ATTRIBUTES
-            if callable(members.get(op))
-            and not isinstance(members[op], Kernel)
-            and all(kernel.op != op for kernel in kernels)
-        ]
-        for kernel in kernels:
-            library_named(kernel.array)
-    except BaseException as error:
-        raise ValueError(_describe(error)) from error
-
-    if not kernels:
-        raise ValueError("it has no function named after an operation, and none marked with @lockstep.implements")
-    for first, second in ((a, b) for a in kernels for b in kernels if a is not b and a.op == b.op):
-        if first.algorithm == second.algorithm:
-            raise ValueError(
-                f"two functions for {first.op} are both the algorithm {first.algorithm!r}; name them with algorithm="
-            )
-        if (first.declaration, first.array) != (second.declaration, second.array):
-            raise ValueError(
-                f"the algorithms of {first.op} differ in their arrays, parameters or declarations; "
-                "raise Unsupported for a limit of one"
-            )
-    return str(members.get("LOCKSTEP_NAME", file.stem)), kernels
-
-
-def load_bridge(path: str, on_gpu: bool) -> Bridge | None:
-    """None if some of the file's arrays do not exist on that backend."""
-    name, kernels = _load_kernels(path)
-    lacking = "numpy" if on_gpu else "cupy"
-    return None if any(kernel.array == lacking for kernel in kernels) else Bridge(name, kernels, on_gpu)

@@ -69,9 +69,17 @@ class Kernel:
             raise ValueError(f"array must be one of {', '.join(LIBRARY_NAMES)}, not {array!r}")
         if not callable(function):
             raise TypeError(f"expected a function, not {type(function).__qualname__}")
-        self.op, self.function, self.algorithm, self.array, self.strict = op, function, algorithm, array, strict
+        if isinstance(function, Kernel):  # A marked function keeps its marks.
+            array = function.array if array == "numpy" else array
+            strict, declarations = strict or function.strict, function.given | (declarations or {})
+            function = function.function
+        self.op, self.algorithm = op, algorithm
+        self.array: str = array
+        self.function: Callable[..., Any] = function
+        self.strict: bool = strict
+        self.given: dict[str, Any] = declarations or {}
         self.keywords = _keywords_of(op, function)
-        self.declaration = self._declare(declarations or {})
+        self.declaration = self._declare(self.given)
         _native.check_declaration(op, json.dumps(self.declaration))
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:

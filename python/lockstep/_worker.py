@@ -1,10 +1,62 @@
-"""The worker process that the command starts for Python files."""
+"""The worker process that the command starts for Python files: it loads them, and serves."""
 
+import functools
+import importlib.util
 import os
 import sys
+from pathlib import Path
 
 from lockstep import _native
-from lockstep._bridge import load_bridge
+from lockstep._arrays import library_named
+from lockstep._bridge import Bridge, describe_error
+from lockstep._kernel import ATTRIBUTES, Kernel
+
+
+@functools.cache
+def _load_kernels(path: str) -> tuple[str, list[Kernel]]:
+    file = Path(path).absolute()
+    specification = importlib.util.spec_from_file_location(f"_lockstep_tested_{len(sys.modules)}", file)
+    if specification is None or specification.loader is None or not file.is_file():
+        raise ValueError("there is no such Python file")
+    module = sys.modules[specification.name] = importlib.util.module_from_spec(specification)
+    sys.path.insert(0, str(file.parent))
+    try:
+        specification.loader.exec_module(module)
+        members = vars(module)
+        kernels = list(dict.fromkeys(value for value in members.values() if isinstance(value, Kernel)))
+        kernels += [
+            Kernel(op, members[op])
+            for op in ATTRIBUTES
+            if callable(members.get(op))
+            and not isinstance(members[op], Kernel)
+            and all(kernel.op != op for kernel in kernels)
+        ]
+        for kernel in kernels:
+            library_named(kernel.array)
+    except BaseException as error:
+        raise ValueError(describe_error(error)) from error
+
+    if not kernels:
+        raise ValueError("it has no function named after an operation, and none marked with @lockstep.implements")
+    for first, second in ((a, b) for a in kernels for b in kernels if a is not b and a.op == b.op):
+        if first.algorithm == second.algorithm:
+            raise ValueError(
+                f"two functions for {first.op} are both the algorithm {first.algorithm!r}; name them with algorithm="
+            )
+        if (first.declaration, first.array) != (second.declaration, second.array):
+            raise ValueError(
+                f"the algorithms of {first.op} differ in their arrays, parameters or declarations; "
+                "raise Unsupported for a limit of one"
+            )
+    return str(members.get("LOCKSTEP_NAME", file.stem)), kernels
+
+
+def load_bridge(path: str, on_gpu: bool) -> Bridge | None:
+    """None if some of the file's arrays do not exist on that backend."""
+    name, kernels = _load_kernels(path)
+    lacking = "numpy" if on_gpu else "cupy"
+    return None if any(kernel.array == lacking for kernel in kernels) else Bridge(name, kernels, on_gpu)
+
 
 if __name__ == "__main__":
     _native.serve(load_bridge)

@@ -96,6 +96,11 @@ def test_a_function_may_fill_its_outputs():
     assert lockstep.check("topk", fill, returns="indices", cases=100).passed > 90
 
 
+def test_a_marked_function_keeps_its_declarations():
+    marked = lockstep.implements("topk", returns="indices")(lambda x, k: topk(x, k)[1])
+    assert lockstep.check("topk", marked, cases=50).passed > 45
+
+
 def test_unsupported_skips_a_case_and_is_no_pass():
     def small_only(x, k, limit=4):
         if k > limit:

@@ -91,7 +91,7 @@ def test_the_triton_example_has_its_bug_and_no_other(command, root, monkeypatch,
 def test_a_triton_kernel_in_a_script_reaches_the_worker(root, tmp_path):
     pytest.importorskip("triton")
     source = (root / "examples/python/triton_argmax.py").read_text()
-    check = 'lockstep.check("topk", argmax.function, array="torch", k=1, returns="indices", rows=1, cols=range(1, 9))'
+    check = 'lockstep.check("topk", argmax, rows=1, cols=range(1, 9))'
     (tmp_path / "script.py").write_text(source + check)
     environment = os.environ | ({"TRITON_INTERPRET": "1"} if DEVICE == "cpu" else {})
     result = subprocess.run([sys.executable, "script.py"], env=environment, capture_output=True, text=True)

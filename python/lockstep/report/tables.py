@@ -27,7 +27,8 @@ def scorecard_table(workloads: list[Workload]) -> Table:
         ours = best_of(workload, OURS)
         shape = f"{workload.op} {workload.dtype} {describe(tuple(workload.words.items()))}"
         times = [_time(ours), f"{workload.floor:,.1f}" if workload.floor else "", _time(workload.ours("classic"))]
-        times += [_time(best_of(workload, peer)) for peer in peers]
+        rivals = (best_of(workload, peer) for peer in peers)
+        times += [f"{rival.algorithm}: {_time(rival)}" if rival else "" for rival in rivals]
         rows.append([workload.name, shape, (ours.chosen or ours.algorithm) if ours else "", *times])
     return Table(["Workload", "Shape", "Algorithm", OURS, "Floor", "Classic rule", *peers], rows, 3)
 
