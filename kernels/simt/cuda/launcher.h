@@ -19,8 +19,20 @@ constexpr unsigned min_blocks() {
   }
 }
 
+// ptxas warns of a kernel that asks for more threads than a multiprocessor holds.
+#if __CUDA_ARCH__ == 750
+inline constexpr unsigned kResidentThreads = 1024;
+#elif (__CUDA_ARCH__ > 800 && __CUDA_ARCH__ < 900) || __CUDA_ARCH__ >= 1100
+inline constexpr unsigned kResidentThreads = 1536;
+#else
+inline constexpr unsigned kResidentThreads = 2048;
+#endif
+
 template <class Kernel, unsigned MinBlocks = min_blocks<Kernel>()>
-__global__ void __launch_bounds__(Kernel::kMaxThreads, MinBlocks) run(const __grid_constant__ Kernel kernel) {
+__global__ void __launch_bounds__(Kernel::kMaxThreads, MinBlocks* Kernel::kMaxThreads <= kResidentThreads
+                                                           ? MinBlocks
+                                                           : kResidentThreads / Kernel::kMaxThreads)
+    run(const __grid_constant__ Kernel kernel) {
 #if __CUDA_ARCH__ >= 900
   // Waiting for the predecessor comes first, so overlap hides launch latency and changes nothing else.
   cudaGridDependencySynchronize();
