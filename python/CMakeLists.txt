@@ -29,6 +29,7 @@ if(SKBUILD)
   install(TARGETS lockstep_python lockstep_command RUNTIME_DEPENDENCY_SET needed
           LIBRARY DESTINATION lockstep RUNTIME DESTINATION lockstep/bin)
   # The wheel carries the libraries that a machine with a compiler's runtime alone would lack.
-  install(RUNTIME_DEPENDENCY_SET needed LIBRARY DESTINATION lockstep/lib
-          PRE_EXCLUDE_REGEXES "^(ld-linux|lib(c|m|dl|rt|pthread|gcc_s|gomp|stdc\\+\\+)\\.so)")
+  install(RUNTIME_DEPENDENCY_SET needed
+          PRE_EXCLUDE_REGEXES "^(ld-linux|lib(c|m|dl|rt|pthread|gcc_s|gomp|stdc\\+\\+)\\.so)"
+          LIBRARY DESTINATION lockstep/lib)
 endif()
