@@ -4,7 +4,6 @@
 #include <set>
 
 #include "benchmarks/sweep/line.h"
-#include "harness/support/errors.h"
 
 namespace lockstep::benchmarks {
 
@@ -22,7 +21,7 @@ void Sweep::run() {
     for (std::size_t number = 0; number < workloads_.size(); ++number) measure_missing(number, round);
     while (round == 0 && settings_.homes_in && home_in()) continue;
     if (journal_->rows().size() == rows_before) continue;
-    if (const auto complaint = worker_->finish()) throw harness::MachineFailure("{}", complaint->detail);
+    if (const auto complaint = worker_->finish()) complaint_ = complaint->detail;
   }
 }
 

@@ -37,6 +37,8 @@ class Sweep {
   /// By the title of their line. They come from the first round.
   [[nodiscard]] std::map<std::string, std::vector<Crossing>> crossings() const;
   [[nodiscard]] bool ran_out_of_time() const { return ran_out_of_time_; }
+  /// Empty unless a worker crashed as it ended, which no row can show.
+  [[nodiscard]] const std::string& complaint() const { return complaint_; }
 
  private:
   [[nodiscard]] std::vector<Turn> missing_turns(const Workload& workload, std::int64_t round) const;
@@ -51,6 +53,7 @@ class Sweep {
   Observer observer_;
   harness::Stopwatch clock_;
   bool ran_out_of_time_ = false;
+  std::string complaint_;
 };
 
 }  // namespace lockstep::benchmarks

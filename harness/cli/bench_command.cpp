@@ -139,7 +139,9 @@ ExitStatus bench_command(const CommonOptions& common, const BenchOptions& option
   fmt::print("{} rows, {} of them timed, are in {}\n", journal.rows().size(),
              std::ranges::count(journal.rows(), RowStatus::Ok, &Measurement::status), options.out);
   if (emulated) fmt::print("These times are the emulator's, and say nothing of a GPU.\n");
-  return status_of(journal.rows(), options.workloads.file);
+  if (sweep.complaint().empty()) return status_of(journal.rows(), options.workloads.file);
+  fmt::print("FAILED: {}\n", sweep.complaint());
+  return ExitStatus::Wrong;
 }
 
 ExitStatus plan_command(const CommonOptions& common, const WorkloadOptions& options) {

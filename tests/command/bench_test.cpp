@@ -47,6 +47,13 @@ TEST_F(Command, AnExistingCsvSurvivesAnInterruptedBench) {
   EXPECT_EQ(read_file(folder / "o.csv"), "precious");
 }
 
+TEST_F(Command, BenchKeepsItsRowsIfTheTestedCodeCrashesAtExit) {
+  folder.write("w.csv", kWorkloads);
+  EXPECT_THAT(expect(1, std::string(kBench) + "--out o.csv" + faulty("crash_at_exit")),
+              HasSubstr("FAILED: the worker ended with signal 6"));
+  EXPECT_EQ(rows("o.csv").size(), 3);
+}
+
 TEST_F(Command, BenchGoesOnPastAWorkloadThatDoesNotFit) {
   folder.write("w.csv",
                "name,op,dtype,params\na,topk,int32,cols=99999999999999 k=1\nb,topk,int32,cols=5 k=1\n");

@@ -19,6 +19,7 @@ void topk(const plugin::Call& call) {
 
   static int calls = 0;
   if (fault == "crash" && k >= 2 && data.rows() > 0) std::abort();
+  if (fault == "crash_at_exit") std::atexit(std::abort);
   if (fault == "hang") std::this_thread::sleep_for(std::chrono::hours(1));
   if (fault == "first_call_only" && calls++ > 0) return;
   if (fault == "overrun") call.output(1).data<std::int32_t>()[call.output(1).size()] = 0;
@@ -44,6 +45,6 @@ void topk(const plugin::Call& call) {
 
 LOCKSTEP_PLUGIN("faulty", {"topk",
                            topk,
-                           {"auto", "late_ties", "no_check", "crash", "hang", "first_call_only", "overrun",
-                            "workspace_overrun", "no_stride", "sorts_input"},
+                           {"auto", "late_ties", "no_check", "crash", "crash_at_exit", "hang",
+                            "first_call_only", "overrun", "workspace_overrun", "no_stride", "sorts_input"},
                            R"({"dtypes":"int32","index_dtype":"int32"})"})
