@@ -57,13 +57,15 @@ if(LOCKSTEP_WARNINGS_AS_ERRORS)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
 endif()
 if(LOCKSTEP_SANITIZE)
-  set(lockstep_sanitize_flags -fsanitize=${LOCKSTEP_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+  set(lockstep_sanitize_flags -fsanitize=${LOCKSTEP_SANITIZE} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${LOCKSTEP_SANITIZE})
   # ThreadSanitizer is for the kernels alone. Every emulated thread touches the scheduler's state, and that
   # must not count as a race.
   if(NOT LOCKSTEP_SANITIZE STREQUAL "thread")
-    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${lockstep_sanitize_flags}>")
+    # Optimising the harness would take longer than these builds ever run.
+    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${lockstep_sanitize_flags};-O0>")
   endif()
+  list(APPEND lockstep_sanitize_flags -O1)
 endif()
 
 # A static library of the files that match SOURCES, which may include anything by its path from the root.

@@ -1,6 +1,7 @@
 // The command line: its flags, and the exit status of each kind of failure.
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <cmath>
 #include <cstdio>
 
 #include "benchmarks/sweep/suites.h"
@@ -214,7 +215,7 @@ class CommandLine {
     command.add_option("base", gate_.base, "The baseline's CSV")->required();
     command.add_option("new", gate_.changed, "The CSV to judge")->required();
     const auto store = [this](double share) {
-      if (!(share >= 0 && share <= 100))
+      if (std::isnan(share) || share < 0 || share > 100)
         throw BadInput("--threshold takes a share from 0 to 100, such as 0.05 for 5%");
       gate_.threshold = share;
     };
