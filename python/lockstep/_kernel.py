@@ -97,6 +97,8 @@ class Kernel:
                 raise TypeError(f"a function for {self.op} needs a parameter named {name}")
             # A function cannot reject a bad value that it never sees.
             declared[name] = {"min": 0} if default is _DERIVED else default
+        if self.op == "dynamic_stitch" and "rows" not in self.keywords:
+            declared["rejects_bad_input"] = False  # Nor an index that is not below it.
         if (
             self.op in INDEX_OUTPUT
             and "out" not in self.keywords

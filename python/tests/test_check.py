@@ -39,6 +39,15 @@ def test_the_defaults_ask_less_than_the_contract(tmp_path):
     assert '{"ties":"higher"}' in failure("topk", topk, ties="lower")
 
 
+def test_a_misshapen_result_is_not_taken_for_a_rejection():
+    def clamps_k(x, k):
+        return lockstep.topk(x, min(k, x.shape[-1]) if x.ndim else k)
+
+    assert "accepted bad input: no error, although k is above" in failure(
+        "topk", clamps_k, strict=True, max_elements=100
+    )
+
+
 @pytest.mark.parametrize(
     ("op", "function"),
     [
