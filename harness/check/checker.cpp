@@ -182,13 +182,7 @@ class CaseCheck {
   std::optional<Finding> call_once(const std::string& algorithm, const GuardedWorkspace& workspace,
                                    const Dataset& dataset, bool through_graph) {
     Reply reply;
-    bool accepted = false;
-    std::function<void()> enqueue = [&] {
-      const lockstep_call call = stage_->call(algorithm, workspace);
-      reply = implementation_->launch(call);
-      accepted = reply.result == LOCKSTEP_OK;
-      if (accepted) reply = implementation_->collect(call);
-    };
+    std::function<void()> enqueue = [&] { reply = implementation_->run(stage_->call(algorithm, workspace)); };
     // Captured while the buffers still hold the first data, and replayed on the second.
     if (through_graph) enqueue = context_->backend->capture(enqueue);
     if (!enqueue) return Finding{Fault::NotCapturable, "the call cannot be captured in a CUDA graph"};
@@ -203,7 +197,7 @@ class CaseCheck {
     // An exception may be how the code reports a device fault, which waiting brings out.
     if (reply.result == LOCKSTEP_RAISED) context_->backend->wait();
     // That its results do not fit the outputs is no rejection by the tested code.
-    if (rejection_ && accepted && reply.result == LOCKSTEP_RAISED)
+    if (rejection_ && reply.launched && reply.result == LOCKSTEP_RAISED)
       return Finding{Fault::AcceptedBadInput, "no error, although " + *rejection_};
     if (is_due_rejection(reply)) return std::nullopt;
     if (reply.result != LOCKSTEP_OK) return refusal_finding(reply);

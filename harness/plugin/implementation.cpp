@@ -103,8 +103,11 @@ Reply Implementation::plan(const lockstep_call& call) const {
 }
 
 Reply Implementation::run(const lockstep_call& call) const {
-  const Reply reply = launch(call);
-  return reply.result == LOCKSTEP_OK ? collect(call) : reply;
+  Reply reply = launch(call);
+  if (reply.result != LOCKSTEP_OK) return reply;
+  reply = collect(call);
+  reply.launched = true;
+  return reply;
 }
 
 Reply Implementation::take_step(decltype(lockstep_implementation::run) step,

@@ -18,6 +18,7 @@ struct Reply {
   std::string message;
   std::size_t shared_bytes = 0;
   bool by_policy = false;  ///< Whether a policy file made the choice.
+  bool launched = false;   ///< From run: the call was accepted, so any failure is that of collecting.
 };
 
 class Implementation {
