@@ -36,6 +36,11 @@ struct alignas(8) Zone {
   std::uint32_t cells;
 };
 
+struct CellPlace {
+  std::uint32_t cell;
+  std::uint32_t fraction;  ///< Of 2^32: how far into the cell's range of keys.
+};
+
 template <class Key>
 class KeyRange {
  public:
@@ -59,15 +64,19 @@ class KeyRange {
     return static_cast<unsigned>(scaled >> (8 * sizeof(Key) - kZoneBits));
   }
 
-  SIMT_DEVICE static std::uint32_t cell_in(const Zone& zone, Key scaled) {
+  SIMT_DEVICE static CellPlace place_in(const Zone& zone, Key scaled) {
     const auto within =
         static_cast<std::uint32_t>(static_cast<Key>(scaled << kZoneBits) >> (8 * sizeof(Key) - 32));
-    return zone.first_cell + simt::multiply_high(within, zone.cells);
+    return {zone.first_cell + simt::multiply_high(within, zone.cells), within * zone.cells};
+  }
+
+  [[nodiscard]] SIMT_DEVICE CellPlace place_of(const Zone* zones, Key key) const {
+    const Key scaled = scale(key);
+    return place_in(zones[zone_of(scaled)], scaled);
   }
 
   [[nodiscard]] SIMT_DEVICE std::uint32_t cell_of(const Zone* zones, Key key) const {
-    const Key scaled = scale(key);
-    return cell_in(zones[zone_of(scaled)], scaled);
+    return place_of(zones, key).cell;
   }
 
   /// It never falls as `zone` rises, even if the table is not sorted.
@@ -83,14 +92,37 @@ class KeyRange {
   unsigned spare_bits_;
 };
 
+/// A crowded cell is most often a run of equal entries, which its ends settle. Then `low` meets `high`.
+template <class Key, class KeyAt>
+SIMT_DEVICE void try_ends(Key probe, std::uint32_t& low, std::uint32_t& high, KeyAt key_at) {
+  simt::mark<"searchsorted.crowded_cell">();
+  if (key_at(high - 1) <= probe) {
+    low = high;
+  } else if (key_at(low) > probe) {
+    high = low;
+  }
+}
+
 /// The number of entries that are at most `probe`, given that it lies in [low, high].
 template <class Key, class KeyAt>
 SIMT_DEVICE std::uint32_t search_cell(Key probe, std::uint32_t low, std::uint32_t high, KeyAt key_at) {
-  // A crowded cell is most often a run of equal entries, which its ends settle.
-  if (high > low + 16) {
-    simt::mark<"searchsorted.crowded_cell">();
-    if (key_at(high - 1) <= probe) return high;
-    if (key_at(low) > probe) return low;
+  if (high > low + 16) try_ends(probe, low, high, key_at);
+  return partition_point(low, high, [&](std::uint32_t i) { return key_at(i) <= probe; });
+}
+
+/// The same, starting from where evenly spread entries would put the answer. That is seldom more than a few
+/// entries off, so it touches one or two sectors of a cell where halving would touch most.
+template <class Key, class KeyAt>
+SIMT_DEVICE std::uint32_t gallop_in_cell(Key probe, std::uint32_t fraction, std::uint32_t low,
+                                         std::uint32_t high, KeyAt key_at) {
+  std::uint32_t next = low + simt::multiply_high(fraction, high - low);
+  SIMT_NO_UNROLL
+  for (std::uint32_t step = 1; step <= 16 && low < high; step *= 2) {
+    const bool is_above = key_at(next) <= probe;
+    low = is_above ? next + 1 : low;
+    high = is_above ? high : next;
+    const std::uint32_t reach = min_of(step - 1, (high - low) / 2);
+    next = is_above ? low + reach : high - 1 - reach;
   }
   return partition_point(low, high, [&](std::uint32_t i) { return key_at(i) <= probe; });
 }

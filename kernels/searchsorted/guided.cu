@@ -1,10 +1,11 @@
 // `guided`: one table too large for shared memory, where time goes with the scattered reads a query makes.
 //
 // A survey looks at the queries. If they are scattered, a cell map is built in the workspace, and a query
-// reads its cell and then a few neighbouring entries: about two sectors. If they are in order, no map is
+// reads its cell and then a few neighbouring entries: two or three sectors. If they are in order, no map is
 // built: each tile of queries needs only a short stretch of the table, which goes to shared memory.
 #include "kernels/searchsorted/cell_map.h"
 #include "kernels/searchsorted/query_tile.h"
+#include "kernels/searchsorted/shared_keys.h"
 #include "kernels/simt/collectives.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::search {
@@ -28,6 +29,7 @@ struct Guide {
   CellDensity density;
   std::int64_t tiles;
   unsigned max_stretch;
+  std::uint32_t crowded_above;  ///< More entries than this seldom share a cell by chance.
   Findings* findings;
   std::uint32_t* zone_starts;  ///< The first entry of each zone, and then the table's size.
   std::uint32_t* cell_starts;  ///< The same for the cells.
@@ -78,7 +80,9 @@ struct SurveyKernel {
     const std::int64_t tile = guide.tiles * (simt::thread_index() / 2) / (kThreads / 2);
     const std::uint32_t own = guide.locate_tile_end(tile, simt::thread_index() % 2 == 1);
     const std::uint32_t other = simt::shuffle_xor(own, 1);
-    const bool is_short = max_of(own, other) - min_of(own, other) <= 16 * guide.max_stretch;
+    // In a table of middling size, the ends of a scattered tile are not far apart either.
+    const std::uint32_t limit = clamp_to(guide.size() / 8, guide.max_stretch, 16 * guide.max_stretch);
+    const bool is_short = max_of(own, other) - min_of(own, other) <= limit;
     const auto votes = simt::block_prefix_sum(is_short ? 1U : 0U, simt::shared_memory<unsigned>()).total;
     if (simt::thread_index() == 0) guide.findings->queries_are_ordered = votes > kThreads * 3 / 4;
   }
@@ -103,7 +107,7 @@ struct BuildCellsKernel {
       const Zone zone = guide.zone(zone_index);
       guide.cell_starts[cell] = partition_point(
           guide.zone_starts[zone_index], guide.zone_starts[zone_index + 1],
-          [&](std::uint32_t i) { return range.cell_in(zone, range.scale(guide.key_at()(i))) < cell; });
+          [&](std::uint32_t i) { return range.place_in(zone, range.scale(guide.key_at()(i))).cell < cell; });
     }
   }
 };
@@ -112,8 +116,9 @@ template <class Bits>
 struct ScatteredKernel {
   using Key = KeyOf<Bits>;
   static constexpr unsigned kMaxThreads = kThreads;
-  static constexpr unsigned kInFlight = 4;
-  using Tile = QueryTile<Bits, kThreads, kInFlight>;
+  static constexpr unsigned kMinBlocks = 8;
+  /// One query a thread. With more in flight, the caches drop a sector before its query has finished with it.
+  using Tile = QueryTile<Bits, kThreads, 1>;
   Guide<Bits> guide;
 
   SIMT_DEVICE void run() const {
@@ -128,17 +133,12 @@ struct ScatteredKernel {
     const std::int64_t end = guide.search.queries_per_table;
     for (auto first = std::int64_t{simt::block_index()} * Tile::kSize; first < end;
          first += std::int64_t{simt::grid_size()} * Tile::kSize) {
-      Tile(guide.search, first, end).answer(guide.search, [&](const auto& probes, auto& counts) {
-        std::uint32_t highs[kInFlight];
-        SIMT_UNROLL
-        for (unsigned i = 0; i < kInFlight; ++i) {
-          const std::uint32_t cell = range.cell_of(zones, probes[i]);
-          counts[i] = guide.cell_starts[cell];
-          highs[i] = guide.cell_starts[cell + 1];
-        }
-        SIMT_UNROLL
-        for (unsigned i = 0; i < kInFlight; ++i)
-          counts[i] = search_cell(probes[i], counts[i], highs[i], guide.key_at());
+      Tile(guide.search, first, end).answer_each(guide.search, [&](Key probe) {
+        const auto [cell, fraction] = range.place_of(zones, probe);
+        std::uint32_t low = guide.cell_starts[cell];
+        std::uint32_t high = guide.cell_starts[cell + 1];
+        if (high > low && high - low > guide.crowded_above) try_ends(probe, low, high, guide.key_at());
+        return gallop_in_cell(probe, fraction, low, high, guide.key_at());
       });
     }
   }
@@ -177,40 +177,24 @@ struct OrderedKernel {
       });
     }
 
-    Key* keys = simt::shared_memory<Key>();
-    const unsigned padded = 1U << simt::bit_width(max_of(high - low, 1) - 1);
-    stage(keys, low, high - low, padded);
+    stage_keys<Bits, kThreads>(guide.search, low, high - low);
     simt::sync_block();
     tile.answer(guide.search, [&](const auto& probes, auto& counts) {
-      const Key* positions[kPerThread];
-      SIMT_UNROLL
-      for (auto& position : positions) position = keys;
-      search_padded(positions, probes, padded);
+      const unsigned starts[kPerThread] = {};
+      count_staged(starts, high - low, probes, counts);
+      bool all_belong = true;
       SIMT_UNROLL
       for (unsigned i = 0; i < kPerThread; ++i) {
-        counts[i] = min_of(low + static_cast<std::uint32_t>(positions[i] - keys), high);
+        counts[i] += low;
+        all_belong &= belongs(probes[i]);
+      }
+      if (all_belong) return;
+      SIMT_UNROLL
+      for (unsigned i = 0; i < kPerThread; ++i) {
         if (!belongs(probes[i])) counts[i] = guide.search.template count_at_most<Bits>(probes[i], size);
       }
     });
     simt::sync_block();
-  }
-
-  SIMT_DEVICE void stage(Key* keys, std::uint32_t low, unsigned count, unsigned padded) const {
-    constexpr unsigned kLoads = 4;
-    for (unsigned first = simt::thread_index(); first < padded; first += kLoads * kThreads) {
-      Bits loaded[kLoads] = {};
-      SIMT_UNROLL
-      for (unsigned i = 0; i < kLoads; ++i) {
-        if (first + i * kThreads < count)
-          loaded[i] = static_cast<const Bits*>(guide.search.tables)[low + first + i * kThreads];
-      }
-      SIMT_UNROLL
-      for (unsigned i = 0; i < kLoads; ++i) {
-        const unsigned place = first + i * kThreads;
-        if (place < padded)
-          keys[place] = place < count ? guide.search.codec.encode(loaded[i]) : kAllOnes<Key>;
-      }
-    }
   }
 };
 
@@ -220,10 +204,11 @@ void launch(const Search& search, const SearchPolicy& policy, Execution& executi
   guide.search = search;
   // Building a cell costs about what it saves a few queries.
   guide.density =
-      CellDensity::at_most(min_of(search.queries_per_table / 4, kMaxEntries), search.table_size, 2);
+      CellDensity::at_most(min_of(search.queries_per_table / 8, kMaxEntries), search.table_size, 2);
   guide.tiles = ceil_div<std::int64_t>(search.queries_per_table, kTile);
   guide.max_stretch = static_cast<unsigned>(policy.max_stretch);
   const std::int64_t cells = guide.density.cell_count(static_cast<std::uint32_t>(search.table_size));
+  guide.crowded_above = static_cast<std::uint32_t>(5 + 2 * search.table_size / cells);
   guide.findings = execution.scratch<typename Guide<Bits>::Findings>(1);
   guide.zone_starts = execution.scratch<std::uint32_t>(kZones + 1);
   guide.cell_starts = execution.scratch<std::uint32_t>(cells + 1);
@@ -231,14 +216,13 @@ void launch(const Search& search, const SearchPolicy& policy, Execution& executi
 
   // One of the two ways will end at once, so neither gets more blocks than it needs.
   const std::int64_t wave = execution.device().multiprocessors * 8;
-  const std::size_t stretch_bytes =
-      sizeof(KeyOf<Bits>) * power_of_two_within(policy.max_stretch, 1, kMaxPaddedSize);
+  const std::size_t stretch_bytes = sizeof(KeyOf<Bits>) * guide.max_stretch;
   execution.launch({kZoneBlocks + 1 + ceil_div<std::int64_t>(2 * guide.tiles, kThreads), kThreads,
                     simt::kWarpSize * sizeof(unsigned)},
                    SurveyKernel<Bits>{guide});
   execution.launch({min_of(ceil_div<std::int64_t>(cells, kThreads), wave), kThreads},
                    BuildCellsKernel<Bits>{guide});
-  execution.launch({min_of(2 * guide.tiles, 2 * wave), kThreads, kZones * sizeof(Zone)},
+  execution.launch({min_of(kPerThread * guide.tiles, 2 * wave), kThreads, kZones * sizeof(Zone)},
                    ScatteredKernel<Bits>{guide});
   execution.launch({min_of(guide.tiles, 4 * wave), kThreads, stretch_bytes}, OrderedKernel<Bits>{guide});
 }

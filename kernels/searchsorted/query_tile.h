@@ -70,27 +70,6 @@ class QueryTile {
   Bits bits_[PerThread];
 };
 
-inline constexpr unsigned kMaxPaddedSize = 4096;
-
-/// Searches tables in shared memory that are padded with the highest key to `padded`, a power of two. Every
-/// step is a load at a constant offset, a comparison and an addition, and a thread's searches overlap.
-/// Each position starts at its table's first key, and ends past the last key that is at most its probe.
-template <class Key, unsigned Count>
-SIMT_DEVICE void search_padded(const Key* (&positions)[Count], const Key (&probes)[Count], unsigned padded) {
-  SIMT_UNROLL
-  for (unsigned step = kMaxPaddedSize / 2; step > 0; step /= 2) {
-    if (step >= padded) continue;
-    SIMT_UNROLL
-    for (unsigned i = 0; i < Count; ++i) {
-      if (positions[i][step - 1] <= probes[i]) positions[i] += step;
-    }
-  }
-  SIMT_UNROLL
-  for (unsigned i = 0; i < Count; ++i) {
-    if (*positions[i] <= probes[i]) ++positions[i];
-  }
-}
-
 /// Blocks for each table of a kernel whose blocks stay for many tiles, `resident` a multiprocessor.
 inline std::int64_t blocks_per_table(const Search& search, std::int64_t tile, std::int64_t resident,
                                      const simt::Device& device) {
