@@ -1,12 +1,15 @@
 // `wide`: each block takes an equal tile of the whole, in the widest units that all parts allow. A thread
 // looks its part up only when it leaves the one before, so with wide parts this is a plain copy.
 #include "kernels/common/divisor.h"
+#include "kernels/common/warp_copy.h"
 #include "kernels/concat/parts.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::parts {
 namespace {
 
 constexpr unsigned kThreads = 256;
+/// A warp that realigns waits for each piece in turn, which pays only if the mean piece is this long.
+constexpr std::int64_t kLeastRealignedBytes = 384;
 
 template <class Unit, bool ToWhole>
 struct WideKernel {
@@ -55,20 +58,66 @@ struct WideKernel {
   }
 };
 
+/// For units of one or two bytes: a warp copies each piece of its stretch in shifted vectors.
+template <class Unit>
+struct RealignKernel {
+  static constexpr unsigned kMaxThreads = kThreads;
+  static constexpr unsigned kMinBlocks = 3;
+  static constexpr std::int64_t kStretch = kMaxWarpCopyBytes / sizeof(Unit);
+  static constexpr std::int64_t kTile = kStretch * (kThreads / simt::kWarpSize);
+
+  Matrix<Unit> matrix;
+  Divisor<std::uint64_t> cols;
+
+  SIMT_DEVICE void run() const {
+    simt::mark<"parts.realigned">();
+    const std::int64_t total = matrix.rows * matrix.cols;
+    for (std::int64_t first = simt::block_index() * kTile + simt::warp_index() * kStretch; first < total;
+         first += simt::grid_size() * kTile) {
+      move_pieces(first, min_of(first + kStretch, total));
+    }
+  }
+
+  SIMT_DEVICE void move_pieces(std::int64_t first, std::int64_t end) const {
+    const auto start = cols.divide(static_cast<std::uint64_t>(first));
+    auto row = static_cast<std::int64_t>(start.quotient);
+    auto column = static_cast<std::int64_t>(start.remainder);
+    for (const Part<Unit>* part = matrix.parts.find(column); first < end;) {
+      const std::int64_t count = min_of(part[1].first - column, end - first);
+      auto* in_whole = reinterpret_cast<std::byte*>(matrix.whole + first);
+      auto* in_part = reinterpret_cast<std::byte*>(matrix.locate(part, row, column));
+      warp_copy(matrix.to_whole ? in_whole : in_part, matrix.to_whole ? in_part : in_whole,
+                static_cast<unsigned>(count * sizeof(Unit)));
+      first += count;
+      column += count;
+      ++part;
+      if (column == matrix.cols) {
+        part = matrix.parts.items();
+        column = 0;
+        ++row;
+      }
+    }
+  }
+};
+
+template <class Kernel, class Unit>
+void launch(const Matrix<Unit>& matrix, Execution& execution) {
+  const std::int64_t tiles = ceil_div<std::int64_t>(matrix.rows * matrix.cols, Kernel::kTile);
+  const Divisor cols(static_cast<std::uint64_t>(max_of<std::int64_t>(matrix.cols, 1)));
+  execution.launch({min_of(tiles, simt::kMaxGridSize), kThreads}, Kernel{matrix, cols});
+}
+
 }  // namespace
 
 void wide(const Layout& layout, const Pointers& pointers, Execution& execution) {
   with_matrix(layout, pointers, simt::kVectorBytes, kMostInline, execution,
               [&]<class Unit>(const Matrix<Unit>& matrix) {
-                const std::int64_t tiles =
-                    ceil_div<std::int64_t>(matrix.rows * matrix.cols, WideKernel<Unit, true>::kTile);
-                const simt::LaunchShape shape{min_of(tiles, simt::kMaxGridSize), kThreads};
-                const Divisor cols(static_cast<std::uint64_t>(max_of<std::int64_t>(matrix.cols, 1)));
-                if (matrix.to_whole) {
-                  execution.launch(shape, WideKernel<Unit, true>{matrix, cols});
-                } else {
-                  execution.launch(shape, WideKernel<Unit, false>{matrix, cols});
+                if constexpr (sizeof(Unit) <= 2) {
+                  if (layout.row_bytes() >= layout.filled_parts() * kLeastRealignedBytes)
+                    return launch<RealignKernel<Unit>>(matrix, execution);
                 }
+                if (matrix.to_whole) return launch<WideKernel<Unit, true>>(matrix, execution);
+                launch<WideKernel<Unit, false>>(matrix, execution);
               });
 }
 
