@@ -42,10 +42,11 @@ struct CopySlicesKernel {
   static constexpr unsigned kMaxThreads = kCopyThreads;
   static constexpr unsigned kMinBlocks = 4;
   static constexpr unsigned kPerThread = kUnitsInFlight<Unit>;
-  static constexpr unsigned kTile = kCopyThreads * kPerThread;
+  static constexpr unsigned kRound = kCopyThreads * kPerThread;
 
   Router router;
   std::int64_t units;
+  unsigned tile_units;  ///< Whole rounds, which touch at most kRound slices.
   Divisor<std::uint64_t> width;
   /// The width capped at a tile, which then touches at most two slices.
   Divisor<std::uint32_t> capped_width;
@@ -54,12 +55,12 @@ struct CopySlicesKernel {
   SIMT_DEVICE void run() const {
     for (std::int64_t step = simt::block_index(); step < tiles.steps(); step += simt::grid_size()) {
       const std::int64_t tile = tiles.at(step);
-      if (tile < tiles.count) copy_tile(tile * kTile);
+      if (tile < tiles.count) copy_tile(tile * tile_units);
     }
   }
 
   SIMT_DEVICE void copy_tile(std::int64_t first) const {
-    const auto count = static_cast<unsigned>(min_of<std::int64_t>(units - first, kTile));
+    const auto count = static_cast<unsigned>(min_of<std::int64_t>(units - first, tile_units));
     const auto [first_slice, offset] = width.divide(static_cast<std::uint64_t>(first));
     // Where the tile starts within the last capped_width units of its first slice.
     const auto lead = capped_width.value() - static_cast<unsigned>(min_of<std::uint64_t>(
@@ -67,15 +68,20 @@ struct CopySlicesKernel {
     find_routes(static_cast<std::int64_t>(first_slice), capped_width.divide(lead + count - 1).quotient + 1,
                 (static_cast<std::int64_t>(offset) - lead) * static_cast<std::int64_t>(sizeof(Unit)));
     simt::sync_block();
+    for (unsigned unit = lead + simt::thread_index(); unit < lead + count; unit += kRound)
+      copy_round(unit, lead + count);
+    simt::sync_block();
+  }
 
+  SIMT_DEVICE void copy_round(unsigned first, unsigned end) const {
     const Route* routes = simt::shared_memory<Route>();
     Unit values[kPerThread] = {};
     Unit* targets[kPerThread] = {};
     SIMT_UNROLL
     for (unsigned i = 0; i < kPerThread; ++i) {
-      const unsigned unit = i * kCopyThreads + simt::thread_index();
-      if (unit >= count) continue;
-      const auto [slice, column] = capped_width.divide(lead + unit);
+      const unsigned unit = first + i * kCopyThreads;
+      if (unit >= end) continue;
+      const auto [slice, column] = capped_width.divide(unit);
       const Route route = routes[slice];
       if (route.source != nullptr) values[i] = reinterpret_cast<const Unit*>(route.source)[column];
       if (route.target != nullptr) targets[i] = reinterpret_cast<Unit*>(route.target) + column;
@@ -84,7 +90,6 @@ struct CopySlicesKernel {
     for (unsigned i = 0; i < kPerThread; ++i) {
       if (targets[i] != nullptr) simt::store_contended(targets[i], values[i]);
     }
-    simt::sync_block();
   }
 
   SIMT_DEVICE void find_routes(std::int64_t first_slice, unsigned slices, std::int64_t first_skip) const {
@@ -114,12 +119,18 @@ void copy_slices(const Router& router, std::int64_t slices, std::int64_t slice_b
   with_unit(unit_bytes, [&]<class Unit>(Unit) {
     using Kernel = CopySlicesKernel<Unit, Router>;
     const std::int64_t width = slice_bytes / unit_bytes;
-    const auto capped = static_cast<std::uint32_t>(min_of<std::int64_t>(width, Kernel::kTile));
-    const auto tiles = Interleaving::of(ceil_div<std::int64_t>(slices * width, Kernel::kTile), streams);
-    execution.launch({min_of(tiles.steps(), simt::kMaxGridSize), kCopyThreads,
-                      (Kernel::kTile / capped + 2) * sizeof(Route)},
-                     Kernel{router, slices * width, Divisor<std::uint64_t>(static_cast<std::uint64_t>(width)),
-                            Divisor(capped), tiles});
+    // A round of narrow units is too short to hide the look-up of its routes, so tiles take several.
+    const std::int64_t to_fill_device =
+        slices * width / (Kernel::kRound * execution.device().multiprocessors * 8);
+    const auto tile =
+        static_cast<unsigned>(Kernel::kRound * clamp_to<std::int64_t>(min_of(width / 2, to_fill_device), 1,
+                                                                      sizeof(Unit) <= 2 ? 8 : 1));
+    const auto capped = static_cast<std::uint32_t>(min_of<std::int64_t>(width, tile));
+    const auto tiles = Interleaving::of(ceil_div<std::int64_t>(slices * width, tile), streams);
+    execution.launch(
+        {min_of(tiles.steps(), simt::kMaxGridSize), kCopyThreads, (tile / capped + 2) * sizeof(Route)},
+        Kernel{router, slices * width, tile, Divisor<std::uint64_t>(static_cast<std::uint64_t>(width)),
+               Divisor(capped), tiles});
   });
 }
 
