@@ -9,7 +9,7 @@ namespace {
 
 constexpr unsigned kThreads = 256;
 constexpr unsigned kWarps = kThreads / simt::kWarpSize;
-constexpr unsigned kMaxSteps = 8;
+constexpr unsigned kMaxSteps = 16;
 /// A warp's step is a word a lane.
 constexpr unsigned kStepElements = simt::kWarpSize * 32;
 
@@ -96,6 +96,8 @@ struct LookBackKernel {
     const unsigned own_row = simt::lane_index() / axes.rank;
     const unsigned own_axis = simt::lane_index() % axes.rank;
     const Axis<Position> axis = axes.at[own_axis];
+    // One division gives both coordinates of a matrix, and one store writes them.
+    const bool is_matrix = axes.rank == 2 && simt::is_aligned(coordinates, simt::kVectorBytes);
 
     for (unsigned step = 0; step < steps && row < capacity; ++step, first += kStepElements) {
       std::uint32_t bits = words[step * simt::kWarpSize + simt::lane_index()];
@@ -107,10 +109,18 @@ struct LookBackKernel {
 
       const auto rows = static_cast<unsigned>(min_of<std::int64_t>(sum.total, capacity - row));
       std::int64_t* target = coordinates + row * axes.rank;
-      for (unsigned i = own_row; i < rows && own_row < rows_at_once; i += rows_at_once) {
-        const Position flat = static_cast<Position>(first) + offsets[i];
-        target[i * axes.rank + own_axis] =
-            static_cast<std::int64_t>(axes.rank == 1 ? flat : axis.coordinate(flat));
+      if (is_matrix) {
+        for (unsigned i = simt::lane_index(); i < rows; i += simt::kWarpSize) {
+          const auto [major, minor] = axes.at[1].extent.divide(static_cast<Position>(first) + offsets[i]);
+          simt::store_vector(target + 2 * i, simt::Vector<std::int64_t>{{static_cast<std::int64_t>(major),
+                                                                         static_cast<std::int64_t>(minor)}});
+        }
+      } else {
+        for (unsigned i = own_row; i < rows && own_row < rows_at_once; i += rows_at_once) {
+          const Position flat = static_cast<Position>(first) + offsets[i];
+          target[i * axes.rank + own_axis] =
+              static_cast<std::int64_t>(axes.rank == 1 ? flat : axis.coordinate(flat));
+        }
       }
       row += sum.total;
       simt::sync_warp();
@@ -121,10 +131,10 @@ struct LookBackKernel {
 }  // namespace
 
 void look_back(const Mask& mask, const Output& output, bool wide_positions, Execution& execution) {
-  // Large tiles hide the look-back, as long as there are enough of them for several waves.
+  // Large tiles hide the look-back, so they grow for as long as each multiprocessor gets a few.
   constexpr std::int64_t kSmallestTile = std::int64_t{kWarps} * kStepElements;
-  const std::int64_t steps = clamp_to<std::int64_t>(
-      mask.size / (kSmallestTile * execution.device().multiprocessors * 24), 1, kMaxSteps);
+  const std::int64_t wave = execution.device().multiprocessors * 3;
+  const std::int64_t steps = power_of_two_within(ceil_div(mask.size, kSmallestTile * wave), 1, kMaxSteps);
   const std::int64_t tile = kSmallestTile * steps;
   auto* zeroed = execution.zeroed_scratch<std::uint64_t>(1 + ceil_div(mask.size + simt::kVectorBytes, tile));
   const std::int64_t lead = lead_of(mask);
