@@ -32,6 +32,8 @@ void PairSort<Value>::run(Launcher& launcher, void* scratch) {
   launcher.enqueue([&](Stream stream) { return call_cub(*this, scratch, bytes, stream); });
 }
 
+template struct PairSort<std::uint8_t>;
+template struct PairSort<std::uint16_t>;
 template struct PairSort<std::uint32_t>;
 template struct PairSort<std::uint64_t>;
 

@@ -56,6 +56,8 @@ void PairSort<Value>::run(Launcher& launcher, void* /*scratch*/) {
   });
 }
 
+template struct PairSort<std::uint8_t>;
+template struct PairSort<std::uint16_t>;
 template struct PairSort<std::uint32_t>;
 template struct PairSort<std::uint64_t>;
 template struct SegmentedSort<std::uint8_t>;
