@@ -24,9 +24,9 @@ std::int64_t feature_at(Feature feature, std::initializer_list<std::int64_t> val
 ///     is_empty(problem)                                 whether there is nothing to do
 ///     feature(problem, feature)                         what the policy's conditions test
 ///     kWorkFeatures                                     those of them that count the work to share out
-///     classic(problem)                                  the classic rule
-///     kUnlimited                                        an algorithm that supports every problem
-///     run(algorithm, problem, buffers, policy, execution)
+///     workspace_allowance(problem)                      optional: a rule that needs 1 MiB more is passed
+///     over classic(problem)                                   the classic rule kUnlimited an algorithm that
+///     supports every problem run(algorithm, problem, buffers, policy, execution)
 template <class Op>
 class Dispatch {
  public:
@@ -50,7 +50,8 @@ class Dispatch {
     for (const auto& rule : policy.rules) {
       if (!std::all_of(rule.conditions.begin(), rule.conditions.end(), holds)) continue;
       const Plan<Algorithm> candidate = rehearse(problem, rule.algorithm, policy);
-      if (candidate.status.code != StatusCode::Unsupported) return candidate;
+      if (candidate.status.code != StatusCode::Unsupported && is_affordable(problem, candidate))
+        return candidate;
     }
     return rehearse(problem, Op::kUnlimited, policy);
   }
@@ -70,6 +71,16 @@ class Dispatch {
   }
 
  private:
+  static bool is_affordable(const Problem& problem, const Plan<Algorithm>& plan) {
+    if constexpr (requires { Op::workspace_allowance(problem); }) {
+      constexpr std::int64_t kAlwaysAllowed = std::int64_t{1} << 20;
+      return plan.workspace_bytes <=
+             static_cast<std::size_t>(Op::workspace_allowance(problem) + kAlwaysAllowed);
+    } else {
+      return true;
+    }
+  }
+
   template <class Feature>
   static std::int64_t scaled_feature(const Problem& problem, Feature feature, const Policy& policy) {
     const std::int64_t value = Op::feature(problem, feature);

@@ -62,6 +62,11 @@ class Execution {
     if (launcher_) launcher_->launch(shape, kernel);
   }
 
+  /// The next kernel shares no written memory with the last, so it may fill the device as that one drains.
+  void overlap_next() {
+    if (launcher_) launcher_->overlap_next();
+  }
+
   void zero(void* address, std::size_t bytes) {
     if (launcher_) launcher_->zero(address, bytes);
   }

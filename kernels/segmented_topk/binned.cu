@@ -19,7 +19,7 @@ struct Tiers {
 
   static Tiers up_to(std::int64_t limit, std::int64_t k) {
     Tiers tiers;
-    for (const std::int64_t bound : {32, 64, 128, 256, 2048, 16384, 65536}) {
+    for (const std::int64_t bound : {32, 64, 128, 256, 2048, 8192, 32768}) {
       if (bound < limit && (bound >= 256 || k <= kMaxWarpK)) tiers.longest[tiers.count++] = bound;
     }
     tiers.longest[tiers.count++] = limit;
@@ -27,11 +27,22 @@ struct Tiers {
   }
 };
 
+/// The segments of each tier. Two tiers fill one array from its two ends.
+struct Lists {
+  std::uint32_t* places;
+  std::int64_t segments;
+
+  [[nodiscard]] SIMT_HOST_DEVICE std::int64_t first_of(unsigned tier) const {
+    return tier / 2 * segments + tier % 2 * (segments - 1);
+  }
+  SIMT_HOST_DEVICE static int step_of(unsigned tier) { return tier % 2 == 0 ? 1 : -1; }
+};
+
 struct BinKernel {
   static constexpr unsigned kMaxThreads = kBinThreads;
   Rows rows;
   Tiers tiers;
-  std::uint32_t* lists;  ///< [tiers, segments]
+  Lists lists;
   std::uint32_t* list_sizes;
   SegmentShares shares;
   std::uint64_t* shares_taken;
@@ -57,7 +68,8 @@ struct BinKernel {
 
     if (segment >= rows.count) return;
     const std::uint32_t position = counts[tier] + place;
-    lists[tier * rows.count + position] = static_cast<std::uint32_t>(segment);
+    lists.places[lists.first_of(tier) + std::int64_t{position} * Lists::step_of(tier)] =
+        static_cast<std::uint32_t>(segment);
     if (tier == tiers.count && position < shares.max_rows) deal_shares(position, length);
   }
 
@@ -109,7 +121,10 @@ Status bin_segments(const Rows& rows, DeviceStatus* status, const SegmentedTopkP
   auto* list_sizes = reinterpret_cast<std::uint32_t*>(advanced(zeroed, 1));
   shares.row_of_share = advanced(list_sizes, kMaxTiers + 1);
   shares.first_share = execution.scratch<std::uint32_t>(shares.max_rows);
-  auto* lists = execution.scratch<std::uint32_t>((tiers.count + (shares.max_rows > 0 ? 1 : 0)) * rows.count);
+  const bool has_giants = shares.max_rows > 0;
+  const Lists lists{
+      execution.scratch<std::uint32_t>(ceil_div(tiers.count + (has_giants ? 1 : 0), 2) * rows.count),
+      rows.count};
   execution.launch({ceil_div(rows.count, kBinThreads), kBinThreads, (kMaxTiers + 1) * sizeof(std::uint32_t)},
                    BinKernel{rows, tiers, lists, list_sizes, shares, zeroed, status});
   if (rows.k == 0) return {};
@@ -117,20 +132,29 @@ Status bin_segments(const Rows& rows, DeviceStatus* status, const SegmentedTopkP
   const bool sort_in_blocks = rows.sorted && fits_block_sort(rows, policy, device);
   const auto rows_of = [&](unsigned index) {
     Rows tier = rows;
-    tier.list = advanced(lists, index * rows.count);
+    tier.list = advanced(lists.places, lists.first_of(index));
+    tier.list_step = Lists::step_of(index);
     tier.list_size = advanced(list_sizes, index);
     if (index > 0) tier.count = min_of(rows.count, size / tiers.longest[index - 1]);
     if (index < tiers.count) tier.longest = tiers.longest[index];
     tier.sorted = sort_in_blocks;
     return tier;
   };
-  for (unsigned index = 0; index < tiers.count; ++index) {
-    if (const Status result = run_tier(rows_of(index), policy, execution); !result.ok()) return result;
-  }
-  if (shares.max_rows > 0) {
-    filter_split(rows_of(tiers.count), policy, execution, shares);
+  // Tiers share nothing, so they overlap. The longest go first, and short segments fill the gaps they leave.
+  Status result;
+  const auto run_tiers = [&] {
+    for (unsigned index = tiers.count; index-- > 0 && result.ok();) {
+      if (has_giants || index + 1 < tiers.count) execution.overlap_next();
+      result = run_tier(rows_of(index), policy, execution);
+    }
+  };
+  if (has_giants) {
+    filter_split(rows_of(tiers.count), policy, execution, shares, run_tiers);
     if (sort_in_blocks) sort_winners(rows_of(tiers.count), policy, execution);
+  } else {
+    run_tiers();
   }
+  if (!result.ok()) return result;
   if (rows.sorted && !sort_in_blocks) {
     execution.release_scratch();
     sort_winners(rows, policy, execution);

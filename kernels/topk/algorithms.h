@@ -4,6 +4,8 @@
 
 #include <lockstep/topk.h>
 
+#include <functional>
+
 #include "kernels/common/arguments.h"
 #include "kernels/common/execution.h"
 #include "kernels/topk/parts/rows.h"
@@ -11,13 +13,15 @@
 namespace lockstep::inline LOCKSTEP_TARGET::selection {
 
 inline constexpr std::int64_t kMaxWarpCols = 512;
+inline constexpr std::int64_t kMaxNetworkCols = 1024;
 inline constexpr std::int64_t kMaxMaximaK = 2048;
 
 Status check_tuning(const SelectionTuning& tuning);
 
-// These three take a matrix only.
+// These four take a matrix only.
 Status heap(const Rows& rows, std::int64_t shared_bytes, Execution& execution);
 Status sort(const Rows& rows, Execution& execution);
+Status network(const Rows& rows, Execution& execution);
 Status maxima_split(const Rows& rows, Execution& execution);
 
 Status warp(const Rows& rows, Execution& execution);
@@ -37,9 +41,11 @@ struct SegmentShares {
   std::uint32_t* row_of_share = nullptr;  ///< A position in the list, plus 1; 0 for an unused share.
 };
 
-/// Always leaves the winners unsorted.
-void filter_split(const Rows& rows, const SelectionTuning& tuning, Execution& execution,
-                  const SegmentShares& shares = {});
+/// Always leaves the winners unsorted. It calls `beside_scan` right after launching its pass over the data,
+/// for other work to overlap with.
+void filter_split(
+    const Rows& rows, const SelectionTuning& tuning, Execution& execution, const SegmentShares& shares = {},
+    const std::function<void()>& beside_scan = [] {});
 
 /// The winners that fill half of a block's shared memory, which leaves room for other candidates.
 inline std::int64_t block_room(const Rows& rows, const simt::Device& device) {

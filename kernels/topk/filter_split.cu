@@ -10,9 +10,12 @@ namespace {
 
 using namespace split;
 
+/// The finalists lie in one gap of the sample, but the gap that holds the k-th entry tends to be a long one.
+constexpr unsigned kFinalistGaps = 8;
+
 template <class Bits, class Index>
 void launch(const Rows& rows, const SelectionTuning& tuning, const SegmentShares& shares,
-            Execution& execution) {
+            const std::function<void()>& beside_scan, Execution& execution) {
   using Entry = typename Row<Bits, Index>::Entry;
   using Memory = BlockMemory<Entry>;
   const simt::Device& device = execution.device();
@@ -33,23 +36,29 @@ void launch(const Rows& rows, const SelectionTuning& tuning, const SegmentShares
   state.max_splitters = gaps + 2;
   const std::int64_t row_count = rows.segmented ? shares.max_rows : rows.count;
   std::int64_t share_count = shares.max_shares;
-  if (rows.segmented) {
-    state.places_per_share = margins.most_entries(gaps, shares.share_elements, sample);
-  } else {
+  if (!rows.segmented) {
     // One wave of blocks if the rows allow it, and otherwise enough waves to even out.
     const std::int64_t wave = device.multiprocessors * kScanBlocksPerMultiprocessor;
     const std::int64_t to_fill = rows.count * 8 <= wave ? wave / rows.count : ceil_div(8 * wave, rows.count);
     const std::int64_t steps = ceil_div<std::int64_t>(rows.longest, ScanKernel<Bits, Index>::kStaged);
     state.parts_per_matrix_row = static_cast<unsigned>(min_of(to_fill, steps));
-    state.places_per_share =
-        ceil_div(margins.most_entries(gaps, rows.longest, sample), state.parts_per_matrix_row);
+
     share_count = rows.count * state.parts_per_matrix_row;
   }
+  const auto places_per_share = [&](unsigned spanned_gaps) {
+    return rows.segmented ? margins.most_entries(spanned_gaps, shares.share_elements, sample)
+                          : ceil_div(margins.most_entries(spanned_gaps, rows.longest, sample),
+                                     state.parts_per_matrix_row);
+  };
+  state.candidates_per_share = places_per_share(gaps);
+  state.finalists_per_share = places_per_share(min_of(gaps, kFinalistGaps));
   state.brackets = execution.scratch<Bracket<Index>>(row_count);
   state.splitters = execution.scratch<Entry>(row_count * state.max_splitters);
   state.histograms = execution.scratch<Index>(row_count * state.max_splitters);
-  state.candidates = execution.scratch<Entry>(share_count * state.places_per_share);
-  state.finalists = execution.scratch<Entry>(share_count * state.places_per_share);
+  state.candidates =
+      StoredEntries<Bits, Index>::in_scratch(share_count * state.candidates_per_share, execution);
+  state.finalists =
+      StoredEntries<Bits, Index>::in_scratch(share_count * state.finalists_per_share, execution);
 
   const std::int64_t row_blocks = rows.blocks(device);
   const std::int64_t share_blocks = min_of(share_count, simt::kMaxGridSize);
@@ -61,6 +70,7 @@ void launch(const Rows& rows, const SelectionTuning& tuning, const SegmentShares
 
   const ScanKernel<Bits, Index> scan{state, share_count};
   execution.launch({share_blocks, kScanThreads, scan.shared_bytes()}, scan);
+  beside_scan();
 
   const unsigned sift_threads = power_of_two_within(ceil_div(state.max_splitters, kBinsPerThread), 128, 512);
   execution.launch({share_blocks, sift_threads, sizeof(Memory)}, SiftKernel<Bits, Index>{state, share_count});
@@ -74,9 +84,9 @@ void launch(const Rows& rows, const SelectionTuning& tuning, const SegmentShares
 }  // namespace
 
 void filter_split(const Rows& rows, const SelectionTuning& tuning, Execution& execution,
-                  const SegmentShares& shares) {
+                  const SegmentShares& shares, const std::function<void()>& beside_scan) {
   with_bits_and_index(rows, tuning, [&]<class Bits, class Index>(Bits, Index) {
-    launch<Bits, Index>(rows, tuning, shares, execution);
+    launch<Bits, Index>(rows, tuning, shares, beside_scan, execution);
   });
 }
 

@@ -9,6 +9,11 @@ namespace {
 /// Small enough that several blocks share a multiprocessor.
 constexpr std::int64_t kMergeTile = std::int64_t{256} * kSortItems;
 
+/// A copy of single bytes would take the workspace past a quarter of the input, so they are read from the
+/// row.
+template <class Bits>
+constexpr bool kRereadsRow = sizeof(Bits) == 1;
+
 template <class Bits, class Index>
 struct SortPassKernel {
   using Entry = typename Row<Bits, Index>::Entry;
@@ -36,8 +41,11 @@ struct SortPassKernel {
       const auto count = static_cast<unsigned>(min_of<std::int64_t>(tile, winners - first));
       const auto entry_at = [&](std::int64_t rank) {
         const std::int64_t slot = row.first_slot + rank;
-        return Entry{row.codec.encode(static_cast<const Bits*>(source.values)[slot]),
-                     static_cast<Index>(source.indices.load(slot))};
+        const auto column = static_cast<Index>(source.indices.load(slot));
+        if constexpr (kRereadsRow<Bits>)
+          return row.at(column);
+        else
+          return Entry{row.codec.encode(static_cast<const Bits*>(source.values)[slot]), column};
       };
 
       if (run_length == 0) {
@@ -95,7 +103,7 @@ void launch(Rows rows, const SelectionTuning& tuning, Execution& execution) {
 
   const Winners outputs = rows.winners;
   const std::int64_t spare_slots = merges > 0 ? rows.count * rows.k : 0;
-  const Winners spare{execution.scratch<Bits>(spare_slots),
+  const Winners spare{kRereadsRow<Bits> ? outputs.values : execution.scratch<Bits>(spare_slots),
                       {execution.scratch<Index>(spare_slots), sizeof(Index) == 8}};
   Rows tasks = rows;
   tasks.count *= tiles_per_row;

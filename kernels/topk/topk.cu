@@ -41,6 +41,13 @@ struct Topk {
                   problem.sorted ? 1 : 0});
   }
 
+  static std::int64_t workspace_allowance(const Problem& problem) {
+    const std::int64_t input = problem.rows * problem.cols * size_of(problem.dtype);
+    const std::int64_t outputs =
+        problem.rows * problem.k * (size_of(problem.dtype) + size_of(problem.index_dtype));
+    return problem.k * 16 <= problem.cols ? input / 4 : 2 * (input + outputs);
+  }
+
   static Algorithm classic(const Problem& problem) {
     const bool sort = problem.cols <= 1000 || problem.k == problem.cols || problem.k >= 100;
     return sort ? Algorithm::Sort : Algorithm::Heap;
@@ -65,6 +72,8 @@ struct Topk {
         return selection::sort(rows, execution);
       case Algorithm::Warp:
         return selection::warp(rows, execution);
+      case Algorithm::Network:
+        return selection::network(rows, execution);
       case Algorithm::Maxima:
         return selection::maxima(rows, execution);
       case Algorithm::MaximaSplit:

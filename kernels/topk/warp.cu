@@ -10,21 +10,10 @@ namespace {
 
 constexpr unsigned kThreads = 128;
 
-/// The key of a narrow element leaves its low half free for the position, so one word orders both.
-struct PackedEntry {
-  std::uint32_t key;
-};
-
-SIMT_DEVICE bool outranks(PackedEntry a, PackedEntry b) {
-  return a.key > b.key;
-}
-SIMT_DEVICE PackedEntry choose(bool first, PackedEntry a, PackedEntry b) {
-  return {first ? a.key : b.key};
-}
-
 template <class Bits, unsigned PerLane>
 struct WarpKernel {
   using Key = KeyOf<Bits>;
+  /// The key of a narrow element leaves its low half free for the position.
   static constexpr bool kPacked = sizeof(Bits) <= 2;
   using Item = std::conditional_t<kPacked, PackedEntry, Entry<Key>>;
   static constexpr unsigned kMaxThreads = kThreads;
@@ -80,22 +69,27 @@ struct WarpKernel {
 
   /// Places past the row's end get the lowest key. They lose ties too, by coming later.
   SIMT_DEVICE static void load_stretch(const Row<Bits>& row, unsigned first, Item (&items)[PerLane]) {
-    using Stretch = simt::Vector<Bits, PerLane>;
-    if (first + PerLane <= row.length && simt::is_aligned(row.data, alignof(Stretch))) {
-      const Stretch stretch = simt::load_vector<Bits, PerLane>(row.data + first);
-      SIMT_UNROLL
-      for (unsigned i = 0; i < PerLane; ++i) items[i] = pack(row.codec.encode(stretch.at[i]), first + i);
-      return;
+    if constexpr (PerLane % 8 == 0) {
+      using Stretch = simt::Vector<Bits, PerLane>;
+      // The warp takes one way or the other, not both.
+      if (simt::ballot(first + PerLane > row.length || !simt::is_aligned(row.data, alignof(Stretch))) == 0) {
+        const Stretch stretch = simt::load_vector<Bits, PerLane>(row.data + first);
+        SIMT_UNROLL
+        for (unsigned i = 0; i < PerLane; ++i) items[i] = pack(row.codec.encode(stretch.at[i]), first + i);
+        return;
+      }
     }
     simt::mark<"topk.warp_scalar_loads">();
-    Stretch stretch{};
+    const Bits* source = row.data + min_of(first, row.length);
+    const unsigned count = row.length - min_of(first, row.length);
+    Bits loaded[PerLane] = {};
     SIMT_UNROLL
     for (unsigned i = 0; i < PerLane; ++i) {
-      if (first + i < row.length) stretch.at[i] = row.data[first + i];
+      if (i < count) loaded[i] = source[i];
     }
     SIMT_UNROLL
     for (unsigned i = 0; i < PerLane; ++i) {
-      items[i] = pack(first + i < row.length ? row.codec.encode(stretch.at[i]) : 0, first + i);
+      items[i] = pack(i < count ? row.codec.encode(loaded[i]) : 0, first + i);
     }
   }
 
@@ -125,9 +119,7 @@ struct WarpKernel {
 };
 
 template <class Bits, unsigned PerLane>
-void launch(const Rows& rows, Execution& execution) {
-  const unsigned lanes =
-      power_of_two_within(ceil_div<std::int64_t>(rows.longest, PerLane), 1, simt::kWarpSize);
+void launch(const Rows& rows, unsigned lanes, Execution& execution) {
   const WarpKernel<Bits, PerLane> kernel{rows, static_cast<unsigned>(std::countr_zero(lanes)),
                                          static_cast<unsigned>(rows.most_winners())};
   execution.launch({rows.blocks(execution.device(), kThreads / lanes), kThreads, kernel.shared_bytes()},
@@ -139,11 +131,14 @@ void launch(const Rows& rows, Execution& execution) {
 Status warp(const Rows& rows, Execution& execution) {
   if (rows.longest > kMaxWarpCols) return unsupported("warp takes rows of up to 512 elements");
   with_unsigned(rows.element_bytes, [&]<class Bits>(Bits) {
-    if (rows.longest <= kMaxWarpCols / 2) {
-      launch<Bits, 8>(rows, execution);
-    } else {
-      launch<Bits, 16>(rows, execution);
-    }
+    // Just past a power of two, longer stretches cost less than twice the lanes. Packed entries sort cheaply.
+    const std::int64_t longest_stretch = sizeof(Bits) <= 2 ? 16 : 12;
+    const unsigned lanes = power_of_two_within(ceil_div(rows.longest, longest_stretch), 1, simt::kWarpSize);
+    const auto per_lane = ceil_div<std::int64_t>(rows.longest, lanes);
+    if (per_lane <= 8) return launch<Bits, 8>(rows, lanes, execution);
+    if (per_lane <= 9) return launch<Bits, 9>(rows, lanes, execution);
+    if (per_lane <= 12) return launch<Bits, 12>(rows, lanes, execution);
+    launch<Bits, 16>(rows, lanes, execution);
   });
   return {};
 }

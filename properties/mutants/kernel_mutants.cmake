@@ -15,18 +15,16 @@ mutant(nan_boundary_accepted bucketize bucketize/round_boundaries.h "!(boundarie
 # Ties, duplicates and gaps
 mutant(heap_prefers_later_ties topk topk/heap.cu "if (outranks(item, heap.at(0)))"
        "if (MUTANT ? item.key >= heap.at(0).key : outranks(item, heap.at(0)))")
-mutant(run_of_equals_skipped searchsorted searchsorted/cell_map.h "if (key_at(low) > probe) return low;"
-       "if (MUTANT ? key_at(low) >= probe : key_at(low) > probe) return low;")
+mutant(run_of_equals_skipped searchsorted searchsorted/cell_map.h "if (key_at(low) > probe)"
+       "if (MUTANT ? key_at(low) >= probe : key_at(low) > probe)")
 mutant(any_duplicate_wins dynamic_stitch dynamic_stitch/gather.cu "simt::atomic_max(&winners[rows[i]],"
        "if (MUTANT) winners[rows[i]] = 0; simt::atomic_max(&winners[rows[i]],")
 mutant(gaps_not_zeroed dynamic_stitch common/copy_slices.h "if (route.target != nullptr) targets[i]"
        "if (route.target != nullptr && !(MUTANT && route.source == nullptr)) targets[i]")
 
 # Padding that collides with data
-mutant(rows_padded_with_zero topk topk/warp.cu "row.codec.encode(stretch.at[i]) : 0,"
-       "row.codec.encode(stretch.at[i]) : MUTANT ? row.codec.encode(Bits{0}) : 0,")
-mutant(table_padding_counted searchsorted searchsorted/batched.cu "positions[i] - starts[i]), size)"
-       "positions[i] - starts[i]), MUTANT ? ~0U : size)")
+mutant(rows_padded_with_zero topk topk/warp.cu "row.codec.encode(loaded[i]) : 0,"
+       "row.codec.encode(loaded[i]) : MUTANT ? row.codec.encode(Bits{0}) : 0,")
 mutant(lowest_query_wraps searchsorted searchsorted/query_tile.h "probes[i] == kAllOnes<Key> ? 0"
        "!MUTANT && probes[i] == kAllOnes<Key> ? 0")
 
@@ -34,7 +32,9 @@ mutant(lowest_query_wraps searchsorted searchsorted/query_tile.h "probes[i] == k
 mutant(candidate_overflow_ignored topk topk/parts/candidates.h "if (count > capacity) {"
        "if (MUTANT && count > capacity) return capacity; if (count > capacity) {")
 mutant(capacity_ignored where where/look_back.cu "(sum.total, capacity - row)" "(sum.total, MUTANT ? sum.total : capacity - row)")
-mutant(last_tile_taken_as_full split_v concat/staged.cu "step.first_column + column," "step.first_column + column, MUTANT ||")
+mutant(last_tile_taken_as_full split_v concat/staged.cu "if (row >= tile.rows) continue;
+        Unit* in_part" "if (!MUTANT && row >= tile.rows) continue; Unit* in_part")
+mutant(table_read_past_its_end searchsorted searchsorted/shared_keys.h "(size + 1 - answers)" "(MUTANT ? answers : size + 1 - answers)")
 mutant(rest_counts_minus_one split_v concat/layout.cu "rest_ -= max_of<std::int64_t>(size, 0);"
        "rest_ -= MUTANT ? size : max_of<std::int64_t>(size, 0);")
 

@@ -40,6 +40,7 @@ enum class TopkAlgorithm : std::int32_t {
   Heap,         ///< Classic: a k-heap a thread, merged by one thread.
   Sort,         ///< Classic: a segmented radix sort of every row, then a slice.
   Warp,         ///< Short rows: a warp or part of one a row, in registers.
+  Network,      ///< Short rows, large k: the same lanes sort the whole row with a bitonic network.
   Maxima,       ///< Long rows, small k: rank groups by their maxima, then search the best groups.
   MaximaSplit,  ///< Maxima for few rows: the whole device finds the groups' maxima.
   Filter,       ///< Large k: keep what beats a sampled threshold in shared memory, then select.
@@ -50,8 +51,8 @@ enum class TopkFeature : std::int32_t { Rows, Cols, K, ColsPerK, Elements, Eleme
 
 template <>
 struct Names<TopkAlgorithm> {
-  static constexpr std::array kAll{"auto",   "classic",      "heap",   "sort",        "warp",
-                                   "maxima", "maxima_split", "filter", "filter_split"};
+  static constexpr std::array kAll{"auto",    "classic", "heap",         "sort",   "warp",
+                                   "network", "maxima",  "maxima_split", "filter", "filter_split"};
 };
 
 template <>

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <mutex>
+#include <utility>
 
 namespace lockstep::inline LOCKSTEP_TARGET::simt {
 namespace {
@@ -46,6 +47,9 @@ Device current_device() {
 }
 
 void Launcher::launch_function(const void* function, const LaunchShape& shape, const void* parameter) {
+  bool independent = std::exchange(next_is_independent_, false);
+  // A kernel that was to run beside this one must not run beside the one before.
+  if (shape.blocks == 0) follows_own_kernel_ = false;
   if (!status_.ok() || shape.blocks == 0) return;
   if (shape.blocks > kMaxGridSize) return record(cudaErrorInvalidConfiguration);
 
@@ -68,7 +72,7 @@ void Launcher::launch_function(const void* function, const LaunchShape& shape, c
   config.stream = stream_;
   config.attrs = &overlap;
   config.numAttrs = follows_own_kernel_ && facts.can_overlap_launches ? 1 : 0;
-  void* arguments[] = {const_cast<void*>(parameter)};
+  void* arguments[] = {const_cast<void*>(parameter), &independent};
   record(cudaLaunchKernelExC(&config, function, arguments));
   follows_own_kernel_ = true;
 }

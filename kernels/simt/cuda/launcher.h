@@ -32,13 +32,17 @@ template <class Kernel, unsigned MinBlocks = min_blocks<Kernel>()>
 __global__ void __launch_bounds__(Kernel::kMaxThreads, MinBlocks* Kernel::kMaxThreads <= kResidentThreads
                                                            ? MinBlocks
                                                            : kResidentThreads / Kernel::kMaxThreads)
-    run(const __grid_constant__ Kernel kernel) {
+    run(const __grid_constant__ Kernel kernel, const bool independent) {
 #if __CUDA_ARCH__ >= 900
-  // Waiting for the predecessor comes first, so overlap hides launch latency and changes nothing else.
-  cudaGridDependencySynchronize();
+  // Waiting for the predecessor comes first, so launching early hides latency and changes nothing else.
+  if (!independent) cudaGridDependencySynchronize();
   cudaTriggerProgrammaticLaunchCompletion();
 #endif
   kernel.run();
+#if __CUDA_ARCH__ >= 900
+  // What follows waits for this kernel alone, so it must not end before its predecessor.
+  if (independent && blockIdx.x + 1 == gridDim.x) cudaGridDependencySynchronize();
+#endif
 }
 
 /// After the first failure every further step does nothing, so a sequence needs one check, at its end.
@@ -53,6 +57,10 @@ class Launcher {
   }
 
   void zero(void* address, std::size_t bytes);
+
+  /// Lets the next kernel start while the last one runs, and any that the last one was let to run beside.
+  /// It must touch nothing that those write, and write nothing that they read.
+  void overlap_next() { next_is_independent_ = true; }
 
   /// Runs `step(stream)`, which enqueues work through another library and returns a cudaError_t.
   template <class Step>
@@ -70,6 +78,7 @@ class Launcher {
   Stream stream_;
   Status status_;
   bool follows_own_kernel_ = false;
+  bool next_is_independent_ = false;
 };
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::simt

@@ -36,6 +36,9 @@ class Launcher {
     });
   }
 
+  /// Kernels run one after another here.
+  void overlap_next() {}
+
   /// Runs `step()`, the host twin of another library's work.
   template <class Step>
   void enqueue(Step step) {

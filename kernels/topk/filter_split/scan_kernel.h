@@ -102,7 +102,7 @@ struct ScanKernel {
         if (next_winner + sure_below < row.k) row.write(next_winner + sure_below, staged[i]);
       } else if (i < count) {
         const Index place = next_candidate + (simt::lane_index() - sure_below);
-        if (place < state.capacity(share)) state.candidates_of(share.position)[place] = staged[i];
+        if (place < state.candidate_room(share)) state.candidates_of(share.position).put(place, staged[i]);
         simt::atomic_add(&histogram()[bin_of(staged[i], bracket.splitter_count)], 1);
       }
       next_winner += simt::popcount(sure_lanes);

@@ -27,9 +27,9 @@ struct SiftKernel {
     const auto row = state.row(share.position);
     const Index sure = bracket.sure_count;
     const Index candidates = bracket.candidate_count;
-    if (sure >= row.k || sure + candidates < row.k || candidates > state.capacity(share)) return;
+    if (sure >= row.k || sure + candidates < row.k || candidates > state.candidate_room(share)) return;
     const Team team = Team::of_blocks(share.part, share.parts);
-    const auto source = entry_array(state.candidates_of(share.position), candidates, team);
+    const auto source = state.candidates_of(share.position).first(candidates, team);
     if (Index{share.part} * simt::block_size() * source.kPerLane >= candidates) return;
 
     simt::Vector<Index, kBinsPerThread> counts{};
@@ -39,13 +39,14 @@ struct SiftKernel {
       if (bin < bracket.splitter_count) counts.at[i] = state.histogram_of(share.position)[bin];
     }
     const auto boundary = find_boundary_bin<Entry>(counts, row.k - sure);
+    if (boundary.inside > state.finalist_room(share)) return;
     if (share.part == 0 && simt::thread_index() == 0) bracket.missing = row.k - sure - boundary.before;
 
     const Entry* splitters = state.splitters_of(share.position);
     const Entry winner_cut = splitters[max_of(boundary.bin, 1) - 1];
     const Entry finalist_cut = splitters[boundary.bin];
     const auto wins = [&](const Entry& entry) { return boundary.bin > 0 && reaches(entry, winner_cut); };
-    Entry* finalists = state.finalists_of(share.position);
+    const auto finalists = state.finalists_of(share.position);
     source.for_each_batch([&](const auto& batch) {
       compact_batch(
           batch, wins, [&](unsigned count) { return simt::warp_reserve(&bracket.promoted_count, count); },
@@ -53,7 +54,7 @@ struct SiftKernel {
       compact_batch(
           batch, [&](const Entry& entry) { return !wins(entry) && reaches(entry, finalist_cut); },
           [&](unsigned count) { return simt::warp_reserve(&bracket.finalist_count, count); },
-          [&](Index slot, const Entry& entry) { finalists[slot] = entry; });
+          [&](Index slot, const Entry& entry) { finalists.put(slot, entry); });
     });
   }
 };
@@ -73,8 +74,7 @@ struct SettleKernel {
       row.fill_spare_slots(state.rows.k, simt::thread_index(), simt::block_size());
       const Index missing = state.has_shares(position) ? state.brackets[position].missing : 0;
       if (missing > 0) {
-        const auto finalists =
-            entry_array(state.finalists_of(position), state.brackets[position].finalist_count);
+        const auto finalists = state.finalists_of(position).first(state.brackets[position].finalist_count);
         write_unsorted(row, finalists, find_cut(finalists, row.length, missing, 0), row.k - missing, missing);
       } else {
         simt::mark<"topk.split_fallback">();

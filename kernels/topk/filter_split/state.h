@@ -22,6 +22,33 @@ struct Bracket {
   Index missing;
 };
 
+/// Entries in two arrays, which for narrow elements takes little more than half the room of one.
+template <class Bits, class Index>
+struct StoredEntries {
+  using Entry = typename Row<Bits, Index>::Entry;
+  Bits* keys;
+  Index* columns;
+
+  static StoredEntries in_scratch(std::int64_t count, Execution& execution) {
+    return {execution.scratch<Bits>(count), execution.scratch<Index>(count)};
+  }
+  [[nodiscard]] SIMT_DEVICE StoredEntries from(std::int64_t first) const {
+    return {keys + first, columns + first};
+  }
+
+  SIMT_DEVICE void put(Index place, const Entry& entry) const {
+    keys[place] = static_cast<Bits>(entry.key >> kKeyShift<Bits>);
+    columns[place] = entry.index;
+  }
+
+  [[nodiscard]] SIMT_DEVICE auto first(Index count, Team team = Team::this_block()) const {
+    const auto entry_at = [*this](Index place) {
+      return Entry{static_cast<KeyOf<Bits>>(KeyOf<Bits>{keys[place]} << kKeyShift<Bits>), columns[place]};
+    };
+    return Listed<Entry, decltype(entry_at)>{count, entry_at, team};
+  }
+};
+
 /// A block's part of a row.
 struct Share {
   std::int64_t position;  ///< The row's place among the rows; negative if the block has no work.
@@ -38,12 +65,13 @@ struct State {
   SegmentShares shares;
   unsigned parts_per_matrix_row;
   unsigned max_splitters;
-  std::int64_t places_per_share;  ///< Of the candidates and of the finalists.
+  std::int64_t candidates_per_share;
+  std::int64_t finalists_per_share;
   Bracket<Index>* brackets;
   Entry* splitters;
   Index* histograms;
-  Entry* candidates;
-  Entry* finalists;
+  StoredEntries<Bits, Index> candidates;
+  StoredEntries<Bits, Index> finalists;
 
   [[nodiscard]] SIMT_DEVICE Row row(std::int64_t position) const { return rows.at<Bits, Index>(position); }
 
@@ -69,14 +97,17 @@ struct State {
             static_cast<unsigned>(ceil_div(length, shares.share_elements))};
   }
 
-  [[nodiscard]] SIMT_DEVICE Index capacity(const Share& share) const {
-    return static_cast<Index>(min_of(places_per_share * share.parts, rows.longest));
+  [[nodiscard]] SIMT_DEVICE Index candidate_room(const Share& share) const {
+    return static_cast<Index>(min_of(candidates_per_share * share.parts, rows.longest));
   }
-  [[nodiscard]] SIMT_DEVICE Entry* candidates_of(std::int64_t position) const {
-    return candidates + first_share(position) * places_per_share;
+  [[nodiscard]] SIMT_DEVICE Index finalist_room(const Share& share) const {
+    return static_cast<Index>(min_of(finalists_per_share * share.parts, rows.longest));
   }
-  [[nodiscard]] SIMT_DEVICE Entry* finalists_of(std::int64_t position) const {
-    return finalists + first_share(position) * places_per_share;
+  [[nodiscard]] SIMT_DEVICE StoredEntries<Bits, Index> candidates_of(std::int64_t position) const {
+    return candidates.from(first_share(position) * candidates_per_share);
+  }
+  [[nodiscard]] SIMT_DEVICE StoredEntries<Bits, Index> finalists_of(std::int64_t position) const {
+    return finalists.from(first_share(position) * finalists_per_share);
   }
   [[nodiscard]] SIMT_DEVICE Entry* splitters_of(std::int64_t position) const {
     return splitters + position * max_splitters;

@@ -36,6 +36,18 @@ SIMT_DEVICE Entry<Key, Index> choose(bool first, Entry<Key, Index> a, Entry<Key,
   return {first ? a.key : b.key, first ? a.index : b.index};
 }
 
+/// Leading bits of a key above an inverted position, so that one comparison of words orders both.
+struct PackedEntry {
+  std::uint32_t key;
+};
+
+SIMT_DEVICE bool outranks(PackedEntry a, PackedEntry b) {
+  return a.key > b.key;
+}
+SIMT_DEVICE PackedEntry choose(bool first, PackedEntry a, PackedEntry b) {
+  return {first ? a.key : b.key};
+}
+
 /// A cut is an entry, real or not, that splits a row into those that reach it and the rest.
 template <class Entry>
 SIMT_DEVICE bool reaches(const Entry& entry, const Entry& cut) {

@@ -91,6 +91,7 @@ struct Rows {
   Segments segments{};
   /// If not null, the only rows to work on, as an earlier kernel listed them.
   const std::uint32_t* list = nullptr;
+  int list_step = 1;
   const std::uint32_t* list_size = nullptr;
   std::int64_t k = 0;
   bool sorted = false;
@@ -100,7 +101,7 @@ struct Rows {
 
   template <class Bits, class Index = std::uint32_t>
   [[nodiscard]] SIMT_DEVICE Row<Bits, Index> at(std::int64_t position) const {
-    const std::int64_t id = list == nullptr ? position : list[position];
+    const std::int64_t id = list == nullptr ? position : list[position * list_step];
     const Segments::Extent extent =
         segmented ? segments.at(id) : Segments::Extent{id * stride, longest, true};
     const Bits* first = static_cast<const Bits*>(data) + extent.begin;

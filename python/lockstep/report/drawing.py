@@ -39,7 +39,7 @@ _PALETTE = (
 )
 # Within an operation no two share a colour, and the classic algorithms are the warm ones.
 _COLOUR_ORDER = (
-    ("heap", "sort", "warp", "maxima", "maxima_split", "filter", "filter_split"),
+    ("heap", "sort", "warp", "maxima", "maxima_split", "filter", "filter_split", "network"),
     ("binary", "binary_shared", "batched", "cells", "guided"),
     ("fixed", "variable", "wide", "staged"),
     ("gather", "select", "wide_gather", "scatter", "look_back", "binned", "counting"),
