@@ -2,9 +2,12 @@
 #pragma once
 
 #include <lockstep/call.h>
+#include <lockstep/names.h>
 #include <lockstep/policy.h>
 
 #include <algorithm>
+#include <array>
+#include <optional>
 
 #include "kernels/common/arguments.h"
 #include "kernels/common/execution.h"
@@ -44,8 +47,15 @@ class Dispatch {
     if (!status.ok()) return {.status = status};
     if (algorithm != Algorithm::Auto) return rehearse(problem, algorithm, policy);
 
+    // A feature can take a pass over the parts, and many rules test it.
+    using Feature = decltype(policy.rules[0].conditions[0].feature);
+    std::array<std::optional<std::int64_t>, Names<Feature>::kAll.size()> features;
     const auto holds = [&](const auto& condition) {
-      return is_within(scaled_feature(problem, condition.feature, policy), condition.min, condition.max);
+      const auto index = static_cast<std::size_t>(condition.feature);
+      if (index >= features.size()) return false;
+      auto& value = features[index];
+      if (!value) value = scaled_feature(problem, condition.feature, policy);
+      return is_within(*value, condition.min, condition.max);
     };
     for (const auto& rule : policy.rules) {
       if (!std::all_of(rule.conditions.begin(), rule.conditions.end(), holds)) continue;

@@ -22,6 +22,7 @@ class Layout {
   [[nodiscard]] std::size_t part_count() const { return sizes_.size(); }
   [[nodiscard]] std::int64_t filled_parts() const { return filled_parts_; }
   [[nodiscard]] bool has_equal_widths() const { return equal_widths_; }
+  [[nodiscard]] int unit_bytes() const { return widths_.bytes(); }
   [[nodiscard]] std::int64_t row_bytes_of(std::size_t part) const {
     return (sizes_[part] < 0 ? rest_ : sizes_[part]) * step_bytes_;
   }
@@ -35,6 +36,7 @@ class Layout {
   std::int64_t rest_ = 0;
   std::int64_t filled_parts_ = 0;
   bool equal_widths_ = true;
+  CommonAlignment widths_;
 };
 
 /// Only the side that `to_whole` names is written.
@@ -75,10 +77,11 @@ void with_matrix(const Layout& layout, const Pointers& pointers, int max_unit_by
                  Execution& execution, Function function) {
   CommonAlignment alignment;
   alignment.include(max_unit_bytes);
+  alignment.include(layout.unit_bytes());
   alignment.include(pointers.whole);
   for (std::size_t i = 0; i < pointers.parts.size(); ++i) {
     if (layout.row_bytes_of(i) == 0) continue;
-    alignment.include(layout.row_bytes_of(i));
+
     alignment.include(pointers.parts[i]);
   }
   with_unit(alignment.bytes(), [&]<class Unit>(Unit) {

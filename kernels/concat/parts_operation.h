@@ -13,7 +13,7 @@ struct PartsOperation {
   using Algorithm = PartsAlgorithm;
   using Policy = PartsPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::Wide;
-  static constexpr std::array kWorkFeatures{PartsFeature::Bytes};
+  static constexpr std::array kWorkFeatures{PartsFeature::Bytes, PartsFeature::Units};
 
   static Status check(const Problem& problem, const Policy& policy) {
     return first_failure(
@@ -38,9 +38,11 @@ struct PartsOperation {
 
   static std::int64_t feature(const Problem& problem, PartsFeature feature) {
     const Layout layout(problem);
-    return feature_at(feature, {layout.rows(), layout.filled_parts(), layout.rows() * layout.row_bytes(),
-                                layout.row_bytes() / max_of<std::int64_t>(layout.filled_parts(), 1),
-                                layout.has_equal_widths() ? 1 : 0, size_of(problem.dtype)});
+    return feature_at(feature,
+                      {layout.rows(), layout.filled_parts(), layout.rows() * layout.row_bytes(),
+                       layout.row_bytes() / max_of<std::int64_t>(layout.filled_parts(), 1),
+                       layout.has_equal_widths() ? 1 : 0, size_of(problem.dtype), layout.row_bytes(),
+                       layout.unit_bytes(), layout.rows() * layout.row_bytes() / layout.unit_bytes()});
   }
 
   static Algorithm classic(const Problem& problem) {

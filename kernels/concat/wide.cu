@@ -8,14 +8,16 @@ namespace lockstep::inline LOCKSTEP_TARGET::parts {
 namespace {
 
 constexpr unsigned kThreads = 256;
+/// Two waves, for each multiprocessor.
+constexpr std::int64_t kSpareThreads = 4096;
 /// A warp that realigns waits for each piece in turn, which pays only if the mean piece is this long.
 constexpr std::int64_t kLeastRealignedBytes = 384;
 
-template <class Unit, bool ToWhole>
+template <class Unit, bool ToWhole, unsigned PerThread>
 struct WideKernel {
   static constexpr unsigned kMaxThreads = kThreads;
-  static constexpr unsigned kPerThread = kUnitsInFlight<Unit>;
-  static constexpr unsigned kTile = kThreads * kPerThread;
+
+  static constexpr unsigned kTile = kThreads * PerThread;
 
   Matrix<Unit> matrix;
   Divisor<std::uint64_t> cols;
@@ -26,18 +28,18 @@ struct WideKernel {
          tile += std::int64_t{simt::grid_size()} * kTile) {
       // Each warp has a stretch of its own, so that a thread's units lie close together.
       const std::int64_t first =
-          tile + simt::warp_index() * (kPerThread * simt::kWarpSize) + simt::lane_index();
+          tile + simt::warp_index() * (PerThread * simt::kWarpSize) + simt::lane_index();
       if (first < total) move_units(first, static_cast<int>(min_of<std::int64_t>(total - first, kTile)));
     }
   }
 
   SIMT_DEVICE void move_units(std::int64_t first, int reach) const {
     constexpr int kStep = simt::kWarpSize;
-    Unit values[kPerThread] = {};
-    Unit* in_parts[kPerThread] = {};
+    Unit values[PerThread] = {};
+    Unit* in_parts[PerThread] = {};
     int part_ends = 0;  // As a distance from `first`.
     SIMT_UNROLL
-    for (int i = 0; i < static_cast<int>(kPerThread); ++i) {
+    for (int i = 0; i < static_cast<int>(PerThread); ++i) {
       if (i * kStep >= reach) continue;
       if (!ToWhole) values[i] = matrix.whole[first + i * kStep];
       if (i > 0 && i * kStep < part_ends) {
@@ -52,7 +54,7 @@ struct WideKernel {
       if (ToWhole) values[i] = *in_parts[i];
     }
     SIMT_UNROLL
-    for (int i = 0; i < static_cast<int>(kPerThread); ++i) {
+    for (int i = 0; i < static_cast<int>(PerThread); ++i) {
       if (i * kStep < reach) *(ToWhole ? matrix.whole + first + i * kStep : in_parts[i]) = values[i];
     }
   }
@@ -70,7 +72,7 @@ struct RealignKernel {
   Divisor<std::uint64_t> cols;
 
   SIMT_DEVICE void run() const {
-    simt::mark<"parts.realigned">();
+    simt::mark<"concat.realigned">();
     const std::int64_t total = matrix.rows * matrix.cols;
     for (std::int64_t first = simt::block_index() * kTile + simt::warp_index() * kStretch; first < total;
          first += simt::grid_size() * kTile) {
@@ -107,18 +109,25 @@ void launch(const Matrix<Unit>& matrix, Execution& execution) {
   execution.launch({min_of(tiles, simt::kMaxGridSize), kThreads}, Kernel{matrix, cols});
 }
 
+template <bool ToWhole, class Unit>
+void choose_kernel(const Matrix<Unit>& matrix, Execution& execution) {
+  // A thread's look-ups follow each other, so it takes one unit for as long as the device has threads to
+  // spare.
+  if (matrix.rows * matrix.cols <= execution.device().multiprocessors * kSpareThreads)
+    return launch<WideKernel<Unit, ToWhole, 1>>(matrix, execution);
+  if constexpr (sizeof(Unit) <= 2) {
+    if (matrix.cols >= matrix.parts.count * (kLeastRealignedBytes / std::int64_t{sizeof(Unit)}))
+      return launch<RealignKernel<Unit>>(matrix, execution);
+  }
+  launch<WideKernel<Unit, ToWhole, kUnitsInFlight<Unit>>>(matrix, execution);
+}
+
 }  // namespace
 
 void wide(const Layout& layout, const Pointers& pointers, Execution& execution) {
-  with_matrix(layout, pointers, simt::kVectorBytes, kMostInline, execution,
-              [&]<class Unit>(const Matrix<Unit>& matrix) {
-                if constexpr (sizeof(Unit) <= 2) {
-                  if (layout.row_bytes() >= layout.filled_parts() * kLeastRealignedBytes)
-                    return launch<RealignKernel<Unit>>(matrix, execution);
-                }
-                if (matrix.to_whole) return launch<WideKernel<Unit, true>>(matrix, execution);
-                launch<WideKernel<Unit, false>>(matrix, execution);
-              });
+  with_matrix(layout, pointers, simt::kVectorBytes, kMostInline, execution, [&](const auto& matrix) {
+    matrix.to_whole ? choose_kernel<true>(matrix, execution) : choose_kernel<false>(matrix, execution);
+  });
 }
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::parts

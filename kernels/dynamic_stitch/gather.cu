@@ -102,6 +102,9 @@ void gather(const Stitch& stitch, int element_bytes, bool wide_table, Execution&
 }
 
 void wide_gather(const Stitch& stitch, bool wide_table, Execution& execution) {
+  // A slice of one unit has no route to share.
+  if (stitch.slice_bytes == stitch.widest_unit)
+    return gather(stitch, stitch.widest_unit, wide_table, execution);
   with_winners(stitch, wide_table, execution, [&](const auto& router) {
     copy_slices(router, stitch.rows, stitch.slice_bytes, stitch.widest_unit, 1, execution);
   });

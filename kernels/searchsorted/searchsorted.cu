@@ -62,10 +62,12 @@ Status search::check_policy(const SearchPolicy& policy) {
 }
 
 std::int64_t search::feature_of(const Search& search, DType dtype, SearchFeature feature) {
-  return feature_at(feature, {search.table_count, search.table_size, search.queries_per_table,
-                              search.table_count * search.queries_per_table,
-                              search.queries_per_table * 1024 / max_of<std::int64_t>(search.table_size, 1),
-                              search.element_bytes, is_float(dtype) ? 1 : 0});
+  return feature_at(feature,
+                    {search.table_count, search.table_size, search.queries_per_table,
+                     search.table_count * search.queries_per_table,
+                     search.queries_per_table * 1024 / max_of<std::int64_t>(search.table_size, 1),
+                     search.element_bytes, is_float(dtype) ? 1 : 0, search.table_count * search.table_size,
+                     search.table_size * max_of(search.element_bytes, 4)});
 }
 
 Status search::run(SearchAlgorithm algorithm, const Search& search, const SearchPolicy& policy,

@@ -13,7 +13,7 @@ struct Topk {
   using Algorithm = TopkAlgorithm;
   using Policy = TopkPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::FilterSplit;
-  static constexpr std::array kWorkFeatures{TopkFeature::Rows, TopkFeature::Elements};
+  static constexpr std::array kWorkFeatures{TopkFeature::Rows, TopkFeature::Elements, TopkFeature::Winners};
 
   static Status check(const Problem& problem, const Policy& policy) {
     return first_failure(
@@ -38,7 +38,7 @@ struct Topk {
     return feature_at(
         feature, {problem.rows, problem.cols, problem.k, problem.cols / max_of<std::int64_t>(problem.k, 1),
                   problem.rows * problem.cols, size_of(problem.dtype), is_float(problem.dtype) ? 1 : 0,
-                  problem.sorted ? 1 : 0});
+                  problem.sorted ? 1 : 0, problem.rows * problem.k, problem.cols * size_of(problem.dtype)});
   }
 
   static std::int64_t workspace_allowance(const Problem& problem) {

@@ -16,7 +16,7 @@ TEST_F(Command, BenchWritesARowForEachRound) {
       expect(0, "lockstep bench --backend host --workloads w.csv --algorithm all --rounds 2 --out new/o.csv"),
       HasSubstr("emulated us"));
   const auto all = rows("new/o.csv");
-  ASSERT_EQ(all.size(), 18);
+  ASSERT_EQ(all.size(), 20);
   for (const harness::CsvRow& row : all) {
     EXPECT_EQ(row.at("workload"), "=a");
     EXPECT_THAT(row.at("device"), HasSubstr("emulated"));

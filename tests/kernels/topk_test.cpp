@@ -82,6 +82,35 @@ TEST_F(LOCKSTEP_ON_TARGET(Topk), AutoTakesTheFirstRuleThatHoldsAndIsSupported) {
   EXPECT_EQ(chosen(513, 7), TopkAlgorithm::FilterSplit);
 }
 
+TEST_F(LOCKSTEP_ON_TARGET(Topk), AutoPassesOverARuleThatNeedsTooMuchWorkspace) {
+  TopkPolicy policy;
+  policy.rules = {{TopkAlgorithm::Sort, {}}, {TopkAlgorithm::Filter, {}}};
+  EXPECT_EQ(plan_topk({.rows = 8, .cols = 4096, .k = 8}, TopkAlgorithm::Auto, policy).algorithm,
+            TopkAlgorithm::Sort);
+  EXPECT_EQ(plan_topk({.rows = 800, .cols = 4096, .k = 8}, TopkAlgorithm::Auto, policy).algorithm,
+            TopkAlgorithm::Filter);
+}
+
+TEST_F(LOCKSTEP_ON_TARGET(Topk), AutoKeepsItsWorkspaceWithinItsBounds) {
+  TopkPolicy policy = default_topk_policy();
+  policy.multiprocessors = 132;
+  for (const DType dtype : {DType::UInt8, DType::BFloat16, DType::Float32, DType::Int64}) {
+    for (const std::int64_t rows : {1, 7, 64, 1000, 16384}) {
+      for (const std::int64_t cols : {300, 4096, 40000, 140000, 1 << 20, 1 << 27}) {
+        for (const std::int64_t k : {std::int64_t{1}, cols / 128, cols / 16, cols / 2, cols}) {
+          const auto plan = plan_topk({dtype, rows, cols, k}, TopkAlgorithm::Auto, policy);
+          const std::int64_t input = rows * cols * size_of(dtype);
+          const std::int64_t bound =
+              k * 16 <= cols ? input / 4 : 2 * (input + rows * k * (size_of(dtype) + 4));
+          ASSERT_TRUE(plan.status.ok());
+          EXPECT_LE(plan.workspace_bytes, bound + (1 << 20))
+              << name_of(dtype) << ' ' << rows << 'x' << cols << " k=" << k;
+        }
+      }
+    }
+  }
+}
+
 TEST_F(LOCKSTEP_ON_TARGET(Topk), RulesScaleToASmallerCard) {
   TopkPolicy policy;
   policy.rules = {{TopkAlgorithm::Heap, {at_least(TopkFeature::Rows, 100), at_most(TopkFeature::Cols, 50)}}};

@@ -35,8 +35,19 @@ enum class PartsAlgorithm : std::int32_t {
   Staged,    ///< Narrow parts: tiles of 32 rows pass through shared memory, so both sides coalesce.
 };
 
-/// A row is one position on the axes before `axis`.
-enum class PartsFeature : std::int32_t { Rows, Parts, Bytes, MeanPartRowBytes, EqualWidths, ElementBytes };
+/// A row is one position on the axes before `axis`. A unit is the widest access, up to 16 bytes, that every
+/// part's width allows.
+enum class PartsFeature : std::int32_t {
+  Rows,
+  Parts,
+  Bytes,
+  MeanPartRowBytes,
+  EqualWidths,
+  ElementBytes,
+  RowBytes,
+  UnitBytes,
+  Units
+};
 
 template <>
 struct Names<PartsAlgorithm> {
@@ -45,8 +56,9 @@ struct Names<PartsAlgorithm> {
 
 template <>
 struct Names<PartsFeature> {
-  static constexpr std::array kAll{"rows",         "parts",        "bytes", "mean_part_row_bytes",
-                                   "equal_widths", "element_bytes"};
+  static constexpr std::array kAll{"rows",         "parts",         "bytes",     "mean_part_row_bytes",
+                                   "equal_widths", "element_bytes", "row_bytes", "unit_bytes",
+                                   "units"};
 };
 
 struct PartsPolicy : Policy<PartsAlgorithm, PartsFeature> {

@@ -51,7 +51,9 @@ enum class SearchFeature : std::int32_t {
   Queries,
   QueriesPer1024Entries,
   ElementBytes,
-  Floating
+  Floating,
+  Entries,
+  TableKeyBytes  ///< In shared memory, where narrow elements take 4 bytes.
 };
 
 template <>
@@ -63,8 +65,8 @@ struct Names<SearchAlgorithm> {
 template <>
 struct Names<SearchFeature> {
   static constexpr std::array kAll{
-      "tables",        "table_size", "queries_per_table", "queries", "queries_per_1024_entries",
-      "element_bytes", "floating"};
+      "tables",        "table_size", "queries_per_table", "queries",        "queries_per_1024_entries",
+      "element_bytes", "floating",   "entries",           "table_key_bytes"};
 };
 
 struct SearchPolicy : Policy<SearchAlgorithm, SearchFeature> {

@@ -47,7 +47,18 @@ enum class TopkAlgorithm : std::int32_t {
   FilterSplit,  ///< Filter for few rows or huge k, across the whole device. It has no limits.
 };
 
-enum class TopkFeature : std::int32_t { Rows, Cols, K, ColsPerK, Elements, ElementBytes, Floating, Sorted };
+enum class TopkFeature : std::int32_t {
+  Rows,
+  Cols,
+  K,
+  ColsPerK,
+  Elements,
+  ElementBytes,
+  Floating,
+  Sorted,
+  Winners,
+  RowBytes
+};
 
 template <>
 struct Names<TopkAlgorithm> {
@@ -57,8 +68,8 @@ struct Names<TopkAlgorithm> {
 
 template <>
 struct Names<TopkFeature> {
-  static constexpr std::array kAll{"rows",     "cols",          "k",        "cols_per_k",
-                                   "elements", "element_bytes", "floating", "sorted"};
+  static constexpr std::array kAll{"rows",          "cols",     "k",      "cols_per_k", "elements",
+                                   "element_bytes", "floating", "sorted", "winners",    "row_bytes"};
 };
 
 /// Thresholds of the selection kernels that top-k and segmented top-k share.
