@@ -18,6 +18,10 @@ const std::map<std::string, std::string>& formulas() {
   static const std::map<std::string, std::string> all{
       {"cols_per_k", "cols / (k > 0 ? k : 1)"},
       {"elements", "rows * cols"},
+      {"winners", "rows * k"},
+      {"entries", "tables * table_size"},
+      {"table_key_bytes", "table_size * (element_bytes > 4 ? element_bytes : 4)"},
+      {"units", "bytes / unit_bytes"},
       {"mean_length", "size / (segments > 0 ? segments : 1)"},
       {"queries", "tables * queries_per_table"},
       {"queries_per_1024_entries", "queries_per_table * 1024 / (table_size > 0 ? table_size : 1)"}};
@@ -106,10 +110,12 @@ std::string readable(const TunedRule& tuned) {
                                  readable_tree(data, tuned.tree, "  "));
   for (const std::string& algorithm : data.distrusted)
     text += fmt::format("  {} is left out: it was wrong, crashed or hung\n", printable(algorithm));
-  text += fmt::format("\n  {:<28} {:>7} {:>9} {:>9}\n", "time lost to the best", "shapes", "mean", "worst");
+  text += fmt::format("\n  {:<28} {:>7} {:>9} {:>9} {:>9}\n", "time lost to the best", "shapes", "mean",
+                      fmt::format("past {:.0f}%", 100 * (kFarBehind - 1)), "worst");
   for (const TimeLost& lost : tuned.losses) {
-    text += fmt::format("  {:<28} {:>7} {:>8.1f}% {:>8.1f}%  {}\n", lost.rule, lost.shapes,
-                        100 * (lost.mean - 1), 100 * (lost.worst - 1), printable(lost.worst_workload));
+    text += fmt::format("  {:<28} {:>7} {:>8.1f}% {:>9} {:>8.1f}%  {}\n", lost.rule, lost.shapes,
+                        100 * (lost.mean - 1), lost.far_behind, 100 * (lost.worst - 1),
+                        printable(lost.worst_workload));
   }
   return text;
 }

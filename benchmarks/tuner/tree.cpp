@@ -9,40 +9,24 @@
 #include <cmath>
 #include <numeric>
 #include <optional>
-#include <valarray>
+
+#include "benchmarks/tuner/forest.h"
 
 namespace lockstep::benchmarks {
 namespace {
 
-/// Above what any shapes can lose, so that no gain in time makes up for one unusable choice.
-constexpr double kUnusableCost = 1e7;
-/// A loss past about 10% counts this many times over, which holds the worst case down.
-constexpr double kTailStart = 0.1;
-constexpr double kTailWeight = 3;
-/// What a leaf must save: about 10% of one shape's time.
-constexpr double kLeafCost = 0.1;
+constexpr std::size_t kImaginedPerShape = 8;
+constexpr std::size_t kMostImagined = 10000;
+/// All the imagined shapes together count this many times as much as the measured ones.
+constexpr double kImaginedWeight = 2;
+/// What a leaf must save: about 10% of one measured shape's time, and as much of the imagined ones beside it.
+constexpr double kLeafCost = 0.1 * (1 + kImaginedWeight);
 constexpr double kTolerance = 1e-6;
 constexpr std::size_t kLookAheadBins = 16;
-constexpr int kMaxDepth = 10;
+constexpr int kMaxDepth = 12;
 constexpr int kPasses = 3;
 
-/// One for each algorithm.
-using Costs = std::valarray<double>;
-
-struct Sample {
-  const TunedShape* shape;
-  Costs costs;
-
-  [[nodiscard]] std::int64_t feature(std::size_t index) const { return shape->features[index]; }
-};
-
 using Samples = std::vector<const Sample*>;
-
-double cost_of(double slowdown) {
-  if (slowdown == kUnusable) return kUnusableCost;
-  const double loss = std::log(slowdown);
-  return loss + kTailWeight * std::max(loss - kTailStart, 0.0);
-}
 
 Costs total_of(const Samples& samples, std::size_t algorithms) {
   Costs total(algorithms);
@@ -51,17 +35,17 @@ Costs total_of(const Samples& samples, std::size_t algorithms) {
 }
 
 double cost_under(const Tree& tree, const Sample& sample) {
-  return sample.costs[tree.leaf_for(*sample.shape).ranking.front()];
+  return sample.costs[tree.leaf_for(sample.features).ranking.front()];
 }
 
 Samples sorted_by(Samples samples, std::size_t feature) {
-  std::ranges::stable_sort(samples, {}, [&](const Sample* sample) { return sample->feature(feature); });
+  std::ranges::stable_sort(samples, {}, [&](const Sample* sample) { return sample->features[feature]; });
   return samples;
 }
 
 std::array<Samples, 2> split(const Tree& node, const Samples& samples) {
   std::array<Samples, 2> sides;
-  for (const Sample* sample : samples) sides[node.side_of(*sample->shape)].push_back(sample);
+  for (const Sample* sample : samples) sides[node.side_of(sample->features)].push_back(sample);
   return sides;
 }
 
@@ -79,6 +63,28 @@ std::int64_t threshold_between(std::int64_t low, std::int64_t high) {
   return rounded;
 }
 
+/// An algorithm's limit lies somewhere in a gap between measured shapes, so it gets only the sizes that it is
+/// known to run.
+void keep_within_limits(Tree& node, const Samples& measured) {
+  if (node.is_leaf()) return;
+  const auto sides = split(node, measured);
+  for (std::size_t side = 0; side < 2; ++side) keep_within_limits(node.branches[side], sides[side]);
+  if (sides[0].empty() || sides[1].empty()) return;
+  const auto value = [&](const Sample* sample) { return sample->features[node.feature]; };
+  const std::int64_t low = value(std::ranges::max(sides[0], {}, value));
+  const std::int64_t high = value(std::ranges::min(sides[1], {}, value));
+  const auto stops_at = [&](std::size_t side, std::int64_t size) {
+    return std::ranges::any_of(sides[1 - side], [&](const Sample* sample) {
+      return value(sample) == size && cost_under(node.branches[side], *sample) >= kUnusableCost;
+    });
+  };
+  if (stops_at(0, high)) {
+    node.threshold = low;
+  } else if (stops_at(1, low)) {
+    node.threshold = high - 1;
+  }
+}
+
 class Fitter {
  public:
   Fitter(std::size_t features, std::size_t algorithms) : features_(features), algorithms_(algorithms) {}
@@ -88,6 +94,11 @@ class Fitter {
     std::vector<std::size_t> ranking(algorithms_);
     std::iota(ranking.begin(), ranking.end(), 0);
     std::ranges::stable_sort(ranking, {}, [&](std::size_t algorithm) { return total[algorithm]; });
+    // The others stand in for the first, and one with limits of its own has a stand-in too.
+    Costs capped(algorithms_);
+    for (const Sample* sample : samples) capped += sample->capped_costs();
+    std::ranges::stable_sort(ranking.begin() + 1, ranking.end(), {},
+                             [&](std::size_t algorithm) { return capped[algorithm]; });
     return {.ranking = ranking};
   }
 
@@ -155,7 +166,7 @@ class Fitter {
 
   static Bins bins_of(const Samples& samples, std::size_t feature) {
     std::vector<std::int64_t> values;
-    for (const Sample* sample : samples) values.push_back(sample->feature(feature));
+    for (const Sample* sample : samples) values.push_back(sample->features[feature]);
     std::ranges::sort(values);
     values.erase(std::ranges::unique(values).begin(), values.end());
     Bins bins;
@@ -164,7 +175,7 @@ class Fitter {
       bins.highest.push_back(values[bin * values.size() / count - 1]);
     for (const Sample* sample : samples)
       bins.of_sample.push_back(static_cast<std::size_t>(
-          std::ranges::lower_bound(bins.highest, sample->feature(feature)) - bins.highest.begin()));
+          std::ranges::lower_bound(bins.highest, sample->features[feature]) - bins.highest.begin()));
     return bins;
   }
 
@@ -231,7 +242,7 @@ class Fitter {
     bool is_level = false;
     for (std::size_t i = 0; i + 1 < samples.size(); ++i) {
       cost += cost_under(node.branches[0], *samples[i]) - cost_under(node.branches[1], *samples[i]);
-      if (samples[i]->feature(feature) == samples[i + 1]->feature(feature)) continue;
+      if (samples[i]->features[feature] == samples[i + 1]->features[feature]) continue;
       if (cost < best.cost - kTolerance) {
         best.cost = cost;
         first = i;
@@ -242,16 +253,8 @@ class Fitter {
     }
     if (best.cost == kUnusable) return best;
 
-    const std::int64_t low = samples[first]->feature(feature);
-    const std::int64_t high = samples[last + 1]->feature(feature);
-    const auto stops_at = [&](std::size_t side, std::int64_t value) {
-      return std::ranges::any_of(samples, [&](const Sample* sample) {
-        return sample->feature(feature) == value && cost_under(node.branches[side], *sample) >= kUnusableCost;
-      });
-    };
-    // An algorithm's limit lies somewhere in the gap, so it gets only the sizes that it is known to run.
-    best.threshold = stops_at(0, high) ? low : threshold_between(low, high);
-    if (stops_at(1, low) && !stops_at(0, high)) best.threshold = high - 1;
+    best.threshold =
+        threshold_between(samples[first]->features[feature], samples[last + 1]->features[feature]);
     return best;
   }
 
@@ -263,11 +266,18 @@ class Fitter {
 
 Tree fit_tree(std::span<const TunedShape* const> shapes, std::size_t max_leaves) {
   const std::size_t algorithms = shapes.front()->slowdowns.size();
-  std::vector<Sample> storage;
+  std::vector<Sample> measured;
   for (const TunedShape* shape : shapes)
-    storage.push_back({shape, Costs(shape->slowdowns.data(), algorithms).apply(cost_of)});
+    measured.push_back({shape->features, Costs(shape->slowdowns.data(), algorithms).apply(cost_of)});
+  std::vector<Sample> imagined =
+      imagine_samples(measured, std::min(kImaginedPerShape * measured.size(), kMostImagined));
+  const double weight =
+      kImaginedWeight * static_cast<double>(measured.size()) / static_cast<double>(imagined.size());
+  for (Sample& sample : imagined) sample.costs = (sample.costs - sample.costs.min()) * weight;
   Samples samples;
-  for (const Sample& sample : storage) samples.push_back(&sample);
+  for (const auto* some : {&measured, &imagined}) {
+    for (const Sample& sample : *some) samples.push_back(&sample);
+  }
 
   const Fitter fitter(shapes.front()->features.size(), algorithms);
   Tree tree = fitter.leaf(samples);
@@ -282,6 +292,8 @@ Tree fit_tree(std::span<const TunedShape* const> shapes, std::size_t max_leaves)
     fitter.refit(tree, samples);
   }
   fitter.prune(tree, samples, kTolerance);
+  samples.resize(measured.size());
+  keep_within_limits(tree, samples);
   return tree;
 }
 

@@ -19,11 +19,11 @@ struct Tree {
   std::vector<std::size_t> ranking = {};
 
   [[nodiscard]] bool is_leaf() const { return branches.empty(); }
-  [[nodiscard]] std::size_t side_of(const TunedShape& shape) const {
-    return shape.features[feature] <= threshold ? 0 : 1;
+  [[nodiscard]] std::size_t side_of(std::span<const std::int64_t> features) const {
+    return features[feature] <= threshold ? 0 : 1;
   }
-  [[nodiscard]] const Tree& leaf_for(const TunedShape& shape) const {
-    return is_leaf() ? *this : branches[side_of(shape)].leaf_for(shape);
+  [[nodiscard]] const Tree& leaf_for(std::span<const std::int64_t> features) const {
+    return is_leaf() ? *this : branches[side_of(features)].leaf_for(features);
   }
   [[nodiscard]] std::size_t leaves() const {
     return is_leaf() ? 1 : branches[0].leaves() + branches[1].leaves();

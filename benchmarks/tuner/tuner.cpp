@@ -21,7 +21,7 @@ int fold_of(const TunedShape& shape) {
 
 /// As a policy would: an algorithm that cannot run a shape hands it to the next.
 double slowdown_under(const Tree& tree, const TunedShape& shape) {
-  for (const std::size_t algorithm : tree.leaf_for(shape).ranking) {
+  for (const std::size_t algorithm : tree.leaf_for(shape.features).ranking) {
     if (shape.slowdowns[algorithm] != kUnusable) return shape.slowdowns[algorithm];
   }
   return kUnusable;
@@ -45,6 +45,8 @@ void add_loss(std::vector<TimeLost>& losses, const std::string& rule, const std:
     if (slowdown == kUnusable) continue;
     ++lost.shapes;
     logs += std::log(slowdown);
+    if (slowdown > kFarBehind) ++lost.far_behind;
+
     if (slowdown <= lost.worst) continue;
     lost.worst = slowdown;
     lost.worst_workload = shape.workload;

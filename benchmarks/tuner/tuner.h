@@ -8,11 +8,14 @@
 
 namespace lockstep::benchmarks {
 
+inline constexpr double kFarBehind = 1.25;
+
 /// The time that a rule takes over that of the best algorithm.
 struct TimeLost {
   std::string rule;
   std::size_t shapes = 0;
-  double mean = 1;  ///< Geometric.
+  double mean = 1;             ///< Geometric.
+  std::size_t far_behind = 0;  ///< Shapes past kFarBehind.
   double worst = 1;
   std::string worst_workload = {};
 };

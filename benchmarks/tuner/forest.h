@@ -1,0 +1,15 @@
+// Fills the gaps between measured shapes. A small tree fitted to those alone hands a gap to whichever
+// algorithm won beside it, however badly that does a little further on.
+#pragma once
+
+#include <vector>
+
+#include "benchmarks/tuner/sample.h"
+
+namespace lockstep::benchmarks {
+
+/// Shapes between and around the measured ones, with the costs that a forest of random trees expects there.
+/// The same measurements always give the same shapes.
+std::vector<Sample> imagine_samples(const std::vector<Sample>& measured, std::size_t count);
+
+}  // namespace lockstep::benchmarks

@@ -1,0 +1,42 @@
+// A shape, measured or imagined, with what choosing each algorithm for it costs.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <valarray>
+#include <vector>
+
+#include "benchmarks/tuner/shapes.h"
+
+namespace lockstep::benchmarks {
+
+/// Above what any shapes can lose, so that no gain in time makes up for one unusable choice.
+inline constexpr double kUnusableCost = 1e7;
+
+/// One for each algorithm.
+using Costs = std::valarray<double>;
+
+inline double cost_of(double slowdown) {
+  // A loss past about 10% counts several times over, which holds the worst case down.
+  constexpr double kTailStart = 0.1;
+  constexpr double kTailWeight = 3;
+  if (slowdown == kUnusable) return kUnusableCost;
+  const double loss = std::log(slowdown);
+  return loss + kTailWeight * std::max(loss - kTailStart, 0.0);
+}
+
+struct Sample {
+  std::vector<std::int64_t> features;
+  Costs costs;
+
+  /// For sums that one unusable or hopeless choice must not swamp.
+  [[nodiscard]] Costs capped_costs() const {
+    return costs.apply([](double cost) {
+      static const double most = cost_of(4);
+      return std::min(cost, most);
+    });
+  }
+};
+
+}  // namespace lockstep::benchmarks
