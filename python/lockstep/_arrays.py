@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from lockstep import _native
+
 LIBRARY_NAMES = ("numpy", "torch", "cupy")
 
 
@@ -20,8 +22,8 @@ class NumPy:
     def __init__(self) -> None:
         self.module: Any = importlib.import_module(self.name)
         self.array_type: type = np.ndarray
-        # To what the extension module takes.
-        self.export: Callable[[Any], Any] = lambda array: array
+        # To what the extension module takes, where that is not the array itself.
+        self.export: Callable[[Any], Any] | None = None
 
     def dtype(self, name: str) -> Any:
         return np.dtype(name)
@@ -29,6 +31,9 @@ class NumPy:
     def empty(self, like: Any, shape: Sequence[int], dtype: Any) -> Any:
         """On the device of `like`."""
         return np.empty(shape, dtype)
+
+    def workspace(self, like: Any, size: int) -> Any:
+        return self.empty(like, (size,), self.dtype("uint8"))
 
     def empty_on(self, on_gpu: bool, shape: Sequence[int], dtype: Any) -> Any:
         return self.module.empty(shape, dtype)
@@ -102,8 +107,9 @@ class Torch(NumPy):
     def __init__(self) -> None:
         super().__init__()
         self.array_type = self.module.Tensor
-        # Several times quicker than `__dlpack__`, which also refuses tensors that need a gradient.
-        self.export = self.module.utils.dlpack.to_dlpack
+        if not _native.lends_arrays(self.array_type):
+            # Several times quicker than `__dlpack__`, which also refuses tensors that need a gradient.
+            self.export = self.module.utils.dlpack.to_dlpack
 
     def dtype(self, name: str) -> Any:
         return getattr(self.module, name)

@@ -25,18 +25,8 @@ def call(
 ) -> None:
     """The inputs must be dense. `validate` waits for the kernel, to raise for bad data on the device."""
     like = inputs[0]
-    export = library.export
     status = library.from_host(like, np.zeros(1, np.int32)) if validate else None
-    limit = _native.call(
-        op,
-        algorithm,
-        list(map(export, inputs)),
-        list(map(export, outputs)),
-        attributes,
-        None if status is None else export(status),
-        library.stream(like),
-        lambda size: export(library.empty(like, (size,), library.dtype("uint8"))),
-    )
+    limit = _native.call(op, algorithm, inputs, outputs, attributes, status, library.stream(like), library)
     if limit is not None:
         # The plugin interface takes an unknown name for a limit, but here it can only be a mistake.
         raise (ValueError if limit.endswith("no algorithm of this name") else Unsupported)(limit)

@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 VERSION: str
@@ -7,15 +7,16 @@ DTYPES: list[str]
 def call(
     op: str,
     algorithm: str,
-    inputs: list[Any],
-    outputs: list[Any],
+    inputs: Sequence[Any],
+    outputs: Sequence[Any],
     attributes: dict[str, Any],
     status: Any,
     stream: int,
-    allocate: Callable[[int], Any],
+    library: object,
     /,
 ) -> str | None: ...
 def device_status_message(status: int, /) -> str: ...
+def lends_arrays(array_type: type, /) -> bool: ...
 def serve(load: Callable[[str, bool], object], /) -> None: ...
 def view(address: int, dtype: str, shape: list[int], row_stride: int, library: str, on_gpu: bool, /) -> Any: ...
 def check_declaration(op: str, json: str, /) -> None: ...

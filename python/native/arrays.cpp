@@ -2,6 +2,8 @@
 
 #include <lockstep/dtype.h>
 
+#include <array>
+#include <unordered_map>
 #include <vector>
 
 namespace lockstep::python {
@@ -14,6 +16,27 @@ nb::dlpack::dtype dlpack_type(DType dtype) {
   if (is_complex(dtype)) code = Complex;
   if (dtype == DType::Bool) code = Bool;
   return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
+}
+
+/// DLPack's table of C functions for an array type, version 1, as far as the one that we call.
+struct ExchangeApi {
+  std::uint32_t major_version;
+  std::uint32_t minor_version;
+  const void* earlier_version;
+  std::array<void (*)(), 3> owning_functions;
+  int (*borrow)(void* object, nb::dlpack::dltensor* array);
+};
+
+const ExchangeApi* exchange_api_of(nb::handle type) {
+  // A failed look-up costs as much as the table saves. The GIL guards the map.
+  static std::unordered_map<PyObject*, const ExchangeApi*> known;
+  if (const auto entry = known.find(type.ptr()); entry != known.end()) return entry->second;
+  const nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
+  const auto* api =
+      capsule.is_none() ? nullptr : static_cast<const ExchangeApi*>(nb::cast<nb::capsule>(capsule).data());
+  if (api != nullptr && (api->major_version != 1 || api->borrow == nullptr)) api = nullptr;
+  type.inc_ref();  // No later type may take its address.
+  return known[type.ptr()] = api;
 }
 
 template <class Library>
@@ -37,16 +60,37 @@ Array import_array(nb::handle object) {
   return array;
 }
 
-lockstep_tensor as_tensor(const Array& array) {
+bool lends_arrays(nb::handle type) {
+  return exchange_api_of(type) != nullptr;
+}
+
+std::optional<nb::dlpack::dltensor> borrow_array(nb::handle object) {
+  const ExchangeApi* api = exchange_api_of(object.type());
+  if (api == nullptr) return std::nullopt;
+  nb::dlpack::dltensor array;
+  if (api->borrow(object.ptr(), &array) != 0) throw nb::python_error();
+  return array;
+}
+
+nb::dlpack::dltensor describe(const Array& array) {
+  return {const_cast<void*>(array.data()),
+          {array.device_type(), array.device_id()},
+          static_cast<std::int32_t>(array.ndim()),
+          array.dtype(),
+          const_cast<std::int64_t*>(array.shape_ptr()),
+          const_cast<std::int64_t*>(array.stride_ptr()),
+          0};
+}
+
+lockstep_tensor as_tensor(const nb::dlpack::dltensor& array) {
   int code = 0;
-  while (code < kDTypeCount && dlpack_type(static_cast<DType>(code)) != array.dtype()) ++code;
+  while (code < kDTypeCount && dlpack_type(static_cast<DType>(code)) != array.dtype) ++code;
   if (code == kDTypeCount) throw nb::type_error("the array's dtype is not one that lockstep takes");
-  const std::size_t rank = array.ndim();
-  const std::int64_t cols = rank == 0 ? 1 : array.shape_ptr()[rank - 1];
+  const std::int64_t cols = array.ndim == 0 ? 1 : array.shape[array.ndim - 1];
   // The stride of an axis with one element, or of an array with none, means nothing.
-  const bool has_stride = rank == 2 && array.shape(0) > 1 && cols > 0;
-  return {const_cast<void*>(array.data()), code, static_cast<std::int32_t>(rank), array.shape_ptr(),
-          has_stride ? array.stride(0) : cols};
+  const bool has_stride = array.ndim == 2 && array.shape[0] > 1 && cols > 0;
+  return {static_cast<std::byte*>(array.data) + array.byte_offset, code, array.ndim, array.shape,
+          has_stride ? array.strides[0] : cols};
 }
 
 nb::object view(const lockstep_tensor& tensor, const std::string& library, bool on_gpu) {

@@ -60,6 +60,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
              nb::arg());
   module.def("device_status_message",
              [](std::int32_t status) { return message_of(static_cast<DeviceStatus>(status)); });
+  module.def("lends_arrays", lends_arrays);
   module.def("serve", serve);
   module.def("view", view_of);
   module.def("check_declaration", [](const std::string& op, const std::string& json) {

@@ -38,29 +38,36 @@ class DeviceScope {
   [[maybe_unused]] int previous_ = -1;
 };
 
-/// A call's arrays, which must all lie on one device.
+/// A call's arrays, which must all lie on one device. Their objects must outlive it.
 class Operands {
  public:
-  explicit Operands(std::size_t count) { arrays_.reserve(count); }
+  explicit Operands(nb::object exporter) : export_(std::move(exporter)) {}
 
   lockstep_tensor add(nb::handle object) {
-    const Array& array = arrays_.emplace_back(import_array(object));
-    if (gpu_of(array) != gpu()) throw nb::value_error("the arrays lie on different devices");
+    const auto borrowed = borrow_array(object);
+    const nb::dlpack::dltensor array =
+        borrowed ? *borrowed
+                 : describe(imported_.emplace_back(
+                       import_array(export_.is_none() ? nb::borrow(object) : export_(object))));
+    if (!gpu_) gpu_ = gpu_of(array.device);
+    if (gpu_of(array.device) != gpu_) throw nb::value_error("the arrays lie on different devices");
     return as_tensor(array);
   }
 
   /// -1 for host memory.
-  [[nodiscard]] int gpu() const { return gpu_of(arrays_.front()); }
+  [[nodiscard]] int gpu() const { return gpu_.value_or(-1); }
 
  private:
-  static int gpu_of(const Array& array) {
-    const int type = array.device_type();
-    if (type == nb::device::cuda::value || type == nb::device::cuda_managed::value) return array.device_id();
+  static int gpu_of(const nb::dlpack::device& device) {
+    const int type = device.device_type;
+    if (type == nb::device::cuda::value || type == nb::device::cuda_managed::value) return device.device_id;
     if (type == nb::device::cpu::value || type == nb::device::cuda_host::value) return -1;
     throw nb::type_error("the array lies neither on a CUDA device nor in host memory");
   }
 
-  std::vector<Array> arrays_;
+  nb::object export_;
+  std::vector<Array> imported_;
+  std::optional<int> gpu_;
 };
 
 class Attributes {
@@ -106,12 +113,14 @@ const lockstep_implementation& kernels_for(bool on_gpu) {
 
 }  // namespace
 
-nb::object call(const char* op, const char* algorithm, const nb::list& inputs, const nb::list& outputs,
-                const nb::dict& attributes, nb::handle status, std::uintptr_t stream, nb::handle allocate) {
-  Operands operands(inputs.size() + outputs.size() + 2);
+nb::object call(const char* op, const char* algorithm, const nb::sequence& inputs,
+                const nb::sequence& outputs, const nb::dict& attributes, nb::handle status,
+                std::uintptr_t stream, nb::handle library) {
+  Operands operands(library.attr("export"));
+  const std::size_t input_count = nb::len(inputs);
   std::vector<lockstep_tensor> tensors;
-  tensors.reserve(inputs.size() + outputs.size());
-  for (const nb::list* arrays : {&inputs, &outputs}) {
+  tensors.reserve(input_count + nb::len(outputs));
+  for (const nb::sequence* arrays : {&inputs, &outputs}) {
     for (const nb::handle array : *arrays) tensors.push_back(operands.add(array));
   }
   const Attributes attrs(attributes);
@@ -119,9 +128,9 @@ nb::object call(const char* op, const char* algorithm, const nb::list& inputs, c
   raw.op = op;
   raw.algorithm = algorithm;
   raw.inputs = tensors.data();
-  raw.input_count = inputs.size();
-  raw.outputs = tensors.data() + inputs.size();
-  raw.output_count = outputs.size();
+  raw.input_count = input_count;
+  raw.outputs = tensors.data() + input_count;
+  raw.output_count = tensors.size() - input_count;
   raw.attributes = attrs.all().data();
   raw.attribute_count = attrs.all().size();
   raw.stream = std::bit_cast<void*>(stream);
@@ -133,7 +142,9 @@ nb::object call(const char* op, const char* algorithm, const nb::list& inputs, c
   lockstep_result result = kernels.plan(kernels.context, &raw, &reply);
   if (result == LOCKSTEP_OK) {
     raw.workspace_bytes = reply.workspace_bytes;
-    if (reply.workspace_bytes > 0) raw.workspace = operands.add(allocate(reply.workspace_bytes)).data;
+    const nb::object workspace =
+        reply.workspace_bytes > 0 ? library.attr("workspace")(inputs[0], reply.workspace_bytes) : nb::none();
+    if (!workspace.is_none()) raw.workspace = operands.add(workspace).data;
     const nb::gil_scoped_release unlocked;
     result = kernels.run(kernels.context, &raw, &reply);
   }
