@@ -40,15 +40,29 @@ class Draws {
 /// down each one as it grows.
 class Forest {
  public:
-  Forest(const std::vector<Sample>& measured, std::vector<Sample>& imagined) : imagined_(&imagined) {
+  Forest(const std::vector<Sample>& measured, const std::vector<Sample>& imagined) {
     for (const Sample& sample : measured) {
       known_points_.push_back(point_of(sample));
       known_costs_.push_back(sample.capped_costs());
+      known_usable_.push_back(
+          sample.costs.apply([](double cost) { return cost < kUnusableCost ? 1.0 : 0.0; }));
     }
     for (const Sample& sample : imagined) asked_points_.push_back(point_of(sample));
+    const Costs none(known_costs_.front().size());
+    votes_.assign(imagined.size(), {none, none});
   }
 
-  void add_tree_to_costs() {
+  /// A limit is a step, which an average would smear over the shapes before it. So only the trees that have
+  /// an algorithm run say what it costs.
+  [[nodiscard]] Costs expected_costs(std::size_t asked) const {
+    const auto& [costs, usable] = votes_[asked];
+    Costs expected(costs.size());
+    for (std::size_t i = 0; i < costs.size(); ++i)
+      expected[i] = usable[i] > 0 ? costs[i] / usable[i] : kHopelessCost;
+    return expected;
+  }
+
+  void add_tree() {
     std::vector<std::size_t> known(known_points_.size());
     std::vector<std::size_t> asked(asked_points_.size());
     std::iota(known.begin(), known.end(), 0);
@@ -58,6 +72,11 @@ class Forest {
 
  private:
   using Members = std::span<std::size_t>;
+
+  struct Votes {
+    Costs costs;
+    Costs usable;
+  };
 
   struct Cut {
     std::size_t feature = 0;
@@ -71,8 +90,16 @@ class Forest {
     for (const std::size_t i : known) total += known_costs_[i];
     const Cut cut = best_cut(known, total);
     if (cut.merit < 0) {
-      for (const std::size_t i : asked)
-        (*imagined_)[i].costs += total / static_cast<double>(known.size() * kTrees);
+      const double share = 1 / static_cast<double>(known.size());
+      Votes leaf{Costs(total.size()), Costs(total.size())};
+      for (const std::size_t i : known) {
+        leaf.costs += known_costs_[i] * known_usable_[i] * share;
+        leaf.usable += known_usable_[i] * share;
+      }
+      for (const std::size_t i : asked) {
+        votes_[i].costs += leaf.costs;
+        votes_[i].usable += leaf.usable;
+      }
       return;
     }
     const auto divide = [&](Members members, const std::vector<Point>& points) {
@@ -108,10 +135,11 @@ class Forest {
     return best;
   }
 
-  std::vector<Sample>* imagined_;
   std::vector<Point> known_points_;
   std::vector<Costs> known_costs_;
+  std::vector<Costs> known_usable_;
   std::vector<Point> asked_points_;
+  std::vector<Votes> votes_;
   Draws draws_;
 };
 
@@ -136,7 +164,7 @@ std::vector<Sample> imagine_shapes(const std::vector<Sample>& measured, std::siz
         partners, {}, [&](std::size_t other) { return std::abs(points[other] - points[own]).sum(); });
     const Point mixed = std::exp(points[own] + draws.between(-0.5, 0.5) * (points[nearest] - points[own]));
 
-    Sample& sample = imagined.emplace_back(Sample{measured[own].features, Costs(measured[own].costs.size())});
+    Sample& sample = imagined.emplace_back(Sample{measured[own].features, {}});
     for (std::size_t feature = 0; feature < values.size(); ++feature) {
       // Nothing lies between the values of a flag or a dtype's width.
       if (values[feature].size() <= kMostValuesOfAKind) continue;
@@ -153,7 +181,8 @@ std::vector<Sample> imagine_shapes(const std::vector<Sample>& measured, std::siz
 std::vector<Sample> imagine_samples(const std::vector<Sample>& measured, std::size_t count) {
   std::vector<Sample> imagined = imagine_shapes(measured, count);
   Forest forest(measured, imagined);
-  for (int tree = 0; tree < kTrees; ++tree) forest.add_tree_to_costs();
+  for (int tree = 0; tree < kTrees; ++tree) forest.add_tree();
+  for (std::size_t i = 0; i < imagined.size(); ++i) imagined[i].costs = forest.expected_costs(i);
   return imagined;
 }
 

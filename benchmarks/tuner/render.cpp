@@ -19,6 +19,7 @@ const std::map<std::string, std::string>& formulas() {
       {"cols_per_k", "cols / (k > 0 ? k : 1)"},
       {"elements", "rows * cols"},
       {"winners", "rows * k"},
+      {"row_bytes", "cols * element_bytes"},
       {"entries", "tables * table_size"},
       {"table_key_bytes", "table_size * (element_bytes > 4 ? element_bytes : 4)"},
       {"units", "bytes / unit_bytes"},

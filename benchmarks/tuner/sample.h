@@ -14,6 +14,9 @@ namespace lockstep::benchmarks {
 /// Above what any shapes can lose, so that no gain in time makes up for one unusable choice.
 inline constexpr double kUnusableCost = 1e7;
 
+/// About that of taking four times as long.
+inline constexpr double kHopelessCost = 5;
+
 /// One for each algorithm.
 using Costs = std::valarray<double>;
 
@@ -32,10 +35,7 @@ struct Sample {
 
   /// For sums that one unusable or hopeless choice must not swamp.
   [[nodiscard]] Costs capped_costs() const {
-    return costs.apply([](double cost) {
-      static const double most = cost_of(4);
-      return std::min(cost, most);
-    });
+    return costs.apply([](double cost) { return std::min(cost, kHopelessCost); });
   }
 };
 

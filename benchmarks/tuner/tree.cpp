@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "benchmarks/tuner/forest.h"
+#include "benchmarks/tuner/options.h"
 
 namespace lockstep::benchmarks {
 namespace {
@@ -28,8 +29,8 @@ constexpr int kPasses = 3;
 
 using Samples = std::vector<const Sample*>;
 
-Costs total_of(const Samples& samples, std::size_t algorithms) {
-  Costs total(algorithms);
+Costs total_of(const Samples& samples, std::size_t options) {
+  Costs total(options);
   for (const Sample* sample : samples) total += sample->costs;
   return total;
 }
@@ -51,8 +52,6 @@ std::array<Samples, 2> split(const Tree& node, const Samples& samples) {
 
 /// From `low` up to but not including `high`: the roundest number near their geometric mean.
 std::int64_t threshold_between(std::int64_t low, std::int64_t high) {
-  // Kernels change their ways just past powers of two.
-  if (high <= 2 * low && std::has_single_bit(static_cast<std::uint64_t>(low))) return low;
   const double from = std::log(static_cast<double>(low) + 0.5);
   const double to = std::log(static_cast<double>(high));
   const auto first = std::max(low, static_cast<std::int64_t>(std::exp(std::lerp(from, to, 0.4))));
@@ -64,7 +63,7 @@ std::int64_t threshold_between(std::int64_t low, std::int64_t high) {
 }
 
 /// An algorithm's limit lies somewhere in a gap between measured shapes, so it gets only the sizes that it is
-/// known to run.
+/// known to run. Imagined shapes know nothing of such steps.
 void keep_within_limits(Tree& node, const Samples& measured) {
   if (node.is_leaf()) return;
   const auto sides = split(node, measured);
@@ -78,7 +77,9 @@ void keep_within_limits(Tree& node, const Samples& measured) {
       return value(sample) == size && cost_under(node.branches[side], *sample) >= kUnusableCost;
     });
   };
-  if (stops_at(0, high)) {
+  // Kernels change their ways just past powers of two.
+  if (stops_at(0, high) ||
+      (high <= 2 * low && std::has_single_bit(static_cast<std::uint64_t>(low)) && !stops_at(1, low))) {
     node.threshold = low;
   } else if (stops_at(1, low)) {
     node.threshold = high - 1;
@@ -87,25 +88,17 @@ void keep_within_limits(Tree& node, const Samples& measured) {
 
 class Fitter {
  public:
-  Fitter(std::size_t features, std::size_t algorithms) : features_(features), algorithms_(algorithms) {}
+  Fitter(std::size_t features, std::size_t options) : features_(features), options_(options) {}
 
   [[nodiscard]] Tree leaf(const Samples& samples) const {
-    const Costs total = total_of(samples, algorithms_);
-    std::vector<std::size_t> ranking(algorithms_);
-    std::iota(ranking.begin(), ranking.end(), 0);
-    std::ranges::stable_sort(ranking, {}, [&](std::size_t algorithm) { return total[algorithm]; });
-    // The others stand in for the first, and one with limits of its own has a stand-in too.
-    Costs capped(algorithms_);
-    for (const Sample* sample : samples) capped += sample->capped_costs();
-    std::ranges::stable_sort(ranking.begin() + 1, ranking.end(), {},
-                             [&](std::size_t algorithm) { return capped[algorithm]; });
-    return {.ranking = ranking};
+    const Costs total = total_of(samples, options_);
+    return {.ranking = {static_cast<std::size_t>(std::ranges::min_element(total) - std::begin(total))}};
   }
 
   /// Splits the leaves for as long as that may pay.
   void grow(Tree& node, const Samples& samples, int depth) const {
     if (node.is_leaf()) {
-      const double cost = total_of(samples, algorithms_).min();
+      const double cost = total_of(samples, options_).min();
       if (cost <= kLeafCost || (depth >= kMaxDepth && cost < kUnusableCost)) return;
       const std::optional<Split> best = best_split(samples, cost);
       if (!best) return;
@@ -138,9 +131,27 @@ class Fitter {
     for (std::size_t side = 0; side < 2; ++side) refit(node.branches[side], sides[side]);
   }
 
+  /// Replaces a node with one of its subtrees where that does nearly as well on all the node's shapes.
+  static void raise_subtrees(Tree& node, const Samples& samples, double leaf_cost) {
+    if (node.is_leaf()) return;
+    const auto cost_with = [&](const Tree& tree) {
+      return std::accumulate(samples.begin(), samples.end(), 0.0, [&](double sum, const Sample* sample) {
+        return sum + cost_under(tree, *sample);
+      });
+    };
+    const double own_cost = cost_with(node);
+    for (Tree& branch : node.branches) {
+      if (cost_with(branch) > own_cost + leaf_cost) continue;
+      node = Tree(std::move(branch));
+      return raise_subtrees(node, samples, leaf_cost);
+    }
+    const auto sides = split(node, samples);
+    for (std::size_t side = 0; side < 2; ++side) raise_subtrees(node.branches[side], sides[side], leaf_cost);
+  }
+
   /// Returns the cost of what is left, with `leaf_cost` for each leaf.
   double prune(Tree& node, const Samples& samples, double leaf_cost) const {
-    const double as_leaf = total_of(samples, algorithms_).min() + leaf_cost;
+    const double as_leaf = total_of(samples, options_).min() + leaf_cost;
     if (!node.is_leaf()) {
       const auto sides = split(node, samples);
       const double as_is =
@@ -181,10 +192,10 @@ class Fitter {
 
   /// The least cost of the bins as one leaf, or as two.
   [[nodiscard]] double best_of_two(const std::vector<Costs>& bins) const {
-    Costs rest(algorithms_);
+    Costs rest(options_);
     for (const Costs& bin : bins) rest += bin;
     double best = rest.min();
-    Costs first(algorithms_);
+    Costs first(options_);
     for (const Costs& bin : bins) {
       first += bin;
       rest -= bin;
@@ -197,7 +208,7 @@ class Fitter {
   /// gives.
   void look_ahead(const Samples& samples, const Bins& first, const Bins& second,
                   std::vector<std::array<double, 2>>& costs) const {
-    const std::vector<Costs> empty(second.highest.size(), Costs(algorithms_));
+    const std::vector<Costs> empty(second.highest.size(), Costs(options_));
     std::vector<std::vector<Costs>> cells(first.highest.size(), empty);
     std::vector<Costs> below = empty;
     std::vector<Costs> above = empty;
@@ -259,41 +270,74 @@ class Fitter {
   }
 
   std::size_t features_;
-  std::size_t algorithms_;
+  std::size_t options_;
 };
 
-}  // namespace
+/// Turns each leaf's option into algorithms.
+void spell_out(Tree& node, const Options& options) {
+  for (Tree& branch : node.branches) spell_out(branch, options);
+  if (node.is_leaf()) node = options.as_tree(node.ranking.front());
+}
 
-Tree fit_tree(std::span<const TunedShape* const> shapes, std::size_t max_leaves) {
-  const std::size_t algorithms = shapes.front()->slowdowns.size();
-  std::vector<Sample> measured;
-  for (const TunedShape* shape : shapes)
-    measured.push_back({shape->features, Costs(shape->slowdowns.data(), algorithms).apply(cost_of)});
-  std::vector<Sample> imagined =
-      imagine_samples(measured, std::min(kImaginedPerShape * measured.size(), kMostImagined));
-  const double weight =
-      kImaginedWeight * static_cast<double>(measured.size()) / static_cast<double>(imagined.size());
-  for (Sample& sample : imagined) sample.costs = (sample.costs - sample.costs.min()) * weight;
-  Samples samples;
-  for (const auto* some : {&measured, &imagined}) {
-    for (const Sample& sample : *some) samples.push_back(&sample);
+void rank_stand_ins(Tree& node, const Samples& samples, std::size_t algorithms) {
+  if (!node.is_leaf()) {
+    const auto sides = split(node, samples);
+    for (std::size_t side = 0; side < 2; ++side) rank_stand_ins(node.branches[side], sides[side], algorithms);
+    return;
   }
+  Costs total(algorithms);
+  for (const Sample* sample : samples) total += sample->capped_costs();
+  for (std::size_t algorithm = 0; algorithm < algorithms; ++algorithm) {
+    if (algorithm != node.ranking.front()) node.ranking.push_back(algorithm);
+  }
+  std::ranges::stable_sort(node.ranking.begin() + 1, node.ranking.end(), {},
+                           [&](std::size_t algorithm) { return total[algorithm]; });
+}
 
-  const Fitter fitter(shapes.front()->features.size(), algorithms);
+Samples pointers_to(std::span<const Sample> samples) {
+  Samples pointers;
+  for (const Sample& sample : samples) pointers.push_back(&sample);
+  return pointers;
+}
+
+Tree fit(const Fitter& fitter, const Samples& samples, std::size_t max_leaves) {
   Tree tree = fitter.leaf(samples);
   for (int pass = 0; pass < kPasses; ++pass) {
     fitter.grow(tree, samples, 0);
     fitter.refit(tree, samples);
+
     double leaf_cost = kLeafCost;
     do {
       fitter.prune(tree, samples, leaf_cost);
+      Fitter::raise_subtrees(tree, samples, leaf_cost);
       leaf_cost *= 1.2;
     } while (tree.leaves() > max_leaves && leaf_cost < kUnusableCost / 1000);
     fitter.refit(tree, samples);
   }
   fitter.prune(tree, samples, kTolerance);
-  samples.resize(measured.size());
-  keep_within_limits(tree, samples);
+  return tree;
+}
+
+}  // namespace
+
+Tree fit_tree(std::span<const TunedShape* const> shapes, std::size_t max_leaves) {
+  const std::size_t algorithms = shapes.front()->slowdowns.size();
+  std::vector<Sample> samples;
+  for (const TunedShape* shape : shapes)
+    samples.push_back({shape->features, Costs(shape->slowdowns.data(), algorithms).apply(cost_of)});
+  const Options options(samples);
+  const std::size_t imagined = std::min(kImaginedPerShape * shapes.size(), kMostImagined);
+  std::ranges::move(imagine_samples(samples, imagined), std::back_inserter(samples));
+
+  std::vector<Sample> priced;
+  for (const Sample& sample : samples) priced.push_back(options.priced(sample));
+  for (Sample& sample : std::span(priced).last(imagined))
+    sample.costs *= kImaginedWeight * static_cast<double>(shapes.size()) / static_cast<double>(imagined);
+
+  Tree tree = fit(Fitter(shapes.front()->features.size(), options.size()), pointers_to(priced), max_leaves);
+  keep_within_limits(tree, pointers_to(std::span(priced).first(shapes.size())));
+  spell_out(tree, options);
+  rank_stand_ins(tree, pointers_to(samples), algorithms);
   return tree;
 }
 

@@ -27,12 +27,14 @@ double slowdown_under(const Tree& tree, const TunedShape& shape) {
   return kUnusable;
 }
 
-/// Cuts each ranking after the first algorithm that ran on every shape.
+/// Cuts each ranking after the first algorithm that ran on every shape, and keeps one stand-in before that.
 void shorten_rankings(Tree& tree, const std::vector<bool>& always_ran) {
   for (Tree& branch : tree.branches) shorten_rankings(branch, always_ran);
   const auto sure =
       std::ranges::find_if(tree.ranking, [&](std::size_t algorithm) { return always_ran[algorithm]; });
-  if (sure != tree.ranking.end()) tree.ranking.erase(sure + 1, tree.ranking.end());
+  if (sure == tree.ranking.end()) return;
+  tree.ranking.erase(sure + 1, tree.ranking.end());
+  if (tree.ranking.size() > 3) tree.ranking.erase(tree.ranking.begin() + 2, tree.ranking.end() - 1);
 }
 
 template <class Slowdown>
@@ -71,6 +73,13 @@ TunedRule tune(const TuningData& data, std::size_t max_leaves) {
     if (!shapes.empty()) trees[left_out] = fit_tree(shapes, max_leaves);
   }
 
+  std::vector<bool> always_ran;
+  for (std::size_t algorithm = 0; algorithm < data.algorithms.size(); ++algorithm) {
+    always_ran.push_back(std::ranges::none_of(
+        data.shapes, [&](const TunedShape& shape) { return shape.slowdowns[algorithm] == kUnusable; }));
+  }
+  for (Tree& tree : trees) shorten_rankings(tree, always_ran);
+
   TunedRule tuned{&data, trees.back(), {}};
   add_loss(tuned.losses, "tuned, on unseen shapes", data.shapes,
            [&](const TunedShape& shape) { return slowdown_under(trees[fold_of(shape)], shape); });
@@ -83,12 +92,6 @@ TunedRule tune(const TuningData& data, std::size_t max_leaves) {
              });
   }
 
-  std::vector<bool> always_ran;
-  for (std::size_t algorithm = 0; algorithm < data.algorithms.size(); ++algorithm) {
-    always_ran.push_back(std::ranges::none_of(
-        data.shapes, [&](const TunedShape& shape) { return shape.slowdowns[algorithm] == kUnusable; }));
-  }
-  shorten_rankings(tuned.tree, always_ran);
   return tuned;
 }
 

@@ -65,7 +65,7 @@ TEST(Tuner, FindsSplitsThatPayOnlyTogether) {
                                                    }}});
   const auto data = tuning_data(rows, "lockstep");
   const TunedRule tuned = tune(data.at(0), 4);
-  EXPECT_DOUBLE_EQ(tuned.losses.at(1).worst, 1);
+  EXPECT_DOUBLE_EQ(tuned.losses.at(1).worst, 1) << readable(tuned);
 }
 
 TEST(Tuner, NeverPicksWhatWasWrongOrUnsupported) {
