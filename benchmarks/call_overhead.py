@@ -1,6 +1,6 @@
 """The host's time for one call of `lockstep.topk`, beside `torch.topk` and the two allocations that both must make.
 
-Without a GPU it times calls on no rows, which leaves out the launch.
+A call on no rows leaves out the launch. Without a GPU, all calls are on no rows.
 """
 
 import statistics
@@ -30,9 +30,11 @@ def microseconds(call: Callable[[], object]) -> float:
 def main() -> None:
     on_gpu = torch.cuda.is_available()
     x = torch.randn(8 if on_gpu else 0, 256, device="cuda" if on_gpu else "cpu")
+    no_rows = x[:0]
     shape = (len(x), 8)
     calls: dict[str, Callable[[], object]] = {
         "lockstep.topk": lambda: lockstep.topk(x, 8),
+        "  with no launch": lambda: lockstep.topk(no_rows, 8),
         "torch.topk": lambda: torch.topk(x, 8),
         "two allocations": lambda: (x.new_empty(shape), x.new_empty(shape, dtype=torch.int64)),
     }

@@ -32,6 +32,9 @@ class NumPy:
         """On the device of `like`."""
         return np.empty(shape, dtype)
 
+    def empty_with_indices(self, like: Any, shape: Sequence[int], index_dtype: str) -> tuple[Any, Any]:
+        return self.empty(like, shape, like.dtype), self.empty(like, shape, self.dtype(index_dtype))
+
     def workspace(self, like: Any, size: int) -> Any:
         return self.empty(like, (size,), self.dtype("uint8"))
 
@@ -117,6 +120,10 @@ class Torch(NumPy):
     def empty(self, like: Any, shape: Sequence[int], dtype: Any) -> Any:
         # PyTorch parses separate sizes faster than a tuple of them.
         return like.new_empty(*shape, dtype=dtype) if shape else like.new_empty((), dtype=dtype)
+
+    def empty_with_indices(self, like: Any, shape: Sequence[int], index_dtype: str) -> tuple[Any, Any]:
+        values = like.new_empty(*shape)
+        return values, self.module.empty_like(values, dtype=getattr(self.module, index_dtype))
 
     def empty_on(self, on_gpu: bool, shape: Sequence[int], dtype: Any) -> Any:
         return self.module.empty(shape, dtype=dtype, device="cuda" if on_gpu else "cpu")

@@ -21,42 +21,33 @@ class TopK(NamedTuple, Generic[Array]):
     indices: Array
 
 
-def _winners(
-    op: str,
-    library: Library,
-    inputs: list[Any],
-    shape: tuple[int, ...],
-    k: int,
-    largest: bool,
-    is_sorted: bool,
-    out_int32: bool,
-    algorithm: str,
-    validate: bool = False,
-) -> tuple[Any, Any]:
-    data = inputs[0]
-    index_dtype = "int32" if out_int32 else "int64"
-    outputs = library.empty(data, shape, data.dtype), library.empty(data, shape, library.dtype(index_dtype))
-    attributes = {
+def _selection(k: int, largest: bool, is_sorted: bool, index_dtype: str) -> dict[str, int]:
+    return {
         "k": k,
         "largest": 1 if largest else 0,
         "sorted": 1 if is_sorted else 0,
         "index_dtype": INDEX_CODES[index_dtype],
     }
-    call(op, algorithm, library, inputs, outputs, attributes, validate)
-    return outputs
+
+
+def _as_rows(library: Library, data: Any) -> Any:
+    """A slice of a larger tensor is often a matrix with gaps between its rows, which needs no copy."""
+    matrix = data.reshape(-1, data.shape[-1]) if data.ndim > 2 and data.shape[-1] > 0 else None
+    return matrix if matrix is not None and library.has_dense_rows(matrix) else library.dense(data)
 
 
 def topk_of_last_axis(
     data: Any, k: int, largest: bool, is_sorted: bool, out_int32: bool, algorithm: str
 ) -> tuple[Any, Any]:
     library = library_of(data)
-    *leading, cols = data.shape
-    if len(leading) != 1 or not library.has_dense_rows(data):
-        # A slice of a larger tensor is often a matrix with gaps between its rows, which needs no copy.
-        matrix = data.reshape(-1, cols) if len(leading) > 1 and cols > 0 else None
-        data = matrix if matrix is not None and library.has_dense_rows(matrix) else library.dense(data)
-    shape = (*leading, k if 0 <= k <= cols else 0)
-    return _winners("topk", library, [data], shape, k, largest, is_sorted, out_int32, algorithm)
+    shape = list(data.shape)
+    if len(shape) != 2 or not library.has_dense_rows(data):
+        data = _as_rows(library, data)
+    shape[-1] = k if 0 <= k <= shape[-1] else 0
+    index_dtype = "int32" if out_int32 else "int64"
+    outputs = library.empty_with_indices(data, shape, index_dtype)
+    call("topk", algorithm, library, (data,), outputs, _selection(k, largest, is_sorted, index_dtype))
+    return outputs
 
 
 def topk(
@@ -72,10 +63,12 @@ def topk(
     """The `k` largest or smallest elements along `dim`. Among equals the lower index wins, and NaN is above +inf."""
     data: Any = input
     torch = sys.modules.get("torch")
-    if torch is not None and isinstance(data, torch.Tensor) and (data.requires_grad or torch.compiler.is_compiling()):
+    is_tensor = torch is not None and isinstance(data, torch.Tensor)
+    if torch is not None and is_tensor and (data.requires_grad or torch.compiler.is_compiling()):
         from lockstep._torch import topk as kernel
     else:
-        library_of(data)  # It raises for anything but an array.
+        if not is_tensor:
+            library_of(data)  # It raises for anything but an array.
         kernel, k = topk_of_last_axis, operator.index(k)
     if dim == -1 and data.ndim > 0:
         return TopK(*kernel(data, k, largest, sorted, out_int32, algorithm))
@@ -107,20 +100,11 @@ def segmented_topk(
         bounds = library.cast(bounds, library.dtype("int64"))
     segments = max(bounds.shape[0] - (bounds.ndim == 1), 0) if bounds.ndim > 0 else 0
     k = operator.index(k)
-    return TopK(
-        *_winners(
-            "segmented_topk",
-            library,
-            [data, bounds],
-            (segments, max(k, 0)),
-            k,
-            largest,
-            sorted,
-            out_int32,
-            algorithm,
-            validate,
-        )
-    )
+    index_dtype = "int32" if out_int32 else "int64"
+    outputs = library.empty_with_indices(data, (segments, max(k, 0)), index_dtype)
+    attributes = _selection(k, largest, sorted, index_dtype)
+    call("segmented_topk", algorithm, library, [data, bounds], outputs, attributes, validate)
+    return TopK(*outputs)
 
 
 def searchsorted(

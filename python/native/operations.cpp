@@ -142,6 +142,8 @@ nb::object call(const char* op, const char* algorithm, const nb::sequence& input
   lockstep_result result = kernels.plan(kernels.context, &raw, &reply);
   if (result == LOCKSTEP_OK) {
     raw.workspace_bytes = reply.workspace_bytes;
+    const std::string chosen = reply.chosen;  // The policy need not be read twice.
+    raw.algorithm = chosen.c_str();
     const nb::object workspace =
         reply.workspace_bytes > 0 ? library.attr("workspace")(inputs[0], reply.workspace_bytes) : nb::none();
     if (!workspace.is_none()) raw.workspace = operands.add(workspace).data;
