@@ -25,7 +25,9 @@ Adapter concat_adapter() {
     invoke({whole.dtype(), whole.shape(), axis, sizes}, {parts, whole.data()});
   };
   return adapt("concat", plan_concat, concat, default_concat_policy(),
-               {{"shared_offset_bytes", &PartsPolicy::shared_offset_bytes}}, translate);
+               {{"shared_offset_bytes", &PartsPolicy::shared_offset_bytes},
+                {"max_single_units", &PartsPolicy::max_single_units}},
+               translate);
 }
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::adapters

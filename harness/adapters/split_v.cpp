@@ -11,7 +11,9 @@ Adapter split_v_adapter() {
            {whole.data(), parts});
   };
   return adapt("split_v", plan_split_v, split_v, default_split_v_policy(),
-               {{"shared_offset_bytes", &PartsPolicy::shared_offset_bytes}}, translate);
+               {{"shared_offset_bytes", &PartsPolicy::shared_offset_bytes},
+                {"max_single_units", &PartsPolicy::max_single_units}},
+               translate);
 }
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::adapters

@@ -106,7 +106,7 @@ inline constexpr std::int64_t kMostInline = RangeTable<Part<>>::kMaxInline;
 Status fixed(const Layout& layout, const Pointers& pointers, Execution& execution);
 void variable(const Layout& layout, const Pointers& pointers, const PartsPolicy& policy,
               Execution& execution);
-void wide(const Layout& layout, const Pointers& pointers, Execution& execution);
+void wide(const Layout& layout, const Pointers& pointers, const PartsPolicy& policy, Execution& execution);
 void staged(const Layout& layout, const Pointers& pointers, Execution& execution);
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::parts

@@ -18,7 +18,9 @@ struct PartsOperation {
   static Status check(const Problem& problem, const Policy& policy) {
     return first_failure(
         {Layout::check(problem, !ToWhole),
-         require(policy.shared_offset_bytes >= 0, "the policy's shared_offset_bytes is negative")});
+         require(policy.shared_offset_bytes >= 0, "the policy's shared_offset_bytes is negative"),
+         require(is_within(policy.max_single_units, 0, 1 << 20),
+                 "the policy's max_single_units must be 0 to 2^20")});
   }
 
   static Status check(const Problem& problem, const Buffers& buffers) {
@@ -63,7 +65,7 @@ struct PartsOperation {
         staged(layout, pointers, execution);
         break;
       default:
-        wide(layout, pointers, execution);
+        wide(layout, pointers, policy, execution);
     }
     return {};
   }

@@ -8,8 +8,7 @@ namespace lockstep::inline LOCKSTEP_TARGET::parts {
 namespace {
 
 constexpr unsigned kThreads = 256;
-/// Two waves, for each multiprocessor.
-constexpr std::int64_t kSpareThreads = 4096;
+
 /// A warp that realigns waits for each piece in turn, which pays only if the mean piece is this long.
 constexpr std::int64_t kLeastRealignedBytes = 384;
 
@@ -110,10 +109,10 @@ void launch(const Matrix<Unit>& matrix, Execution& execution) {
 }
 
 template <bool ToWhole, class Unit>
-void choose_kernel(const Matrix<Unit>& matrix, Execution& execution) {
+void choose_kernel(const Matrix<Unit>& matrix, const PartsPolicy& policy, Execution& execution) {
   // A thread's look-ups follow each other, so it takes one unit for as long as the device has threads to
   // spare.
-  if (matrix.rows * matrix.cols <= execution.device().multiprocessors * kSpareThreads)
+  if (matrix.rows * matrix.cols <= execution.device().multiprocessors * policy.max_single_units)
     return launch<WideKernel<Unit, ToWhole, 1>>(matrix, execution);
   if constexpr (sizeof(Unit) <= 2) {
     if (matrix.cols >= matrix.parts.count * (kLeastRealignedBytes / std::int64_t{sizeof(Unit)}))
@@ -124,9 +123,10 @@ void choose_kernel(const Matrix<Unit>& matrix, Execution& execution) {
 
 }  // namespace
 
-void wide(const Layout& layout, const Pointers& pointers, Execution& execution) {
+void wide(const Layout& layout, const Pointers& pointers, const PartsPolicy& policy, Execution& execution) {
   with_matrix(layout, pointers, simt::kVectorBytes, kMostInline, execution, [&](const auto& matrix) {
-    matrix.to_whole ? choose_kernel<true>(matrix, execution) : choose_kernel<false>(matrix, execution);
+    matrix.to_whole ? choose_kernel<true>(matrix, policy, execution)
+                    : choose_kernel<false>(matrix, policy, execution);
   });
 }
 

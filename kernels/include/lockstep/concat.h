@@ -44,7 +44,7 @@ enum class PartsFeature : std::int32_t {
   MeanPartRowBytes,
   EqualWidths,
   ElementBytes,
-  RowBytes,
+  WholeRowBytes,
   UnitBytes,
   Units
 };
@@ -56,14 +56,17 @@ struct Names<PartsAlgorithm> {
 
 template <>
 struct Names<PartsFeature> {
-  static constexpr std::array kAll{"rows",         "parts",         "bytes",     "mean_part_row_bytes",
-                                   "equal_widths", "element_bytes", "row_bytes", "unit_bytes",
+  static constexpr std::array kAll{"rows",         "parts",         "bytes",           "mean_part_row_bytes",
+                                   "equal_widths", "element_bytes", "whole_row_bytes", "unit_bytes",
                                    "units"};
 };
 
 struct PartsPolicy : Policy<PartsAlgorithm, PartsFeature> {
   /// Variable copies the running widths to shared memory if they take fewer bytes than this.
   std::int64_t shared_offset_bytes = 16384;
+  /// Wide gives each thread a single unit while there are at most this many for each multiprocessor: 0 to
+  /// 2^20.
+  std::int64_t max_single_units = 4096;
 };
 
 inline namespace LOCKSTEP_TARGET {
