@@ -13,7 +13,7 @@ struct DynamicStitch {
   using Algorithm = DynamicStitchAlgorithm;
   using Policy = DynamicStitchPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::WideGather;
-  static constexpr std::array kWorkFeatures{DynamicStitchFeature::Rows, DynamicStitchFeature::Bytes};
+  static constexpr std::array kWorkFeatures{DynamicStitchFeature::Bytes};
 
   static Status check(const Problem& problem, const Policy& policy) {
     std::int64_t slices = 0;
@@ -54,8 +54,8 @@ struct DynamicStitch {
 
   static std::int64_t feature(const Problem& problem, DynamicStitchFeature feature) {
     const std::int64_t slice_bytes = problem.slice_size * size_of(problem.dtype);
-    return feature_at(feature, {problem.rows, problem.rows * slice_bytes, slice_bytes,
-                                std::ssize(problem.counts), problem.unique ? 1 : 0});
+    return feature_at(feature, {problem.rows * slice_bytes, slice_bytes, std::ssize(problem.counts),
+                                problem.unique ? 1 : 0});
   }
 
   static Algorithm classic(const Problem& /*problem*/) { return Algorithm::Gather; }

@@ -45,7 +45,7 @@ enum class DynamicStitchAlgorithm : std::int32_t {
   Scatter,     ///< Straight to the output, without a table. Needs `unique`.
 };
 
-enum class DynamicStitchFeature : std::int32_t { Rows, Bytes, SliceBytes, Inputs, Unique };
+enum class DynamicStitchFeature : std::int32_t { Bytes, SliceBytes, Inputs, Unique };
 
 template <>
 struct Names<DynamicStitchAlgorithm> {
@@ -54,7 +54,7 @@ struct Names<DynamicStitchAlgorithm> {
 
 template <>
 struct Names<DynamicStitchFeature> {
-  static constexpr std::array kAll{"rows", "bytes", "slice_bytes", "inputs", "unique"};
+  static constexpr std::array kAll{"bytes", "slice_bytes", "inputs", "unique"};
 };
 
 struct DynamicStitchPolicy : Policy<DynamicStitchAlgorithm, DynamicStitchFeature> {
