@@ -1,7 +1,8 @@
 """CuPy's own operations, for `lockstep fuzz --impl` and `lockstep bench --impl`. They need a GPU.
 
 They are declared as most kernels are. To see where they depart from lockstep's order, take that back:
-`--declare '{"nan": true}'`, or for top-k `--declare '{"ties": "lower"}'`.
+`--declare '{"nan": true}'`, or for top-k `--declare '{"ties": "lower"}'`. The fuzzer fails bucketize even as declared,
+because CuPy's search takes a float32 subnormal for zero.
 """
 
 import functools

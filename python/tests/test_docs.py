@@ -45,7 +45,7 @@ def pages_with(*languages):
 
 @pages_with("sh", "sh fails", "python")
 def test_commands_run(page):
-    for name in ("benchmarks", "examples", "reports"):
+    for name in ("benchmarks", "examples", "kernels", "reports"):
         Path(name).symlink_to(ROOT / name)
     Path("build").symlink_to(BUILD)
     prelude = 'lockstep() { "$PYTHON" -m lockstep "$@"; }; lockstep-report() { "$PYTHON" -m lockstep.report "$@"; }\n'

@@ -35,7 +35,7 @@ struct TopkBuffers {
 };
 
 enum class TopkAlgorithm : std::int32_t {
-  Auto,         ///< What the policy says.
+  Auto,         ///< What the policy says, passing over rules that need an outsize workspace.
   Classic,      ///< Sort if cols <= 1000, k = cols or k >= 100; otherwise Heap.
   Heap,         ///< Classic: a k-heap a thread, merged by one thread.
   Sort,         ///< Classic: a segmented radix sort of every row, then a slice.
