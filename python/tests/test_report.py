@@ -88,3 +88,13 @@ def test_bad_input_exits_2_and_writes_nothing():
     )
     assert (result.returncode, "a.csv:2: median_us must be a number" in result.stderr) == (2, True)
     assert not Path("out").exists()
+
+
+def test_a_peer_with_wider_outputs_does_not_raise_the_floor():
+    shape = "w", "topk", "float32", "cols=8 k=1"
+    rows = [
+        (*shape, name, "auto", "", "a card", "ok", 900, floor) for name, floor in (("lockstep", 123), ("peer", 456))
+    ]
+    write_report([save("rows.csv", rows)], "out")
+    cells = re.findall(r">([\d.]+)</td>", Path("out/index.html").read_text())
+    assert cells == ["900.0", "123.0", "900.0"]

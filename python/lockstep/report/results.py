@@ -113,7 +113,8 @@ def _timed_workloads(rows: list[Row]) -> list[Workload]:
                 row["workload"], row["op"], row["dtype"], words, row["suite"], row["axis"]
             )
         workload = workloads[identity(row)]
-        workload.floor = float(row["floor_us"])
+        # An implementation with wider indices has a higher floor, which is not the workload's.
+        workload.floor = min(filter(None, (workload.floor, float(row["floor_us"]))), default=0)
         result = Result(row["implementation"], row["algorithm"], row["chosen"])
         workload.results.setdefault((result.implementation, result.algorithm), result).times.append(
             float(row["median_us"])

@@ -20,6 +20,10 @@ def _time(result: Result | None) -> str:
     return f"{result.time:,.1f}" if result else ""
 
 
+def _named_time(result: Result | None) -> str:
+    return f"{result.algorithm}: {_time(result)}" if result and result.algorithm != "auto" else _time(result)
+
+
 def scorecard_table(workloads: list[Workload]) -> Table:
     peers = peers_in(workloads)
     rows = []
@@ -28,7 +32,7 @@ def scorecard_table(workloads: list[Workload]) -> Table:
         shape = f"{workload.op} {workload.dtype} {describe(tuple(workload.words.items()))}"
         times = [_time(ours), f"{workload.floor:,.1f}" if workload.floor else "", _time(workload.ours("classic"))]
         rivals = (best_of(workload, peer) for peer in peers)
-        times += [f"{rival.algorithm}: {_time(rival)}" if rival else "" for rival in rivals]
+        times += [_named_time(rival) for rival in rivals]
         rows.append([workload.name, shape, (ours.chosen or ours.algorithm) if ours else "", *times])
     return Table(["Workload", "Shape", "Algorithm", OURS, "Floor", "Classic rule", *peers], rows, 3)
 
