@@ -1,0 +1,22 @@
+// Grows the tree that costs least on some samples. Each leaf names one place in their costs.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "benchmarks/tuner/sample.h"
+#include "benchmarks/tuner/tree.h"
+
+namespace lockstep::benchmarks {
+
+/// All the imagined samples together count this many times as much as the measured ones.
+inline constexpr double kImaginedWeight = 2;
+
+using Samples = std::vector<const Sample*>;
+
+double cost_under(const Tree& tree, const Sample& sample);
+std::array<Samples, 2> split(const Tree& node, const Samples& samples);
+
+Tree grow_tree(const Samples& samples, std::size_t max_leaves);
+
+}  // namespace lockstep::benchmarks
