@@ -44,7 +44,7 @@ class Forest {
     for (const Sample& sample : measured) {
       known_points_.push_back(point_of(sample));
       known_costs_.push_back(sample.capped_costs());
-      known_usable_.push_back(
+      known_usable_.emplace_back(
           sample.costs.apply([](double cost) { return cost < kUnusableCost ? 1.0 : 0.0; }));
     }
     for (const Sample& sample : imagined) asked_points_.push_back(point_of(sample));
