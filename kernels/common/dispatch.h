@@ -27,9 +27,10 @@ std::int64_t feature_at(Feature feature, std::initializer_list<std::int64_t> val
 ///     is_empty(problem)                                 whether there is nothing to do
 ///     feature(problem, feature)                         what the policy's conditions test
 ///     kWorkFeatures                                     those of them that count the work to share out
-///     workspace_allowance(problem)                      optional: a rule that needs 1 MiB more is passed
-///     over classic(problem)                                   the classic rule kUnlimited an algorithm that
-///     supports every problem run(algorithm, problem, buffers, policy, execution)
+///     workspace_allowance(problem)                      optional: what a rule may take, beyond 1 MiB
+///     classic(problem)                                  the classic rule
+///     kUnlimited                                        an algorithm that supports every problem
+///     run(algorithm, problem, buffers, policy, execution)
 template <class Op>
 class Dispatch {
  public:

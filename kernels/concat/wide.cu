@@ -15,7 +15,6 @@ constexpr std::int64_t kLeastRealignedBytes = 384;
 template <class Unit, bool ToWhole, unsigned PerThread>
 struct WideKernel {
   static constexpr unsigned kMaxThreads = kThreads;
-
   static constexpr unsigned kTile = kThreads * PerThread;
 
   Matrix<Unit> matrix;

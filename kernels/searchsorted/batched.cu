@@ -18,7 +18,6 @@ struct BatchedKernel {
   static constexpr unsigned kMinBlocks = sizeof(Key) == 4 ? 10 : 8;
 
   Search search;
-
   /// A tile is either several whole tables' queries, or one of the parts of a table's.
   unsigned tables_per_tile;
   Divisor<std::uint64_t> parts;

@@ -42,7 +42,6 @@ void launch(const Rows& rows, const SelectionTuning& tuning, const SegmentShares
     const std::int64_t to_fill = rows.count * 8 <= wave ? wave / rows.count : ceil_div(8 * wave, rows.count);
     const std::int64_t steps = ceil_div<std::int64_t>(rows.longest, ScanKernel<Bits, Index>::kStaged);
     state.parts_per_matrix_row = static_cast<unsigned>(min_of(to_fill, steps));
-
     share_count = rows.count * state.parts_per_matrix_row;
   }
   const auto places_per_share = [&](unsigned spanned_gaps) {

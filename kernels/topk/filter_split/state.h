@@ -3,6 +3,7 @@
 
 #include "kernels/topk/algorithms.h"
 #include "kernels/topk/parts/sample.h"
+#include "kernels/topk/parts/stored_entries.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::selection::split {
 
@@ -20,33 +21,6 @@ struct Bracket {
   Index finalist_count;
   /// Winners still to be chosen among the finalists, or 0 if the sample misled.
   Index missing;
-};
-
-/// Entries in two arrays, which for narrow elements takes little more than half the room of one.
-template <class Bits, class Index>
-struct StoredEntries {
-  using Entry = typename Row<Bits, Index>::Entry;
-  Bits* keys;
-  Index* columns;
-
-  static StoredEntries in_scratch(std::int64_t count, Execution& execution) {
-    return {execution.scratch<Bits>(count), execution.scratch<Index>(count)};
-  }
-  [[nodiscard]] SIMT_DEVICE StoredEntries from(std::int64_t first) const {
-    return {keys + first, columns + first};
-  }
-
-  SIMT_DEVICE void put(Index place, const Entry& entry) const {
-    keys[place] = static_cast<Bits>(entry.key >> kKeyShift<Bits>);
-    columns[place] = entry.index;
-  }
-
-  [[nodiscard]] SIMT_DEVICE auto first(Index count, Team team = Team::this_block()) const {
-    const auto entry_at = [*this](Index place) {
-      return Entry{static_cast<KeyOf<Bits>>(KeyOf<Bits>{keys[place]} << kKeyShift<Bits>), columns[place]};
-    };
-    return Listed<Entry, decltype(entry_at)>{count, entry_at, team};
-  }
 };
 
 /// A block's part of a row.
