@@ -52,12 +52,12 @@ class Concat final : public Operation {
   [[nodiscard]] ProblemMaker workload(DType dtype, Params& params) const override {
     return [dtype, rows = params.count("rows"), widths = workload_widths(params),
             recipe = params.recipe()](Contents contents) {
-      if (contents == Contents::Data)
-        check_fits_memory({dtype, {rows, std::reduce(widths.begin(), widths.end())}});
+      const Tensor all =
+          make_input({{dtype, {rows, std::reduce(widths.begin(), widths.end())}}, recipe}, contents);
       Problem problem{{{"axis", std::int64_t{1}}}, {}};
-      for (const std::int64_t width : widths) {
-        problem.inputs.push_back(make_input(
-            {{dtype, {rows, width}}, {recipe.kind, mix(recipe.seed, problem.inputs.size())}}, contents));
+      for (std::int64_t first = 0; const std::int64_t width : widths) {
+        problem.inputs.push_back(all.view({rows, width}, first));
+        first += rows * width;
       }
       return problem;
     };

@@ -109,12 +109,11 @@ class DynamicStitch final : public Operation {
   [[nodiscard]] ProblemMaker workload(DType dtype, Params& params) const override {
     return [dtype, shape = SliceWorkload(params), unique = params.flag("unique", false),
             recipe = params.recipe()](Contents contents) {
-      if (contents == Contents::Data) check_fits_memory({dtype, {shape.rows, shape.width}});
+      const Tensor all = make_input({{dtype, {shape.rows, shape.width}}, recipe}, contents);
       Problem problem{{{"rows", shape.rows}, {"unique", unique}}, workload_indices(shape, contents)};
-      for (std::int64_t part = 0; part < shape.parts; ++part) {
-        problem.inputs.push_back(make_input({{dtype, {problem.inputs[part].size(), shape.width}},
-                                             {recipe.kind, mix(recipe.seed, problem.inputs.size())}},
-                                            contents));
+      for (std::int64_t part = 0, first = 0; part < shape.parts; ++part) {
+        problem.inputs.push_back(all.view({problem.inputs[part].size(), shape.width}, first));
+        first += problem.inputs.back().size();
       }
       return problem;
     };

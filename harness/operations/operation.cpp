@@ -66,4 +66,9 @@ const Operation& find_operation(std::string_view name) {
   throw BadInput("unknown op \"{}\"; the ops are {}", printable(name), fmt::join(names, ", "));
 }
 
+Tensor make_input(const CookedTensor& source, Contents contents) {
+  static Pantry pantry;
+  return contents == Contents::Data ? pantry.cook(source.type, source.recipe) : Tensor::outline(source.type);
+}
+
 }  // namespace lockstep::harness

@@ -23,9 +23,7 @@ struct Problem {
 enum class Contents { Data, Outline };
 using ProblemMaker = std::function<Problem(Contents)>;
 
-inline Tensor make_input(const CookedTensor& source, Contents contents) {
-  return contents == Contents::Data ? cook(source.type, source.recipe) : Tensor::outline(source.type);
-}
+Tensor make_input(const CookedTensor& source, Contents contents);
 
 /// Why the contract rejects a problem, or nothing if it does not.
 using Rejection = std::optional<std::string>;

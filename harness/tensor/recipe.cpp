@@ -120,6 +120,26 @@ void sort_rows_as(const Tensor& tensor) {
   for (std::int64_t i = 0; i < size; ++i) data[i] = static_cast<Bits>(bits_at_ordinal(tensor.dtype, data[i]));
 }
 
+Tensor draw(const TensorType& type, const Recipe& recipe) {
+  Tensor tensor(type);
+  const Tensor real = tensor.as_real();
+  const Elements elements(real.dtype, recipe);
+  const std::int64_t size = real.size();
+#pragma omp parallel for if (size >= kParallelFrom)
+  for (std::int64_t i = 0; i < size; ++i) real.set_bits(i, elements.at(static_cast<std::uint64_t>(i)));
+  return tensor;
+}
+
+bool needs_sorting(const Recipe& recipe) {
+  return recipe.sorted || recipe.kind == DataKind::Ascending || recipe.kind == DataKind::Descending;
+}
+
+/// Writes to `drawn`.
+Tensor put_in_order(const Tensor& drawn, const Recipe& recipe) {
+  if (needs_sorting(recipe)) sort_rows(drawn.as_real());
+  return recipe.kind == DataKind::Descending && !recipe.sorted ? reversed(drawn) : drawn;
+}
+
 }  // namespace
 
 DataKind parse_data_kind(std::string_view name) {
@@ -129,16 +149,29 @@ DataKind parse_data_kind(std::string_view name) {
 }
 
 Tensor cook(const TensorType& type, const Recipe& recipe) {
-  Tensor tensor(type);
-  const Tensor real = tensor.as_real();
-  const Elements elements(real.dtype, recipe);
-  const std::int64_t size = real.size();
-#pragma omp parallel for if (size >= kParallelFrom)
-  for (std::int64_t i = 0; i < size; ++i) real.set_bits(i, elements.at(static_cast<std::uint64_t>(i)));
+  return put_in_order(draw(type, recipe), recipe);
+}
 
-  if (recipe.sorted || recipe.kind == DataKind::Ascending || recipe.kind == DataKind::Descending)
-    sort_rows(real);
-  return recipe.kind == DataKind::Descending && !recipe.sorted ? reversed(tensor) : tensor;
+Tensor Pantry::cook(const TensorType& type, const Recipe& recipe) {
+  constexpr std::int64_t kLeastKept = 1 << 14;
+  const double room = memory_bytes() / 16;
+  check_fits_memory(type);
+  if (type.size() < kLeastKept || static_cast<double>(type.bytes()) > room)
+    return harness::cook(type, recipe);
+
+  const auto is_wanted = [&](const Stock& stock) {
+    return stock.recipe == recipe && stock.elements.dtype == type.dtype;
+  };
+  auto stock = std::ranges::find_if(stocks_, is_wanted);
+  if (stock == stocks_.end() || stock->elements.size() < type.size()) {
+    std::erase_if(stocks_, is_wanted);
+    std::size_t bytes = type.bytes();
+    for (const Stock& other : stocks_) bytes += other.elements.bytes();
+    if (static_cast<double>(bytes) > room) stocks_.clear();
+    stock = stocks_.insert(stocks_.end(), {recipe, draw(type, recipe)});
+  }
+  const Tensor drawn = stock->elements.view(type.shape);
+  return needs_sorting(recipe) ? put_in_order(drawn.clone(), recipe) : drawn;
 }
 
 void sort_rows(const Tensor& tensor) {

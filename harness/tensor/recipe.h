@@ -46,6 +46,22 @@ DataKind parse_data_kind(std::string_view name);
 
 Tensor cook(const TensorType& type, const Recipe& recipe);
 
+/// Gives what `cook` gives, but keeps the elements that it drew. A sweep wants the same ones in many shapes,
+/// and drawing them takes longer than timing the kernels.
+class Pantry {
+ public:
+  /// The result may share its elements with others.
+  Tensor cook(const TensorType& type, const Recipe& recipe);
+
+ private:
+  struct Stock {
+    Recipe recipe;
+    Tensor elements;
+  };
+
+  std::vector<Stock> stocks_;
+};
+
 /// Sorts along the last axis, in the contract's order.
 void sort_rows(const Tensor& tensor);
 

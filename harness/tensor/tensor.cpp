@@ -22,16 +22,6 @@ static_assert(std::endian::native == std::endian::little, "bits() and set_bits()
 
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
-double memory_bytes() {
-  static const double bytes = [] {
-    const double physical = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(getpagesize());
-    double container = 0;
-    std::ifstream("/sys/fs/cgroup/memory.max") >> container;
-    return container > 0 ? std::min(physical, container) : physical;
-  }();
-  return bytes;
-}
-
 std::shared_ptr<void> allocate_zeros(std::size_t bytes) {
   if (bytes < 2 * kHugePage) return {std::calloc(std::max<std::size_t>(bytes, 1), 1), std::free};
   // Faulting in small pages takes longer than filling them.
@@ -58,6 +48,16 @@ DType parse_dtype(std::string_view name) {
     names.push_back(name_of(static_cast<DType>(code)));
   }
   throw BadInput("unknown dtype \"{}\"; the dtypes are {}", printable(name), fmt::join(names, ", "));
+}
+
+double memory_bytes() {
+  static const double bytes = [] {
+    const double physical = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(getpagesize());
+    double container = 0;
+    std::ifstream("/sys/fs/cgroup/memory.max") >> container;
+    return container > 0 ? std::min(physical, container) : physical;
+  }();
+  return bytes;
 }
 
 void check_fits_memory(const TensorType& type, int copies) {
@@ -105,6 +105,13 @@ Tensor Tensor::clone() const {
   Tensor copy(type());
   copy_bytes(copy.data(), data(), bytes());
   return copy;
+}
+
+Tensor Tensor::view(Shape view_shape, std::int64_t first) const {
+  Tensor part = *this;
+  part.shape = std::move(view_shape);
+  if (storage_ != nullptr) part.storage_ = {storage_, element(first)};
+  return part;
 }
 
 std::uint64_t Tensor::bits(std::int64_t index) const {

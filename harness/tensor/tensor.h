@@ -42,6 +42,9 @@ std::string to_string(const TensorType& type);
 /// Throws BadInput that lists the names.
 DType parse_dtype(std::string_view name);
 
+/// This machine's, or its container's.
+double memory_bytes();
+
 /// Throws BadInput if the shape is malformed, or if `copies` of such a tensor exceed this machine's memory.
 void check_fits_memory(const TensorType& type, int copies = 1);
 
@@ -60,6 +63,8 @@ class Tensor : public TensorType {
 
   [[nodiscard]] const TensorType& type() const { return *this; }
   [[nodiscard]] Tensor clone() const;
+  /// The elements from `first` on, in another shape. Shares them.
+  [[nodiscard]] Tensor view(Shape view_shape, std::int64_t first = 0) const;
 
   template <class T = std::byte>
   [[nodiscard]] T* data() const {
