@@ -49,7 +49,7 @@ Measurement planned_row(const CallLayout& layout, const Reply& plan) {
 class Bench {
  public:
   Bench(Server& server, const Implementation& implementation, const ParsedWorkload& workload,
-        const Problem& problem)
+        const Problem& problem, std::int64_t max_samples)
       : server_(&server),
         backend_(server.context(0).backend),
         implementation_(&implementation),
@@ -58,7 +58,8 @@ class Bench {
         declaration_(
             parse_declaration(*workload.operation, implementation.declaration(workload.operation->name()))),
         exclusion_(declaration_.exclusion(*workload.operation, problem, workload.setup)),
-        layout_(*workload.operation, problem, workload.setup, declaration_) {
+        layout_(*workload.operation, problem, workload.setup, declaration_),
+        max_samples_(max_samples) {
     for (const auto* types : {&layout_.input_types(), &layout_.output_types()}) {
       for (const TensorType& type : *types) elements_ += type.size();
     }
@@ -131,7 +132,8 @@ class Bench {
 
     // Poisoned again, so that only the timed calls can have written what the second check sees.
     stage_->load(dataset_);
-    row.timing = time_work(*backend_, enqueue, !declaration_.synchronizes && declaration_.uses_stream);
+    row.timing =
+        time_work(*backend_, enqueue, !declaration_.synchronizes && declaration_.uses_stream, max_samples_);
     return verify();
   }
 
@@ -143,6 +145,7 @@ class Bench {
   Declaration declaration_;
   std::optional<std::string> exclusion_;
   CallLayout layout_;
+  std::int64_t max_samples_;
   std::unique_ptr<Stage> stage_;
   Dataset dataset_;
   std::int64_t elements_ = 0;
@@ -155,8 +158,10 @@ void serve_measure(Server& server, const Json& request) {
   std::map<std::size_t, Bench> benches;
   for (const Turn& turn : request["turns"].get<std::vector<Turn>>()) {
     const Implementation& implementation = server.implementations()[turn.implementation];
-    Bench& bench =
-        benches.try_emplace(turn.implementation, server, implementation, workload, problem).first->second;
+    Bench& bench = benches
+                       .try_emplace(turn.implementation, server, implementation, workload, problem,
+                                    request["max_samples"])
+                       .first->second;
     server.send_result(bench.measure(turn, floor));
     if (server.is_spent()) return;
   }
@@ -230,8 +235,8 @@ std::vector<Turn> turns_for(const Worker& worker, const Workload& workload, cons
 }
 
 void measure(Worker& worker, const Workload& workload, const std::vector<Turn>& turns,
-             const std::function<void(Measurement)>& report) {
-  take_turns(worker, "measure", Json::object(), workload, turns, report);
+             std::int64_t max_samples, const std::function<void(Measurement)>& report) {
+  take_turns(worker, "measure", {{"max_samples", max_samples}}, workload, turns, report);
 }
 
 void plan(Worker& worker, const Workload& workload, const std::vector<Turn>& turns,

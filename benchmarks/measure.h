@@ -29,7 +29,7 @@ std::vector<Turn> turns_for(const harness::Worker& worker, const Workload& workl
 
 /// Reports a row for each turn, whatever becomes of the worker. The caller fills in the round and the commit.
 void measure(harness::Worker& worker, const Workload& workload, const std::vector<Turn>& turns,
-             const std::function<void(Measurement)>& report);
+             std::int64_t max_samples, const std::function<void(Measurement)>& report);
 
 /// The same, but with no times: calls are planned and not made, so any size is quick. `multiprocessors`
 /// overrides the device's count unless it is 0.

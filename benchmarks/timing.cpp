@@ -12,8 +12,8 @@ namespace {
 
 using namespace harness;
 
-constexpr double kMaxSamples = 31;
 constexpr double kMinSamples = 3;
+/// For the default number of samples.
 constexpr double kSecondsForSamples = 0.02;
 constexpr double kSecondsForOneSample = 0.05;
 
@@ -51,10 +51,13 @@ double median(std::vector<double> values) {
   return summarize(std::move(values)).median_us;
 }
 
-Timing time_work(Backend& backend, const std::function<void()>& enqueue, bool hold_stream) {
+Timing time_work(Backend& backend, const std::function<void()>& enqueue, bool hold_stream,
+                 std::int64_t max_samples) {
   const double pilot = backend.time(enqueue, hold_stream);
   if (pilot > kSecondsForOneSample) return summarize({pilot * 1e6});
-  const auto samples = static_cast<int>(std::clamp(kSecondsForSamples / pilot, kMinSamples, kMaxSamples));
+  const auto most = static_cast<double>(max_samples);
+  const double affordable = kSecondsForSamples / pilot * most / kDefaultSamples;
+  const auto samples = static_cast<int>(std::min(std::max(affordable, kMinSamples), most));
 
   const auto take_sample = [&](benchmark::State& state) {
     while (state.KeepRunning()) state.SetIterationTime(backend.time(enqueue, hold_stream));

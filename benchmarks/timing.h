@@ -21,9 +21,12 @@ double median(std::vector<double> values);
 /// Percentiles by linear interpolation. There must be at least one sample.
 Timing summarize(std::vector<double> microseconds);
 
-/// Takes up to 31 samples, and fewer of slow work. One run before them is not counted, unless it took so
+inline constexpr std::int64_t kDefaultSamples = 31;
+
+/// Takes up to `max_samples`, and fewer of slow work. One run before them is not counted, unless it took so
 /// long that it is the only one.
-Timing time_work(harness::Backend& backend, const std::function<void()>& enqueue, bool hold_stream = true);
+Timing time_work(harness::Backend& backend, const std::function<void()>& enqueue, bool hold_stream = true,
+                 std::int64_t max_samples = kDefaultSamples);
 
 /// The least that a call can take: the smallest launch, and its bytes at the rate of a plain copy.
 struct Floor {

@@ -59,4 +59,11 @@ std::vector<Workload> read_workloads(const std::istream& stream, const std::stri
   return workloads;
 }
 
+std::string csv_text(const std::vector<Workload>& workloads) {
+  std::string text = csv_line({"name", "op", "dtype", "params"});
+  for (const Workload& workload : workloads)
+    text += csv_line({workload.name, workload.op, workload.dtype, workload.params});
+  return text;
+}
+
 }  // namespace lockstep::benchmarks

@@ -41,4 +41,7 @@ harness::CallLayout outline(const ParsedWorkload& workload, const harness::Decla
 /// Throws BadInput that names the file, the line and the cause.
 std::vector<Workload> read_workloads(const std::istream& stream, const std::string& name);
 
+/// What read_workloads reads.
+std::string csv_text(const std::vector<Workload>& workloads);
+
 }  // namespace lockstep::benchmarks

@@ -19,6 +19,16 @@ class Shapes {
       : seed_(harness::mix(context.seed, 0)),
         max_elements_(context.emulated() ? 4096 : std::int64_t{1} << 26) {}
 
+  Workload of(const std::string& op) {
+    if (op == "topk") return topk();
+    if (op == "segmented_topk") return segmented_topk();
+    if (op == "searchsorted") return searchsorted();
+    if (op == "bucketize") return bucketize();
+    if (op == "where") return where();
+    return op == "concat" || op == "split_v" ? parts(op) : slices(op);
+  }
+
+ private:
   Workload topk() {
     const std::int64_t elements = total();
     const std::int64_t cols = size(8, std::min<std::int64_t>(elements, 1 << 21));
@@ -85,7 +95,6 @@ class Shapes {
                          fmt::format("rows={} cols={} density={}", rows, elements / rows, density));
   }
 
- private:
   std::uint64_t next() { return harness::mix(seed_, counter_++); }
 
   template <class T>
@@ -121,14 +130,24 @@ std::vector<Workload> random_suite(const SuiteContext& context) {
   std::vector<Workload> workloads;
   // Operations with more algorithms, and more features that matter, get more shapes.
   for (int i = 0; i < (context.emulated() ? 4 : 40); ++i) {
-    for (int j = 0; j < 10; ++j) workloads.push_back(shapes.topk());
-    for (int j = 0; j < 3; ++j) workloads.push_back(shapes.searchsorted());
-    for (int j = 0; j < 2; ++j)
-      workloads.insert(workloads.end(),
-                       {shapes.bucketize(), shapes.parts("concat"), shapes.parts("split_v")});
-    workloads.insert(workloads.end(), {shapes.segmented_topk(), shapes.slices("dynamic_stitch"),
-                                       shapes.slices("dynamic_partition"), shapes.where()});
+    const auto add = [&](int times, std::initializer_list<const char*> ops) {
+      for (int time = 0; time < times; ++time) {
+        for (const char* op : ops) workloads.push_back(shapes.of(op));
+      }
+    };
+    add(10, {"topk"});
+    add(3, {"searchsorted"});
+    add(2, {"bucketize", "concat", "split_v"});
+    add(1, {"segmented_topk", "dynamic_stitch", "dynamic_partition", "where"});
   }
+  return workloads;
+}
+
+std::vector<Workload> random_workloads(const SuiteContext& context, const std::string& op,
+                                       std::size_t count) {
+  Shapes shapes(context);
+  std::vector<Workload> workloads(count);
+  std::ranges::generate(workloads, [&] { return shapes.of(op); });
   return workloads;
 }
 

@@ -35,4 +35,7 @@ std::vector<Workload> shared_memory_suite(const SuiteContext& context);
 std::vector<Workload> crossover_suite(const SuiteContext& context);
 std::vector<Workload> random_suite(const SuiteContext& context);
 
+/// Any number of shapes for one operation, scattered as the suite random scatters them.
+std::vector<Workload> random_workloads(const SuiteContext& context, const std::string& op, std::size_t count);
+
 }  // namespace lockstep::benchmarks

@@ -33,7 +33,7 @@ std::vector<Turn> Sweep::missing_turns(const Workload& workload, std::int64_t ro
   std::erase_if(turns, [&](const Turn& turn) {
     row.implementation = worker_->implementations()[turn.implementation].name;
     row.algorithm = turn.algorithm;
-    return journal_->has(row);
+    return journal_->has(row) || std::ranges::count(settings_.skipped, turn.algorithm) > 0;
   });
   // No turn always follows the same other.
   if (round % 2 == 1) std::ranges::reverse(turns);
@@ -41,12 +41,13 @@ std::vector<Turn> Sweep::missing_turns(const Workload& workload, std::int64_t ro
 }
 
 void Sweep::measure_missing(std::size_t number, std::int64_t round) {
-  measure(*worker_, workloads_[number], missing_turns(workloads_[number], round), [&](Measurement row) {
-    row.round = round;
-    row.commit = settings_.commit;
-    journal_->add(row);
-    observer_(row, number, workloads_.size());
-  });
+  measure(*worker_, workloads_[number], missing_turns(workloads_[number], round), settings_.max_samples,
+          [&](Measurement row) {
+            row.round = round;
+            row.commit = settings_.commit;
+            journal_->add(row);
+            observer_(row, number, workloads_.size());
+          });
 }
 
 std::map<std::string, std::vector<Crossing>> Sweep::crossings() const {

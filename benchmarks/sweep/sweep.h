@@ -20,6 +20,8 @@ struct SweepSettings {
   bool homes_in = false;
   double homing_deadline = 0;  ///< Seconds from the start after which no more points are added.
   std::string commit;
+  std::vector<std::string> skipped;  ///< Algorithms that are left out.
+  std::int64_t max_samples = kDefaultSamples;
 };
 
 class Sweep {

@@ -178,11 +178,15 @@ std::vector<Sample> imagine_shapes(const std::vector<Sample>& measured, std::siz
 
 }  // namespace
 
+void estimate_costs(const std::vector<Sample>& measured, std::vector<Sample>& asked) {
+  Forest forest(measured, asked);
+  for (int tree = 0; tree < kTrees; ++tree) forest.add_tree();
+  for (std::size_t i = 0; i < asked.size(); ++i) asked[i].costs = forest.expected_costs(i);
+}
+
 std::vector<Sample> imagine_samples(const std::vector<Sample>& measured, std::size_t count) {
   std::vector<Sample> imagined = imagine_shapes(measured, count);
-  Forest forest(measured, imagined);
-  for (int tree = 0; tree < kTrees; ++tree) forest.add_tree();
-  for (std::size_t i = 0; i < imagined.size(); ++i) imagined[i].costs = forest.expected_costs(i);
+  estimate_costs(measured, imagined);
   return imagined;
 }
 

@@ -8,7 +8,10 @@
 
 namespace lockstep::benchmarks {
 
-/// Shapes between and around the measured ones, with the costs that a forest of random trees expects there.
+/// Sets the costs of `asked` to what a forest of random trees expects of their features.
+void estimate_costs(const std::vector<Sample>& measured, std::vector<Sample>& asked);
+
+/// Shapes between and around the measured ones, with such costs.
 /// The same measurements always give the same shapes.
 std::vector<Sample> imagine_samples(const std::vector<Sample>& measured, std::size_t count);
 

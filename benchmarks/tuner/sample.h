@@ -39,4 +39,8 @@ struct Sample {
   }
 };
 
+inline Sample sample_of(const TunedShape& shape) {
+  return {shape.features, Costs(shape.slowdowns.data(), shape.slowdowns.size()).apply(cost_of)};
+}
+
 }  // namespace lockstep::benchmarks

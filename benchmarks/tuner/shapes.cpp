@@ -62,6 +62,12 @@ double rule_time(const Problems::Entry& entry, const std::string& rule, const Ca
                  : kUnusable;
 }
 
+std::vector<std::int64_t> valid_features(const CallLayout& layout) {
+  const auto features = features_of(layout.call("auto"));
+  if (!features) throw BadInput("it has times, but the contract rejects it");
+  return *features;
+}
+
 void add_shape(TuningData& data, const Problems& problems, const Problems::Entry& entry, bool is_ours) {
   const auto tried = std::ranges::count_if(
       entry.by_algorithm, [&](const auto& trials) { return !problems.rules.contains(trials.first); });
@@ -78,9 +84,7 @@ void add_shape(TuningData& data, const Problems& problems, const Problems::Entry
 
   parsed.setup.policy["multiprocessors"] = kH100Multiprocessors;
   const CallLayout layout = outline(parsed);
-  const auto features = features_of(layout.call("auto"));
-  if (!features) throw BadInput("it has times, but the contract rejects it");
-  shape.features = *features;
+  shape.features = valid_features(layout);
   for (const char* rule : kRules) {
     if (const double time = rule_time(entry, rule, layout, is_ours); time != kUnusable)
       shape.rule_slowdowns[rule] = time / best;
@@ -89,6 +93,10 @@ void add_shape(TuningData& data, const Problems& problems, const Problems::Entry
 }
 
 }  // namespace
+
+std::vector<std::int64_t> workload_features(const Workload& workload) {
+  return valid_features(outline(parse_workload(workload)));
+}
 
 std::vector<TuningData> tuning_data(const std::vector<Measurement>& rows, const std::string& implementation) {
   std::map<std::string, Problems> by_op;

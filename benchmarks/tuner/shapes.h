@@ -30,6 +30,9 @@ struct TuningData {
   std::vector<TunedShape> shapes;
 };
 
+/// As a policy sees them, unscaled. Throws BadInput.
+std::vector<std::int64_t> workload_features(const Workload& workload);
+
 /// One entry for each operation on which `implementation` has shapes that were tried with two algorithms or
 /// more. Workloads that override a threshold are left out. Throws BadInput.
 std::vector<TuningData> tuning_data(const std::vector<Measurement>& rows, const std::string& implementation);

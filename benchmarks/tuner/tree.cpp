@@ -70,8 +70,7 @@ Samples pointers_to(std::span<const Sample> samples) {
 Tree fit_tree(std::span<const TunedShape* const> shapes, std::size_t max_leaves) {
   const std::size_t algorithms = shapes.front()->slowdowns.size();
   std::vector<Sample> samples;
-  for (const TunedShape* shape : shapes)
-    samples.push_back({shape->features, Costs(shape->slowdowns.data(), algorithms).apply(cost_of)});
+  for (const TunedShape* shape : shapes) samples.push_back(sample_of(*shape));
   const Options options(samples);
   const std::size_t imagined = std::min(kImaginedPerShape * shapes.size(), kMostImagined);
   std::ranges::move(imagine_samples(samples, imagined), std::back_inserter(samples));

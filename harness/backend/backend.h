@@ -11,6 +11,8 @@
 
 namespace lockstep::harness {
 
+inline constexpr const char* kEmulatorName = "emulated (host CPU)";
+
 struct DeviceInfo {
   lockstep_backend backend = LOCKSTEP_BACKEND_HOST;
   std::string name;

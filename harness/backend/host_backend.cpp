@@ -66,7 +66,7 @@ class HostBackend final : public Backend {
   }
 
  private:
-  DeviceInfo info_{LOCKSTEP_BACKEND_HOST, "emulated (host CPU)", "", "", 0, emulator::kMaxSharedBytes};
+  DeviceInfo info_{LOCKSTEP_BACKEND_HOST, kEmulatorName, "", "", 0, emulator::kMaxSharedBytes};
   unsigned flags_ = 0;
 };
 

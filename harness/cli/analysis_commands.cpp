@@ -5,6 +5,7 @@
 #include <set>
 
 #include "benchmarks/gate/render.h"
+#include "benchmarks/tuner/doubts.h"
 #include "benchmarks/tuner/render.h"
 #include "harness/cli/common.h"
 #include "harness/support/files.h"
@@ -33,15 +34,38 @@ std::string implementation_name(const std::vector<Measurement>& rows, const std:
                  printable(fmt::format("{}", fmt::join(names, ", "))));
 }
 
+/// `outputs` are paths by their option, and empty where none is wanted.
+void check_outputs(const std::vector<std::pair<std::string, std::string>>& outputs,
+                   const std::vector<std::string>& inputs) {
+  std::map<std::filesystem::path, std::string> options;
+  for (const auto& [option, path] : outputs) {
+    if (path.empty()) continue;
+    check_not_an_input(path, inputs);
+    const auto [other, is_new] =
+        options.emplace(std::filesystem::weakly_canonical(std::filesystem::absolute(path)), option);
+    if (!is_new) throw BadInput("{} and {} name the same file", other->second, option);
+  }
+}
+
+void write_doubts(const std::vector<TunedRule>& rules, const TuneOptions& options,
+                  const std::string& device) {
+  std::vector<Workload> next;
+  for (const TunedRule& tuned : rules) {
+    std::ranges::move(
+        doubtful_workloads(tuned, options.next_count, lower_case(device) == lower_case(kEmulatorName)),
+        std::back_inserter(next));
+  }
+  write_whole_file(options.next, csv_text(next));
+  fmt::print("{} shapes that are worth measuring next are in {}\n", next.size(), options.next);
+}
+
 }  // namespace
 
 ExitStatus tune_command(const TuneOptions& options) {
   const std::string cpp_path =
       options.cpp.empty() ? std::filesystem::path(options.out).replace_extension(".choose.h").string()
                           : options.cpp;
-  for (const std::string& output : {options.out, cpp_path}) check_not_an_input(output, options.files);
-  if (std::filesystem::weakly_canonical(cpp_path) == std::filesystem::weakly_canonical(options.out))
-    throw BadInput("--out and --cpp name the same file");
+  check_outputs({{"--out", options.out}, {"--cpp", cpp_path}, {"--next", options.next}}, options.files);
   if (!options.op.empty()) find_operation(options.op);
 
   std::vector<Measurement> rows = Measurements(options.files).rows();
@@ -75,6 +99,7 @@ ExitStatus tune_command(const TuneOptions& options) {
   write_whole_file(options.out, format_policy(policy));
   write_whole_file(cpp_path, cpp_header(rules, policy));
   fmt::print("\nThe policy is in {}, and the same rule as C++ in {}\n", options.out, cpp_path);
+  if (!options.next.empty()) write_doubts(rules, options, policy.device);
   return ExitStatus::Passed;
 }
 

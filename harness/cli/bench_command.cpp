@@ -121,7 +121,7 @@ ExitStatus bench_command(const CommonOptions& common, const BenchOptions& option
   if (!journal.rows().empty()) fmt::print("resuming after {} rows\n", journal.rows().size());
   Sweep sweep(*worker, journal,
               {selection.algorithm(), options.rounds, selection.homes_in(), options.seconds,
-               options.commit.empty() ? commit() : options.commit},
+               options.commit.empty() ? commit() : options.commit, common.skipped, options.samples},
               workloads, ProgressTable(workloads, emulated));
   try {
     sweep.run();

@@ -53,6 +53,11 @@ std::unique_ptr<Worker> start_worker(const CommonOptions& common) {
     throw BadInput("unknown algorithm \"{}\"; the algorithms are all, {}", printable(common.algorithm),
                    fmt::join(known, ", "));
   }
+  for (const std::string& name : common.skipped) {
+    if (!known.contains(name))
+      throw BadInput("--skip: unknown algorithm \"{}\"; the algorithms are {}", printable(name),
+                     fmt::join(known, ", "));
+  }
   return worker;
 }
 

@@ -179,6 +179,11 @@ class CommandLine {
     add_workload_options(command, bench_.workloads);
     add_count(command, "--rounds", bench_.rounds, 1, 10000,
               "Times to measure each row, in a new process each; default: 1");
+    add_count(command, "--samples", bench_.samples, 1, 10000,
+              fmt::format("The most samples that a row takes; default: {}", bench_.samples));
+    command.add_option("--skip", common_.skipped, "Algorithms to leave out, separated by commas")
+        ->delimiter(',')
+        ->allow_extra_args(false);
     add_seconds(command, "--seconds", bench_.seconds,
                 fmt::format("Stop homing in on crossings after this long; default: {}", bench_.seconds));
     command.add_flag("--resume", bench_.resume,
@@ -207,6 +212,10 @@ class CommandLine {
     command.add_option("--out", tune_.out, "The policy file to write")->required();
     command.add_option("--cpp", tune_.cpp,
                        "The C++ header to write; default: beside the policy, as NAME.choose.h");
+    command.add_option("--next", tune_.next,
+                       "A workloads CSV to write, with the unmeasured shapes that the rule is least sure of");
+    add_count(command, "--next-count", tune_.next_count, 1, 100000,
+              fmt::format("The most such shapes for an operation; default: {}", tune_.next_count));
   }
 
   void define_gate() {

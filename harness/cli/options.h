@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "benchmarks/timing.h"
 #include "harness/support/errors.h"
 #include "harness/worker/worker.h"
 #include "properties/cases.h"
@@ -27,7 +28,8 @@ struct CommonOptions {
   WorkerOptions worker;
   std::string op;
   std::string algorithm;
-  std::string declare;  ///< JSON that amends the implementation's declaration.
+  std::vector<std::string> skipped;  ///< Algorithms that bench leaves out.
+  std::string declare;               ///< JSON that amends the implementation's declaration.
   std::string junit;
   std::string policy;  ///< The path of a policy file.
 };
@@ -60,6 +62,7 @@ struct WorkloadOptions {
 struct BenchOptions {
   WorkloadOptions workloads;
   std::int64_t rounds = 1;
+  std::int64_t samples = benchmarks::kDefaultSamples;
   double seconds = 170;
   bool resume = false;
   std::string commit;
@@ -73,6 +76,8 @@ struct TuneOptions {
   std::size_t max_leaves = 24;
   std::string out;
   std::string cpp;
+  std::string next;
+  std::size_t next_count = 500;
 };
 
 struct GateOptions {

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "benchmarks/tuner/doubts.h"
 #include "benchmarks/tuner/render.h"
 #include "harness/adapters/own_kernels.h"
 #include "harness/support/errors.h"
@@ -34,10 +35,6 @@ Model constant(double microseconds) {
 std::string choice(const std::vector<PolicyRule>& rules, const std::vector<std::int64_t>& features) {
   return std::ranges::find_if(rules, [&](const PolicyRule& rule) { return applies(rule, features); })
       ->algorithm;
-}
-
-std::vector<std::int64_t> features(const Workload& workload) {
-  return features_of(outline(parse_workload(workload)).call("auto")).value_or(std::vector<std::int64_t>{});
 }
 
 TEST(Tuner, FindsAPlantedThreshold) {
@@ -77,8 +74,9 @@ TEST(Tuner, NeverPicksWhatWasWrongOrUnsupported) {
   const std::vector<PolicyRule> rules = policy_rules(tune(data.at(0), 1));
   for (const PolicyRule& rule : rules) EXPECT_NE(rule.algorithm, "filter");
   for (const std::int64_t k : {1, 64, 65, 1024})
-    EXPECT_EQ(choice(rules, features(make_workload("topk", "float32", fmt::format("cols=4096 k={}", k)))),
-              k <= 64 ? "heap" : "sort")
+    EXPECT_EQ(
+        choice(rules, workload_features(make_workload("topk", "float32", fmt::format("cols=4096 k={}", k)))),
+        k <= 64 ? "heap" : "sort")
         << k;
 }
 
@@ -90,6 +88,21 @@ TEST(Tuner, ShapesThatItDidNotSeeShowOverfitting) {
   const auto data = tuning_data(rows, "lockstep");
   const TunedRule tuned = tune(data.at(0), 100);
   EXPECT_GT(tuned.losses.at(0).mean, 1.1 * tuned.losses.at(1).mean);
+}
+
+TEST(Tuner, AsksForShapesWhereTheWinnerChanges) {
+  auto rows = grid(
+      {{"sort", constant(50)}, {"heap", [](std::int64_t, std::int64_t k) { return k <= 16 ? 10 : 90; }}});
+  const auto data = tuning_data(rows, "lockstep");
+  const std::vector<Workload> next = doubtful_workloads(tune(data.at(0), 24), 20, false);
+  ASSERT_EQ(next.size(), 20);
+  // Of all k from 1 to 65,536, those within a factor of two of the step.
+  for (const Workload& workload : read_workloads(std::istringstream(csv_text(next)), "next.csv"))
+    EXPECT_THAT(workload_features(workload)[2], ::testing::AllOf(::testing::Ge(8), ::testing::Le(32)))
+        << workload.name;
+
+  const auto one_winner = tuning_data(grid({{"sort", constant(50)}, {"heap", constant(60)}}), "lockstep");
+  EXPECT_THAT(doubtful_workloads(tune(one_winner.at(0), 24), 20, false), ::testing::IsEmpty());
 }
 
 TEST(Tuner, IgnoresOtherImplementationsAndOverriddenThresholds) {

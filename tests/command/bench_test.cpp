@@ -28,6 +28,17 @@ TEST_F(Command, BenchWritesARowForEachRound) {
   EXPECT_EQ(all.back().at("round"), "1");
 }
 
+TEST_F(Command, BenchSkipsAlgorithmsAndLimitsSamples) {
+  folder.write("w.csv", "name,op,dtype,params\na,where,bool,cols=50\n");
+  const std::string bench = std::string(kBench) + "--algorithm all --out o.csv ";
+  expect(0, bench + "--skip auto,classic --skip select --samples 2");
+  ASSERT_EQ(rows("o.csv").size(), 1);
+  EXPECT_EQ(rows("o.csv")[0].at("algorithm"), "look_back");
+  EXPECT_THAT(rows("o.csv")[0].at("samples"), ::testing::AnyOf("1", "2"));
+  EXPECT_THAT(expect(2, bench + "--skip quick"), HasSubstr("--skip: unknown algorithm \"quick\""));
+  expect(2, bench + "--samples 0");
+}
+
 TEST_F(Command, BenchGivesNoTimeToAWrongOrCrashingKernel) {
   folder.write("w.csv", "name,op,dtype,params\na,topk,int32,cols=50 k=2\nb,topk,int32,cols=50 k=1\n");
   const std::string bench = "lockstep bench --workloads w.csv --out o.csv";
@@ -125,6 +136,9 @@ TEST_F(Command, ATunedPolicySteersAuto) {
   EXPECT_THAT(expect(2, "lockstep tune m.csv --impl mine --out p.json"), HasSubstr("name one of: lockstep"));
   EXPECT_THAT(expect(2, "lockstep tune m.csv o.csv --out p.json"), HasSubstr("a policy is for one device"));
   expect(2, "lockstep tune m.csv --out m.csv");
+  expect(2, "lockstep tune m.csv --out p.json --next m.csv");
+  EXPECT_THAT(expect(2, "lockstep tune m.csv --out q.json --next ./q.json"),
+              HasSubstr("--out and --next name the same file"));
   expect(4, "lockstep tune o.csv --out p.json");
 }
 

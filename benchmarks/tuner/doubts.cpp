@@ -1,0 +1,51 @@
+#include "benchmarks/tuner/doubts.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "benchmarks/sweep/suites.h"
+#include "benchmarks/tuner/forest.h"
+#include "harness/support/hash.h"
+
+namespace lockstep::benchmarks {
+namespace {
+
+constexpr std::size_t kCandidatesPerShape = 16;
+/// An expected loss of 2% is not worth a measurement.
+constexpr double kLeastDoubt = 0.02;
+
+}  // namespace
+
+std::vector<Workload> doubtful_workloads(const TunedRule& tuned, std::size_t count, bool emulated) {
+  std::vector<Sample> measured;
+  std::set<std::vector<std::int64_t>> seen;
+  for (const TunedShape& shape : tuned.data->shapes) {
+    measured.push_back(sample_of(shape));
+    seen.insert(shape.features);
+  }
+
+  // A hashed seed leaves the small ones, which people type, unseen.
+  SuiteContext context{.device = {}, .seed = harness::mix(measured.size(), 0)};
+  context.device.backend = emulated ? LOCKSTEP_BACKEND_HOST : LOCKSTEP_BACKEND_CUDA;
+  std::vector<Workload> candidates;
+  std::vector<Sample> asked;
+  for (const Workload& workload : random_workloads(context, tuned.data->op, count * kCandidatesPerShape)) {
+    const auto [features, is_new] = seen.insert(workload_features(workload));
+    if (!is_new) continue;
+    candidates.push_back(workload);
+    asked.push_back({*features, {}});
+  }
+  estimate_costs(measured, asked);
+
+  std::multimap<double, const Workload*, std::greater<>> by_doubt;
+  for (std::size_t i = 0; i < asked.size(); ++i)
+    by_doubt.emplace(asked[i].costs[tuned.tree.leaf_for(asked[i].features).ranking.front()], &candidates[i]);
+  std::vector<Workload> doubtful;
+  for (const auto& [doubt, workload] : by_doubt) {
+    if (doubt >= kLeastDoubt && doubtful.size() < count) doubtful.push_back(*workload);
+  }
+  return doubtful;
+}
+
+}  // namespace lockstep::benchmarks
