@@ -38,7 +38,10 @@ struct CellsKernel {
          task += simt::grid_size()) {
       const std::int64_t table = task / parts;
       const std::int64_t end = (table + 1) * search.queries_per_table;
-      std::int64_t first = table * search.queries_per_table + task % parts * Tile::kSize;
+      const std::int64_t begin = table * search.queries_per_table;
+      // Stores that straddle cache lines are slow, so the tiles start at one.
+      const std::int64_t aligned = min_of(begin + search.positions_to_line(begin), end);
+      std::int64_t first = aligned + task % parts * Tile::kSize;
       Tile tile(search, first, end);
 
       for (std::uint32_t i = simt::thread_index(); i < size; i += Threads)
@@ -49,13 +52,16 @@ struct CellsKernel {
       build_starts(range, size);
 
       const std::uint16_t* cell_starts = starts();
+      const auto count = [&](Key probe) {
+        const std::uint32_t cell = range.cell_of(zones(), probe);
+        return search_cell(probe, cell_starts[cell], cell_starts[cell + 1], key_at);
+      };
+      if (task % parts == 0 && begin + simt::thread_index() < aligned)
+        QueryTile<Bits, Threads, 1>(search, begin, aligned).answer_each(search, count);
       while (first < end) {
         first += parts * Tile::kSize;
         const Tile next(search, first, end);  // In flight while this tile is searched.
-        tile.answer_each(search, [&](Key probe) {
-          const std::uint32_t cell = range.cell_of(zones(), probe);
-          return search_cell(probe, cell_starts[cell], cell_starts[cell + 1], key_at);
-        });
+        tile.answer_each(search, count);
         tile = next;
       }
       simt::sync_block();

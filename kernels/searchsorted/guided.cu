@@ -181,7 +181,7 @@ struct OrderedKernel {
     simt::sync_block();
     tile.answer(guide.search, [&](const auto& probes, auto& counts) {
       const unsigned starts[kPerThread] = {};
-      count_staged(starts, high - low, probes, counts);
+      count_staged<kMaxStretch>(starts, high - low, probes, counts);
       bool all_belong = true;
       SIMT_UNROLL
       for (unsigned i = 0; i < kPerThread; ++i) {

@@ -10,6 +10,9 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET::search {
 
+/// The most that the policy's max_stretch may be.
+inline constexpr unsigned kMaxStretch = 4096;
+
 /// Every algorithm counts the entries whose key is at most a probe. For the left side the probe is the
 /// query's key less one.
 struct Search {
@@ -27,6 +30,14 @@ struct Search {
 
   [[nodiscard]] SIMT_DEVICE std::int64_t size() const {
     return usable_size != nullptr ? *usable_size : table_size;
+  }
+
+  /// The positions from that of `query` up to the next cache line.
+  [[nodiscard]] SIMT_DEVICE unsigned positions_to_line(std::int64_t query) const {
+    const unsigned width = positions.wide ? 8 : 4;
+    const auto address =
+        reinterpret_cast<std::uintptr_t>(positions.data) + static_cast<std::uintptr_t>(query) * width;
+    return static_cast<unsigned>(-address % 128) / width;
   }
 
   template <class Bits>

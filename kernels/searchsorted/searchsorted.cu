@@ -58,7 +58,7 @@ struct Searchsorted {
 }  // namespace
 
 Status search::check_policy(const SearchPolicy& policy) {
-  return require(is_within(policy.max_stretch, 1, 4096), "the policy's max_stretch must be 1 to 4096");
+  return require(is_within(policy.max_stretch, 1, kMaxStretch), "the policy's max_stretch must be 1 to 4096");
 }
 
 std::int64_t search::feature_of(const Search& search, DType dtype, SearchFeature feature) {

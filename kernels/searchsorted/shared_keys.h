@@ -1,11 +1,9 @@
-// Short tables in a block's shared memory, searched without branches.
+// Tables in a block's shared memory, searched without branches.
 #pragma once
 
 #include "kernels/searchsorted/search.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::search {
-
-inline constexpr unsigned kMaxSharedKeys = 4096;
 
 /// Copies the keys of `count` entries, from `first` on, to the start of shared memory.
 template <class Bits, unsigned Threads>
@@ -26,28 +24,37 @@ SIMT_DEVICE void stage_keys(const Search& search, std::int64_t first, unsigned c
   }
 }
 
-/// Counts, for each probe, the keys that are at most it among the `size` from its start on. The first step
-/// leaves a power of two of answers. Each further one is a load at a constant offset, a comparison and an
-/// addition, and a thread's searches overlap.
-template <class Key, unsigned Count>
+/// How many answers a search has left after each of its steps, from the last one back. Halving powers of two
+/// would send a warp's early probes all to one bank, so past 32 any five steps in a row differ in their
+/// lowest set bit.
+SIMT_HOST_DEVICE constexpr unsigned answers_left(unsigned rung) {
+  constexpr unsigned kAnswers[] = {1,   2,   4,    8,    16,   32,    63,    125,  249,
+                                   497, 993, 1984, 3966, 7930, 15858, 31714, 63425};
+  return kAnswers[rung];
+}
+
+inline constexpr unsigned kRungs = 16;
+inline constexpr unsigned kMaxStagedKeys = answers_left(kRungs) - 1;
+
+/// Counts, for each probe, the keys that are at most it among the `size` from its start on. Each step is a
+/// load at a constant offset, a comparison and an addition, and a thread's searches overlap.
+template <unsigned MaxSize, class Key, unsigned Count>
 SIMT_DEVICE void count_staged(const unsigned (&starts)[Count], unsigned size, const Key (&probes)[Count],
                               std::uint32_t (&counts)[Count]) {
+  static_assert(MaxSize <= kMaxStagedKeys);
   // Offsets in bytes: with pointers, nvcc forgets that they are to shared memory and computes in 64 bits.
   constexpr unsigned kBytes = sizeof(Key);
-  const unsigned answers = (1U << simt::bit_width(size)) / 2;
   unsigned offsets[Count];
   SIMT_UNROLL
-  for (unsigned i = 0; i < Count; ++i) {
-    offsets[i] = starts[i] * kBytes;
-    if (size > 0 && simt::shared_memory<Key>(offsets[i])[answers - 1] <= probes[i])
-      offsets[i] += (size + 1 - answers) * kBytes;
-  }
+  for (unsigned i = 0; i < Count; ++i) offsets[i] = starts[i] * kBytes;
   SIMT_UNROLL
-  for (unsigned step = kMaxSharedKeys / 2; step > 0; step /= 2) {
-    if (step >= answers) continue;
+  for (unsigned rung = kRungs; rung > 0; --rung) {
+    const unsigned left = answers_left(rung - 1);
+    if (left > MaxSize || left > size) continue;
+    const unsigned step = min_of(answers_left(rung), size + 1) - left;
     SIMT_UNROLL
     for (unsigned i = 0; i < Count; ++i) {
-      if (simt::shared_memory<Key>(offsets[i])[step - 1] <= probes[i]) offsets[i] += step * kBytes;
+      if (simt::shared_memory<Key>(offsets[i])[left - 1] <= probes[i]) offsets[i] += step * kBytes;
     }
   }
   SIMT_UNROLL

@@ -34,7 +34,7 @@ mutant(candidate_overflow_ignored topk topk/parts/candidates.h "if (count > capa
 mutant(capacity_ignored where where/look_back.cu "(sum.total, capacity - row)" "(sum.total, MUTANT ? sum.total : capacity - row)")
 mutant(last_tile_taken_as_full split_v concat/staged.cu "if (row >= tile.rows) continue;
         Unit* in_part" "if (!MUTANT && row >= tile.rows) continue; Unit* in_part")
-mutant(table_read_past_its_end searchsorted searchsorted/shared_keys.h "(size + 1 - answers)" "(MUTANT ? answers : size + 1 - answers)")
+mutant(table_read_past_its_end searchsorted searchsorted/shared_keys.h "size + 1) - left" "MUTANT ? ~0U : size + 1) - left")
 mutant(rest_counts_minus_one split_v concat/layout.cu "rest_ -= max_of<std::int64_t>(size, 0);"
        "rest_ -= MUTANT ? size : max_of<std::int64_t>(size, 0);")
 

@@ -39,7 +39,7 @@ enum class SearchAlgorithm : std::int32_t {
   Classic,       ///< Binary; for bucketize, BinaryShared under 16 KiB of boundaries.
   Binary,        ///< Classic: a thread a query, in global memory. It has no limits.
   BinaryShared,  ///< Classic: the same, with the table copied to shared memory.
-  Batched,       ///< Many small tables: a block holds several, and searches without branches.
+  Batched,       ///< Tables in shared memory, several a block if small, searched without branches.
   Cells,         ///< A table in shared memory, with cells that narrow a query to a few entries.
   Guided,        ///< One large table: cells in global memory or, for ordered queries, a stretch a tile.
 };
