@@ -35,6 +35,7 @@ Knobs<Policy> with_selection_knobs(Knobs<Policy> knobs) {
   knobs.insert(knobs.end(), {{"max_sample", &Policy::max_sample},
                              {"margin_percent", &Policy::margin_percent},
                              {"max_block_sort", &Policy::max_block_sort},
+                             {"spare_warps", &Policy::spare_warps},
                              {"max_narrow_cols", &Policy::max_narrow_cols}});
   return knobs;
 }

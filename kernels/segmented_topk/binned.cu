@@ -95,7 +95,7 @@ std::int64_t longest_for_one_block(const Rows& rows, const SegmentedTopkPolicy& 
 }
 
 Status run_tier(const Rows& tier, const SelectionTuning& tuning, Execution& execution) {
-  if (tier.longest <= kMaxWarpCols / 2 && tier.k <= kMaxWarpK) return warp(tier, execution);
+  if (tier.longest <= kMaxWarpCols / 2 && tier.k <= kMaxWarpK) return warp(tier, tuning, execution);
   if (tier.longest / 128 >= tier.k && maxima(tier, execution).ok()) return {};
   return filter(tier, tuning, execution);
 }

@@ -24,7 +24,7 @@ Status sort(const Rows& rows, Execution& execution);
 Status network(const Rows& rows, Execution& execution);
 Status maxima_split(const Rows& rows, Execution& execution);
 
-Status warp(const Rows& rows, Execution& execution);
+Status warp(const Rows& rows, const SelectionTuning& tuning, Execution& execution);
 Status maxima(const Rows& rows, Execution& execution);
 
 /// Leaves the winners unsorted if they are too many for one block.

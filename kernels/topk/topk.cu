@@ -71,7 +71,7 @@ struct Topk {
       case Algorithm::Sort:
         return selection::sort(rows, execution);
       case Algorithm::Warp:
-        return selection::warp(rows, execution);
+        return selection::warp(rows, policy, execution);
       case Algorithm::Network:
         return selection::network(rows, execution);
       case Algorithm::Maxima:
@@ -99,6 +99,7 @@ Status selection::check_tuning(const SelectionTuning& tuning) {
       {require(is_within(tuning.max_sample, 1, 8192), "the policy's max_sample must be 1 to 8192"),
        require(is_within(tuning.margin_percent, 0, 400), "the policy's margin_percent must be 0 to 400"),
        require(is_within(tuning.max_block_sort, 1, 9216), "the policy's max_block_sort must be 1 to 9216"),
+       require(is_within(tuning.spare_warps, 0, 1024), "the policy's spare_warps must be 0 to 1024"),
        require(is_within(tuning.max_narrow_cols, 0, std::int64_t{1} << 31),
                "the policy's max_narrow_cols must be 0 to 2^31")});
 }

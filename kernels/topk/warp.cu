@@ -32,6 +32,7 @@ struct WarpKernel {
     const unsigned row_in_block = simt::thread_index() >> lane_bits;
     Item* winners = simt::shared_memory<Item>() + kThreads * PerLane + row_in_block * rounds;
 
+    if (lanes < simt::kWarpSize) simt::mark<"topk.rows_share_a_warp">();
     const std::int64_t count = rows.size();
     const std::int64_t rows_per_block = kThreads >> lane_bits;
     for (auto first = simt::block_index() * rows_per_block; first < count;
@@ -93,6 +94,15 @@ struct WarpKernel {
     }
   }
 
+  SIMT_DEVICE static Key best_head(Key key, unsigned lanes) {
+    if (lanes != simt::kWarpSize / 2) return simt::subwarp_max(key, lanes);
+    // A round waits less for two reductions than for four shuffles.
+    const bool is_upper = simt::lane_index() >= lanes;
+    const Key lower = simt::warp_max(is_upper ? Key{0} : key);
+    const Key upper = simt::warp_max(is_upper ? key : Key{0});
+    return is_upper ? upper : lower;
+  }
+
   SIMT_DEVICE void pop_winners(const Item (&items)[PerLane], unsigned lanes, Item* winners) const {
     // The rest of the lane's list waits in shared memory, where a run-time position costs nothing.
     Item* next = simt::shared_memory<Item>() + simt::thread_index();
@@ -104,7 +114,7 @@ struct WarpKernel {
     const unsigned rivals = simt::lanes_below() & ~0U << (simt::lane_index() & ~(lanes - 1));
     Item head = items[0];
     for (unsigned round = 0; round < rounds; ++round) {
-      bool wins = simt::subwarp_max(head.key, lanes) == head.key;
+      bool wins = best_head(head.key, lanes) == head.key;
       if constexpr (!kPacked) {
         wins = wins && next != end;
         wins = (simt::ballot(wins) & rivals) == 0 && wins;
@@ -128,13 +138,18 @@ void launch(const Rows& rows, unsigned lanes, Execution& execution) {
 
 }  // namespace
 
-Status warp(const Rows& rows, Execution& execution) {
+Status warp(const Rows& rows, const SelectionTuning& tuning, Execution& execution) {
   if (rows.longest > kMaxWarpCols) return unsupported("warp takes rows of up to 512 elements");
   with_unsigned(rows.element_bytes, [&]<class Bits>(Bits) {
     // Just past a power of two, longer stretches cost less than twice the lanes. Packed entries sort cheaply.
     const std::int64_t longest_stretch = sizeof(Bits) <= 2 ? 16 : 12;
-    const unsigned lanes = power_of_two_within(ceil_div(rows.longest, longest_stretch), 1, simt::kWarpSize);
+    // A round is quickest on a whole warp, so each row gets one for as long as the device has warps to spare.
+    const bool are_few = rows.count <= execution.device().multiprocessors * tuning.spare_warps;
+    const unsigned lanes =
+        are_few ? simt::kWarpSize
+                : power_of_two_within(ceil_div(rows.longest, longest_stretch), 1, simt::kWarpSize);
     const auto per_lane = ceil_div<std::int64_t>(rows.longest, lanes);
+    if (per_lane <= 4) return launch<Bits, 4>(rows, lanes, execution);
     if (per_lane <= 8) return launch<Bits, 8>(rows, lanes, execution);
     if (per_lane <= 9) return launch<Bits, 9>(rows, lanes, execution);
     if (per_lane <= 12) return launch<Bits, 12>(rows, lanes, execution);

@@ -25,6 +25,7 @@ inline void draw_selection_options(Case& test_case) {
   draw_threshold(test_case, "max_sample", {1, 8, 64, 1024});
   draw_threshold(test_case, "margin_percent", {0, 0, 30, 400});
   draw_threshold(test_case, "max_block_sort", {4, 17, 64, 300});
+  if (draw_chance(60)) test_case.setup.policy["spare_warps"] = 0;
   draw_threshold(test_case, "max_narrow_cols", {0, 100});
 }
 

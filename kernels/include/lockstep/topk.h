@@ -83,6 +83,8 @@ struct SelectionTuning {
   std::int64_t max_block_sort = 9216;
   /// The longest row whose positions are held in 32 bits: 0 to 2^31.
   std::int64_t max_narrow_cols = std::int64_t{1} << 31;
+  /// Up to this many short rows a multiprocessor, each gets a whole warp: 0 to 1024.
+  std::int64_t spare_warps = 24;
 };
 
 struct TopkPolicy : Policy<TopkAlgorithm, TopkFeature>, SelectionTuning {
