@@ -34,9 +34,7 @@ Problem valid_problem(const ParsedWorkload& workload) {
 /// A row with what a plan says. Its status is Ok unless the call is unsupported.
 Measurement planned_row(const CallLayout& layout, const Reply& plan) {
   Measurement row;
-  for (const auto* types : {&layout.input_types(), &layout.output_types()}) {
-    for (const TensorType& type : *types) row.bytes += static_cast<std::int64_t>(type.bytes());
-  }
+  row.bytes = layout.bytes();
   row.chosen = plan.chosen;
   row.workspace_bytes = static_cast<std::int64_t>(plan.workspace_bytes);
   row.shared_bytes = static_cast<std::int64_t>(plan.shared_bytes);

@@ -1,6 +1,7 @@
 #include "benchmarks/tuner/doubts.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -14,6 +15,13 @@ namespace {
 constexpr std::size_t kCandidatesPerShape = 16;
 /// An expected loss of 2% is not worth a measurement.
 constexpr double kLeastDoubt = 0.02;
+
+/// A large shape takes long to make and check, and a smaller one often teaches as much. The root still lets
+/// in large ones that are in great doubt.
+double price_of(const Workload& workload) {
+  constexpr double kCheapBytes = 8e6;
+  return std::sqrt(1 + static_cast<double>(outline(parse_workload(workload)).bytes()) / kCheapBytes);
+}
 
 }  // namespace
 
@@ -38,12 +46,14 @@ std::vector<Workload> doubtful_workloads(const TunedRule& tuned, std::size_t cou
   }
   estimate_costs(measured, asked);
 
-  std::multimap<double, const Workload*, std::greater<>> by_doubt;
-  for (std::size_t i = 0; i < asked.size(); ++i)
-    by_doubt.emplace(asked[i].costs[tuned.tree.leaf_for(asked[i].features).ranking.front()], &candidates[i]);
+  std::multimap<double, const Workload*, std::greater<>> by_worth;
+  for (std::size_t i = 0; i < asked.size(); ++i) {
+    const double doubt = asked[i].costs[tuned.tree.leaf_for(asked[i].features).ranking.front()];
+    if (doubt >= kLeastDoubt) by_worth.emplace(doubt / price_of(candidates[i]), &candidates[i]);
+  }
   std::vector<Workload> doubtful;
-  for (const auto& [doubt, workload] : by_doubt) {
-    if (doubt >= kLeastDoubt && doubtful.size() < count) doubtful.push_back(*workload);
+  for (const auto& [worth, workload] : by_worth) {
+    if (doubtful.size() < count) doubtful.push_back(*workload);
   }
   return doubtful;
 }

@@ -23,6 +23,7 @@ const std::map<std::string, std::string>& formulas() {
       {"entries", "tables * table_size"},
       {"table_key_bytes", "table_size * (element_bytes > 4 ? element_bytes : 4)"},
       {"units", "bytes / unit_bytes"},
+      {"whole_sectors", "slice_bytes % 32 == 0"},
       {"mean_length", "size / (segments > 0 ? segments : 1)"},
       {"queries", "tables * queries_per_table"},
       {"queries_per_1024_entries", "queries_per_table * 1024 / (table_size > 0 ? table_size : 1)"}};

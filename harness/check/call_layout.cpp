@@ -64,6 +64,14 @@ lockstep_attribute CallLayout::hold(const std::string& name, IntegerList values)
   return {held_name.c_str(), held_values.data(), held_values.size()};
 }
 
+std::int64_t CallLayout::bytes() const {
+  std::size_t total = 0;
+  for (const auto* types : {&input_types_, &output_types_}) {
+    for (const TensorType& type : *types) total += type.bytes();
+  }
+  return static_cast<std::int64_t>(total);
+}
+
 lockstep_call CallLayout::call(const std::string& algorithm) const {
   return {.op = operation_->name().c_str(),
           .algorithm = algorithm.c_str(),

@@ -25,6 +25,8 @@ class CallLayout {
 
   [[nodiscard]] const std::vector<TensorType>& input_types() const { return input_types_; }
   [[nodiscard]] const std::vector<TensorType>& output_types() const { return output_types_; }
+  /// Of the inputs and outputs together.
+  [[nodiscard]] std::int64_t bytes() const;
   [[nodiscard]] std::vector<lockstep_tensor>& inputs() { return inputs_; }
   [[nodiscard]] std::vector<lockstep_tensor>& outputs() { return outputs_; }
   [[nodiscard]] std::int64_t row_stride(std::size_t input) const { return inputs_[input].row_stride; }

@@ -21,7 +21,8 @@ bool SelectionOperation::normalize(const Problem& problem, std::vector<Tensor>& 
   const std::int64_t k = values.cols();
   const std::int64_t size = values.size();
   if (size == 0) return true;
-#pragma omp parallel for if (size >= kParallelFrom)
+// Sorting costs more an element than most loops.
+#pragma omp parallel for if (size >= kParallelFrom / 16)
   for (std::int64_t first = 0; first < size; first += k) {
     std::vector<std::pair<std::int64_t, std::uint64_t>> pairs;
     for (std::int64_t slot = first; slot < first + k && indices.integer(slot) != -1; ++slot) {

@@ -13,7 +13,7 @@ struct DynamicStitch {
   using Algorithm = DynamicStitchAlgorithm;
   using Policy = DynamicStitchPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::WideGather;
-  static constexpr std::array kWorkFeatures{DynamicStitchFeature::Bytes};
+  static constexpr std::array kWorkFeatures{DynamicStitchFeature::Bytes, DynamicStitchFeature::Rows};
 
   static Status check(const Problem& problem, const Policy& policy) {
     std::int64_t slices = 0;
@@ -53,9 +53,11 @@ struct DynamicStitch {
   }
 
   static std::int64_t feature(const Problem& problem, DynamicStitchFeature feature) {
+    constexpr std::int64_t kSectorBytes = 32;
     const std::int64_t slice_bytes = problem.slice_size * size_of(problem.dtype);
-    return feature_at(feature, {problem.rows * slice_bytes, slice_bytes, std::ssize(problem.counts),
-                                problem.unique ? 1 : 0});
+    return feature_at(
+        feature, {problem.rows * slice_bytes, slice_bytes, std::ssize(problem.counts), problem.unique ? 1 : 0,
+                  problem.rows, slice_bytes % kSectorBytes == 0 ? 1 : 0});
   }
 
   static Algorithm classic(const Problem& /*problem*/) { return Algorithm::Gather; }

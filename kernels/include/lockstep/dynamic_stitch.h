@@ -45,7 +45,14 @@ enum class DynamicStitchAlgorithm : std::int32_t {
   Scatter,     ///< Straight to the output, without a table. Needs `unique`.
 };
 
-enum class DynamicStitchFeature : std::int32_t { Bytes, SliceBytes, Inputs, Unique };
+enum class DynamicStitchFeature : std::int32_t {
+  Bytes,
+  SliceBytes,
+  Inputs,
+  Unique,
+  Rows,
+  WholeSectors,  ///< 1 if a slice is a multiple of 32 bytes, so that no two share a sector of memory.
+};
 
 template <>
 struct Names<DynamicStitchAlgorithm> {
@@ -54,7 +61,7 @@ struct Names<DynamicStitchAlgorithm> {
 
 template <>
 struct Names<DynamicStitchFeature> {
-  static constexpr std::array kAll{"bytes", "slice_bytes", "inputs", "unique"};
+  static constexpr std::array kAll{"bytes", "slice_bytes", "inputs", "unique", "rows", "whole_sectors"};
 };
 
 struct DynamicStitchPolicy : Policy<DynamicStitchAlgorithm, DynamicStitchFeature> {
