@@ -180,8 +180,7 @@ struct OrderedKernel {
     stage_keys<Bits, kThreads>(guide.search, low, high - low);
     simt::sync_block();
     tile.answer(guide.search, [&](const auto& probes, auto& counts) {
-      const unsigned starts[kPerThread] = {};
-      count_staged<kMaxStretch>(starts, high - low, probes, counts);
+      count_staged_in_order<kMaxStretch>(high - low, probes, counts);
       bool all_belong = true;
       SIMT_UNROLL
       for (unsigned i = 0; i < kPerThread; ++i) {

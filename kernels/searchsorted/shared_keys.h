@@ -61,4 +61,27 @@ SIMT_DEVICE void count_staged(const unsigned (&starts)[Count], unsigned size, co
   for (unsigned i = 0; i < Count; ++i) counts[i] = offsets[i] / kBytes - starts[i];
 }
 
+/// The same for probes in order, from the start of shared memory. A warp's then share their early steps, so
+/// banks do not matter, and plain halving takes fewer instructions. The first step leaves a power of two.
+template <unsigned MaxSize, class Key, unsigned Count>
+SIMT_DEVICE void count_staged_in_order(unsigned size, const Key (&probes)[Count],
+                                       std::uint32_t (&counts)[Count]) {
+  constexpr unsigned kBytes = sizeof(Key);
+  const unsigned answers = (1U << simt::bit_width(size)) / 2;
+  const Key middle = size > 0 ? simt::shared_memory<Key>()[answers - 1] : 0;
+  SIMT_UNROLL
+  for (unsigned i = 0; i < Count; ++i)
+    counts[i] = middle <= probes[i] ? (size + 1 - max_of(answers, 1U)) * kBytes : 0;
+  SIMT_UNROLL
+  for (unsigned step = MaxSize / 2; step > 0; step /= 2) {
+    if (step >= answers) continue;
+    SIMT_UNROLL
+    for (unsigned i = 0; i < Count; ++i) {
+      if (simt::shared_memory<Key>(counts[i])[step - 1] <= probes[i]) counts[i] += step * kBytes;
+    }
+  }
+  SIMT_UNROLL
+  for (unsigned i = 0; i < Count; ++i) counts[i] /= kBytes;
+}
+
 }  // namespace lockstep::inline LOCKSTEP_TARGET::search

@@ -94,16 +94,25 @@ struct WarpKernel {
     }
   }
 
-  SIMT_DEVICE static Key best_head(Key key, unsigned lanes) {
-    if (lanes != simt::kWarpSize / 2) return simt::subwarp_max(key, lanes);
-    // A round waits less for two reductions than for four shuffles.
-    const bool is_upper = simt::lane_index() >= lanes;
-    const Key lower = simt::warp_max(is_upper ? Key{0} : key);
-    const Key upper = simt::warp_max(is_upper ? key : Key{0});
-    return is_upper ? upper : lower;
+  /// Each width has a loop of its own: a branch in every round costs 5% on many rows.
+  SIMT_DEVICE void pop_winners(const Item (&items)[PerLane], unsigned lanes, Item* winners) const {
+    if (lanes == simt::kWarpSize) {
+      run_rounds(items, lanes, winners, [](Key key) { return simt::warp_max(key); });
+    } else if (lanes == simt::kWarpSize / 2) {
+      // A round waits less for two reductions than for four shuffles.
+      run_rounds(items, lanes, winners, [is_upper = simt::lane_index() >= lanes](Key key) {
+        const Key lower = simt::warp_max(is_upper ? Key{0} : key);
+        const Key upper = simt::warp_max(is_upper ? key : Key{0});
+        return is_upper ? upper : lower;
+      });
+    } else {
+      run_rounds(items, lanes, winners, [lanes](Key key) { return simt::subwarp_max(key, lanes); });
+    }
   }
 
-  SIMT_DEVICE void pop_winners(const Item (&items)[PerLane], unsigned lanes, Item* winners) const {
+  template <class BestOfRow>
+  SIMT_DEVICE void run_rounds(const Item (&items)[PerLane], unsigned lanes, Item* winners,
+                              BestOfRow best_of_row) const {
     // The rest of the lane's list waits in shared memory, where a run-time position costs nothing.
     Item* next = simt::shared_memory<Item>() + simt::thread_index();
     const Item* const end = next + PerLane * kThreads;
@@ -114,7 +123,7 @@ struct WarpKernel {
     const unsigned rivals = simt::lanes_below() & ~0U << (simt::lane_index() & ~(lanes - 1));
     Item head = items[0];
     for (unsigned round = 0; round < rounds; ++round) {
-      bool wins = best_head(head.key, lanes) == head.key;
+      bool wins = best_of_row(head.key) == head.key;
       if constexpr (!kPacked) {
         wins = wins && next != end;
         wins = (simt::ballot(wins) & rivals) == 0 && wins;
