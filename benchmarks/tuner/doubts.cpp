@@ -6,7 +6,7 @@
 #include <set>
 
 #include "benchmarks/sweep/suites.h"
-#include "benchmarks/tuner/forest.h"
+#include "benchmarks/tuner/estimates.h"
 #include "harness/support/hash.h"
 
 namespace lockstep::benchmarks {
@@ -26,10 +26,10 @@ double price_of(const Workload& workload) {
 }  // namespace
 
 std::vector<Workload> doubtful_workloads(const TunedRule& tuned, std::size_t count, bool emulated) {
-  std::vector<Sample> measured;
+  std::vector<const TunedShape*> measured;
   std::set<std::vector<std::int64_t>> seen;
   for (const TunedShape& shape : tuned.data->shapes) {
-    measured.push_back(sample_of(shape));
+    measured.push_back(&shape);
     seen.insert(shape.features);
   }
 

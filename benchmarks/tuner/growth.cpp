@@ -167,9 +167,10 @@ class Fitter {
     std::vector<std::vector<Costs>> cells(first.highest.size(), empty);
     std::vector<Costs> below = empty;
     std::vector<Costs> above = empty;
-    for (std::size_t i = 0; i < samples.size(); ++i) {
+    for (std::size_t i = 0; i < samples.size(); ++i)
       cells[first.of_sample[i]][second.of_sample[i]] += samples[i]->costs;
-      above[second.of_sample[i]] += samples[i]->costs;
+    for (const std::vector<Costs>& line : cells) {
+      for (std::size_t bin = 0; bin < empty.size(); ++bin) above[bin] += line[bin];
     }
     for (std::size_t cut = 0; cut < costs.size(); ++cut) {
       for (std::size_t bin = 0; bin < empty.size(); ++bin) {

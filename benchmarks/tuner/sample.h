@@ -20,13 +20,16 @@ inline constexpr double kHopelessCost = 5;
 /// One for each algorithm.
 using Costs = std::valarray<double>;
 
-inline double cost_of(double slowdown) {
-  // A loss past about 10% counts several times over, which holds the worst case down.
+/// `loss` is the logarithm of a slowdown. Past about 10% it counts several times over, which holds the worst
+/// case down.
+inline double cost_of_loss(double loss) {
   constexpr double kTailStart = 0.1;
   constexpr double kTailWeight = 3;
-  if (slowdown == kUnusable) return kUnusableCost;
-  const double loss = std::log(slowdown);
   return loss + kTailWeight * std::max(loss - kTailStart, 0.0);
+}
+
+inline double cost_of(double slowdown) {
+  return slowdown == kUnusable ? kUnusableCost : cost_of_loss(std::log(slowdown));
 }
 
 struct Sample {

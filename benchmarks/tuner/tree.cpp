@@ -4,7 +4,7 @@
 #include <bit>
 #include <iterator>
 
-#include "benchmarks/tuner/forest.h"
+#include "benchmarks/tuner/estimates.h"
 #include "benchmarks/tuner/growth.h"
 #include "benchmarks/tuner/options.h"
 
@@ -73,7 +73,7 @@ Tree fit_tree(std::span<const TunedShape* const> shapes, std::size_t max_leaves)
   for (const TunedShape* shape : shapes) samples.push_back(sample_of(*shape));
   const Options options(samples);
   const std::size_t imagined = std::min(kImaginedPerShape * shapes.size(), kMostImagined);
-  std::ranges::move(imagine_samples(samples, imagined), std::back_inserter(samples));
+  std::ranges::move(imagine_samples(shapes, imagined), std::back_inserter(samples));
 
   std::vector<Sample> priced;
   for (const Sample& sample : samples) priced.push_back(options.priced(sample));

@@ -2,17 +2,20 @@
 // algorithm won beside it, however badly that does a little further on.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "benchmarks/tuner/sample.h"
 
 namespace lockstep::benchmarks {
 
-/// Sets the costs of `asked` to what a forest of random trees expects of their features.
-void estimate_costs(const std::vector<Sample>& measured, std::vector<Sample>& asked);
+using MeasuredShapes = std::span<const TunedShape* const>;
+
+/// Sets the costs of `asked` to what the measured shapes suggest. Doubt raises a cost.
+void estimate_costs(MeasuredShapes measured, std::vector<Sample>& asked);
 
 /// Shapes between and around the measured ones, with such costs.
 /// The same measurements always give the same shapes.
-std::vector<Sample> imagine_samples(const std::vector<Sample>& measured, std::size_t count);
+std::vector<Sample> imagine_samples(MeasuredShapes measured, std::size_t count);
 
 }  // namespace lockstep::benchmarks

@@ -1,0 +1,28 @@
+// Estimates a number at some shapes from its values at others.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "benchmarks/tuner/draws.h"
+
+namespace lockstep::benchmarks {
+
+/// The base-2 logarithms of a shape's features, and then zeros. A fixed length lets the loops be vectorised.
+using Point = std::array<float, 12>;
+
+Point point_of(std::span<const std::int64_t> features);
+
+struct Observation {
+  Point point;
+  float value;
+};
+
+/// Gradient boosting (Friedman, 2001) of extremely randomised trees (Geurts, Ernst and Wehenkel, 2006).
+/// There must be at least one observation.
+std::vector<float> boosted_estimates(std::vector<Observation> known, std::span<const Point> asked,
+                                     Draws& draws);
+
+}  // namespace lockstep::benchmarks
