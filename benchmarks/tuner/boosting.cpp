@@ -8,9 +8,9 @@
 namespace lockstep::benchmarks {
 namespace {
 
-constexpr int kRounds = 40;
+constexpr int kRounds = 80;
 constexpr float kLearningRate = 0.15F;
-constexpr int kMaxDepth = 12;
+constexpr int kMaxDepth = 8;
 constexpr float kLeastPerLeaf = 2;
 /// Timings differ by this much from run to run, so smaller residuals are not worth a split.
 constexpr float kNoise = 0.01F;

@@ -5,9 +5,7 @@
 #include <map>
 #include <set>
 
-#include "benchmarks/sweep/suites.h"
-#include "benchmarks/tuner/estimates.h"
-#include "harness/support/hash.h"
+#include "benchmarks/tuner/imagined.h"
 
 namespace lockstep::benchmarks {
 namespace {
@@ -33,12 +31,9 @@ std::vector<Workload> doubtful_workloads(const TunedRule& tuned, std::size_t cou
     seen.insert(shape.features);
   }
 
-  // A hashed seed leaves the small ones, which people type, unseen.
-  SuiteContext context{.device = {}, .seed = harness::mix(measured.size(), 0)};
-  context.device.backend = emulated ? LOCKSTEP_BACKEND_HOST : LOCKSTEP_BACKEND_CUDA;
   std::vector<Workload> candidates;
   std::vector<Sample> asked;
-  for (const Workload& workload : random_workloads(context, tuned.data->op, count * kCandidatesPerShape)) {
+  for (const Workload& workload : scattered_workloads(*tuned.data, count * kCandidatesPerShape, emulated)) {
     const auto [features, is_new] = seen.insert(workload_features(workload));
     if (!is_new) continue;
     candidates.push_back(workload);

@@ -11,11 +11,11 @@
 namespace lockstep::benchmarks {
 namespace {
 
-/// What a leaf must save: about 10% of one measured shape's time, and as much of the imagined ones beside it.
-constexpr double kLeafCost = 0.1 * (1 + kImaginedWeight);
+/// What a leaf must save: about 3% of one measured shape's time, and as much of the imagined ones beside it.
+constexpr double kLeafCost = 0.03 * (1 + kImaginedWeight);
 constexpr double kTolerance = 1e-6;
 constexpr std::size_t kLookAheadBins = 16;
-constexpr int kMaxDepth = 12;
+constexpr int kMaxDepth = 16;
 constexpr int kPasses = 3;
 
 Costs total_of(const Samples& samples, std::size_t options) {

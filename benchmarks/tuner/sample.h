@@ -15,16 +15,16 @@ namespace lockstep::benchmarks {
 inline constexpr double kUnusableCost = 1e7;
 
 /// About that of taking four times as long.
-inline constexpr double kHopelessCost = 5;
+inline constexpr double kHopelessCost = 14;
 
 /// One for each algorithm.
 using Costs = std::valarray<double>;
 
-/// `loss` is the logarithm of a slowdown. Past about 10% it counts several times over, which holds the worst
+/// `loss` is the logarithm of a slowdown. Past about 13% it counts many times over, which holds the worst
 /// case down.
 inline double cost_of_loss(double loss) {
-  constexpr double kTailStart = 0.1;
-  constexpr double kTailWeight = 3;
+  constexpr double kTailStart = 0.12;
+  constexpr double kTailWeight = 10;
   return loss + kTailWeight * std::max(loss - kTailStart, 0.0);
 }
 

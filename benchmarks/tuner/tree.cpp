@@ -4,15 +4,12 @@
 #include <bit>
 #include <iterator>
 
-#include "benchmarks/tuner/estimates.h"
 #include "benchmarks/tuner/growth.h"
+#include "benchmarks/tuner/imagined.h"
 #include "benchmarks/tuner/options.h"
 
 namespace lockstep::benchmarks {
 namespace {
-
-constexpr std::size_t kImaginedPerShape = 8;
-constexpr std::size_t kMostImagined = 10000;
 
 /// An algorithm's limit lies somewhere in a gap between measured shapes, so it gets only the sizes that it is
 /// known to run. Imagined shapes know nothing of such steps.
@@ -67,13 +64,17 @@ Samples pointers_to(std::span<const Sample> samples) {
 
 }  // namespace
 
-Tree fit_tree(std::span<const TunedShape* const> shapes, std::size_t max_leaves) {
+Tree fit_tree(std::span<const TunedShape* const> shapes, std::span<const Sample> scattered,
+              std::size_t max_leaves) {
   const std::size_t algorithms = shapes.front()->slowdowns.size();
   std::vector<Sample> samples;
   for (const TunedShape* shape : shapes) samples.push_back(sample_of(*shape));
   const Options options(samples);
-  const std::size_t imagined = std::min(kImaginedPerShape * shapes.size(), kMostImagined);
-  std::ranges::move(imagine_samples(shapes, imagined), std::back_inserter(samples));
+  const std::size_t imagined = std::max(shapes_to_imagine(shapes.size(), max_leaves), scattered.size());
+  std::vector<Sample> unmeasured = shapes_between(shapes, imagined - scattered.size());
+  std::ranges::copy(scattered, std::back_inserter(unmeasured));
+  estimate_costs(shapes, unmeasured);
+  std::ranges::move(unmeasured, std::back_inserter(samples));
 
   std::vector<Sample> priced;
   for (const Sample& sample : samples) priced.push_back(options.priced(sample));

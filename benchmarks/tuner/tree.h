@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "benchmarks/tuner/shapes.h"
+#include "benchmarks/tuner/sample.h"
 
 namespace lockstep::benchmarks {
 
@@ -32,6 +32,8 @@ struct Tree {
 
 /// Minimises the time lost, and counts large losses for more. It has more than `max_leaves` only where that
 /// is the one way to keep an algorithm from shapes that it cannot run. There must be at least one shape.
-Tree fit_tree(std::span<const TunedShape* const> shapes, std::size_t max_leaves);
+/// It is also fitted to `scattered`, and to imagined shapes between the measured ones.
+Tree fit_tree(std::span<const TunedShape* const> shapes, std::span<const Sample> scattered,
+              std::size_t max_leaves);
 
 }  // namespace lockstep::benchmarks

@@ -4,19 +4,19 @@
 #include <cmath>
 #include <numeric>
 
+#include "benchmarks/tuner/imagined.h"
 #include "harness/support/hash.h"
 
 namespace lockstep::benchmarks {
 namespace {
 
-constexpr int kFolds = 10;
 /// Further folds would cost time, and hardly change the figures.
 constexpr std::size_t kEnoughUnseenShapes = 2000;
 
-int fold_of(const TunedShape& shape) {
+std::size_t fold_of(const TunedShape& shape, std::size_t folds) {
   const std::uint64_t hash =
       std::accumulate(shape.features.begin(), shape.features.end(), std::uint64_t{0}, harness::mix);
-  return static_cast<int>(hash % kFolds);
+  return hash % folds;
 }
 
 /// As a policy would: an algorithm that cannot run a shape hands it to the next.
@@ -60,17 +60,19 @@ void add_loss(std::vector<TimeLost>& losses, const std::string& rule, const std:
 
 }  // namespace
 
-TunedRule tune(const TuningData& data, std::size_t max_leaves) {
+TunedRule tune(const TuningData& data, std::size_t max_leaves, std::size_t folds) {
+  const std::vector<Sample> scattered =
+      scattered_shapes(data, shapes_to_imagine(data.shapes.size(), max_leaves) / 2);
   // The last tree is fitted to every shape. One that is not fitted has no ranking, and judges no shape.
-  std::vector<Tree> trees(kFolds + 1);
+  std::vector<Tree> trees(folds + 1);
 #pragma omp parallel for schedule(dynamic)
-  for (int left_out = 0; left_out <= kFolds; ++left_out) {
-    if (left_out < kFolds && left_out * data.shapes.size() / kFolds >= kEnoughUnseenShapes) continue;
+  for (std::size_t left_out = 0; left_out <= folds; ++left_out) {
+    if (left_out < folds && left_out * data.shapes.size() / folds >= kEnoughUnseenShapes) continue;
     std::vector<const TunedShape*> shapes;
     for (const TunedShape& shape : data.shapes) {
-      if (fold_of(shape) != left_out) shapes.push_back(&shape);
+      if (fold_of(shape, folds) != left_out) shapes.push_back(&shape);
     }
-    if (!shapes.empty()) trees[left_out] = fit_tree(shapes, max_leaves);
+    if (!shapes.empty()) trees[left_out] = fit_tree(shapes, scattered, max_leaves);
   }
 
   std::vector<bool> always_ran;
@@ -82,7 +84,7 @@ TunedRule tune(const TuningData& data, std::size_t max_leaves) {
 
   TunedRule tuned{&data, trees.back(), {}};
   add_loss(tuned.losses, "tuned, on unseen shapes", data.shapes,
-           [&](const TunedShape& shape) { return slowdown_under(trees[fold_of(shape)], shape); });
+           [&](const TunedShape& shape) { return slowdown_under(trees[fold_of(shape, folds)], shape); });
   add_loss(tuned.losses, "tuned, on its own shapes", data.shapes,
            [&](const TunedShape& shape) { return slowdown_under(tuned.tree, shape); });
   for (const std::string rule : {"auto", "classic"}) {

@@ -9,6 +9,7 @@
 namespace lockstep::benchmarks {
 
 inline constexpr double kFarBehind = 1.25;
+inline constexpr std::size_t kDefaultFolds = 10;
 
 /// The time that a rule takes over that of the best algorithm.
 struct TimeLost {
@@ -26,7 +27,8 @@ struct TunedRule {
   std::vector<TimeLost> losses;
 };
 
-/// Unseen shapes are those of a ten-fold cross-validation. Workloads with the same features share a fold.
-TunedRule tune(const TuningData& data, std::size_t max_leaves);
+/// Unseen shapes are those of a cross-validation, which takes two folds or more. Workloads with the same
+/// features share a fold.
+TunedRule tune(const TuningData& data, std::size_t max_leaves, std::size_t folds = kDefaultFolds);
 
 }  // namespace lockstep::benchmarks

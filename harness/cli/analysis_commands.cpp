@@ -92,7 +92,7 @@ ExitStatus tune_command(const TuneOptions& options) {
   fmt::print("{} on {}\n", printable(policy.implementation), printable(policy.device));
   std::vector<TunedRule> rules;
   for (const TuningData& data : all_data) {
-    rules.push_back(tune(data, options.max_leaves));
+    rules.push_back(tune(data, options.max_leaves, options.folds));
     policy.rules[data.op] = policy_rules(rules.back());
     fmt::print("\n{}", readable(rules.back()));
   }

@@ -209,6 +209,8 @@ class CommandLine {
     command.add_option("--op", tune_.op, "Keep to one operation");
     add_count(command, "--max-leaves", tune_.max_leaves, 1, 1024,
               fmt::format("The size of each tree; default: {}", tune_.max_leaves));
+    add_count(command, "--folds", tune_.folds, 1, 100,
+              fmt::format("The folds of the cross-validation, or 1 for none; default: {}", tune_.folds));
     command.add_option("--out", tune_.out, "The policy file to write")->required();
     command.add_option("--cpp", tune_.cpp,
                        "The C++ header to write; default: beside the policy, as NAME.choose.h");

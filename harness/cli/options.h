@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "benchmarks/timing.h"
+#include "benchmarks/tuner/tuner.h"
 #include "harness/support/errors.h"
 #include "harness/worker/worker.h"
 #include "properties/cases.h"
@@ -74,6 +75,7 @@ struct TuneOptions {
   std::string implementation = "lockstep";
   std::string op;
   std::size_t max_leaves = 24;
+  std::size_t folds = benchmarks::kDefaultFolds;
   std::string out;
   std::string cpp;
   std::string next;

@@ -8,14 +8,24 @@ namespace {
 
 constexpr std::int64_t kH100Multiprocessors = 132;
 
-using NamedRule = Rule<std::string_view, std::string_view>;
+/// A rule, or a condition of the rule before it. A flat table of constants compiles quickly at any length.
+struct Line {
+  const char* op;  ///< Null for a condition.
+  const char* name;
+  std::int64_t min;
+  std::int64_t max;
+};
 
-const std::vector<std::pair<std::string_view, NamedRule>>& h100_rules() {
-  static const std::vector<std::pair<std::string_view, NamedRule>> rules{
-#include "h100_rules.inc"
-  };
-  return rules;
+constexpr Line rule(const char* op, const char* algorithm) {
+  return {op, algorithm, 0, 0};
 }
+constexpr Line when(const char* feature, std::int64_t min, std::int64_t max) {
+  return {nullptr, feature, min, max};
+}
+
+constexpr Line kH100Rules[] = {
+#include "h100_rules.inc"
+};
 
 /// An unknown name becomes a value that Dispatch refuses.
 template <class Enum>
@@ -26,11 +36,13 @@ Enum named(std::string_view name) {
 template <class Algorithm, class Feature>
 void fill(Policy<Algorithm, Feature>& policy, std::string_view op) {
   policy.fitted_multiprocessors = kH100Multiprocessors;
-  for (const auto& [rule_op, rule] : h100_rules()) {
-    if (rule_op != op) continue;
-    policy.rules.push_back({named<Algorithm>(rule.algorithm), {}});
-    for (const auto& [feature, min, max] : rule.conditions) {
-      policy.rules.back().conditions.push_back({named<Feature>(feature), min, max});
+  bool is_wanted = false;
+  for (const Line& line : kH100Rules) {
+    if (line.op != nullptr) {
+      is_wanted = line.op == op;
+      if (is_wanted) policy.rules.push_back({named<Algorithm>(line.name), {}});
+    } else if (is_wanted) {
+      policy.rules.back().conditions.push_back({named<Feature>(line.name), line.min, line.max});
     }
   }
 }
