@@ -31,7 +31,7 @@ class Shapes {
  private:
   Workload topk() {
     const std::int64_t elements = total();
-    const std::int64_t cols = size(8, std::min<std::int64_t>(elements, 1 << 21));
+    const std::int64_t cols = size(8, elements);
     const std::int64_t k = size(1, std::min<std::int64_t>(cols, pick({64, 4096, 65536})));
     const bool sorted = pick({true, true, false});
     return make_workload("topk", ordered_dtype(),

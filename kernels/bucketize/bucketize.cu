@@ -14,6 +14,7 @@ struct Bucketize {
   using Algorithm = SearchAlgorithm;
   using Policy = SearchPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::Binary;
+  static constexpr auto kBuiltIn = default_bucketize_policy;
   static constexpr std::array kWorkFeatures{SearchFeature::Queries};
 
   static Status check(const Problem& problem, const Policy& policy) {

@@ -11,6 +11,7 @@
 
 #include "kernels/common/arguments.h"
 #include "kernels/common/execution.h"
+#include "kernels/common/rule_skips.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET {
 
@@ -30,6 +31,7 @@ std::int64_t feature_at(Feature feature, std::initializer_list<std::int64_t> val
 ///     workspace_allowance(problem)                      optional: what a rule may take, beyond 1 MiB
 ///     classic(problem)                                  the classic rule
 ///     kUnlimited                                        an algorithm that supports every problem
+///     kBuiltIn                                          the function that gives the default policy
 ///     run(algorithm, problem, buffers, policy, execution)
 template <class Op>
 class Dispatch {
@@ -58,8 +60,18 @@ class Dispatch {
       if (!value) value = scaled_feature(problem, condition.feature, policy);
       return is_within(*value, condition.min, condition.max);
     };
-    for (const auto& rule : policy.rules) {
-      if (!std::all_of(rule.conditions.begin(), rule.conditions.end(), holds)) continue;
+    // Any other policy may have been edited since the last call.
+    const RuleSkips* skips = &policy == &Op::kBuiltIn() ? &built_in_skips() : nullptr;
+    for (std::size_t index = 0, next = 0; index < policy.rules.size(); index = next) {
+      const auto& rule = policy.rules[index];
+      next = index + 1;
+      bool applies = true;
+      for (std::size_t i = 0; i < rule.conditions.size() && (applies || skips != nullptr); ++i) {
+        if (holds(rule.conditions[i])) continue;
+        applies = false;
+        if (skips != nullptr) next = max_of(next, (*skips)[index][i]);
+      }
+      if (!applies) continue;
       const Plan<Algorithm> candidate = rehearse(problem, rule.algorithm, policy);
       if (candidate.status.code != StatusCode::Unsupported && is_affordable(problem, candidate))
         return candidate;
@@ -82,6 +94,11 @@ class Dispatch {
   }
 
  private:
+  static const RuleSkips& built_in_skips() {
+    static const RuleSkips skips = skips_of(Op::kBuiltIn().rules);
+    return skips;
+  }
+
   static bool is_affordable(const Problem& problem, const Plan<Algorithm>& plan) {
     if constexpr (requires { Op::workspace_allowance(problem); }) {
       constexpr std::int64_t kAlwaysAllowed = std::int64_t{1} << 20;

@@ -1,6 +1,8 @@
 // What Dispatch needs to know of concat and of split_v, which differ only in direction.
 #pragma once
 
+#include <lockstep/split_v.h>
+
 #include "kernels/common/dispatch.h"
 #include "kernels/concat/parts.h"
 
@@ -13,6 +15,7 @@ struct PartsOperation {
   using Algorithm = PartsAlgorithm;
   using Policy = PartsPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::Wide;
+  static constexpr auto kBuiltIn = ToWhole ? default_concat_policy : default_split_v_policy;
   static constexpr std::array kWorkFeatures{PartsFeature::Bytes, PartsFeature::Units};
 
   static Status check(const Problem& problem, const Policy& policy) {

@@ -11,6 +11,7 @@ struct DynamicPartition {
   using Algorithm = DynamicPartitionAlgorithm;
   using Policy = DynamicPartitionPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::Sort;
+  static constexpr auto kBuiltIn = default_dynamic_partition_policy;
   static constexpr std::array kWorkFeatures{DynamicPartitionFeature::Count, DynamicPartitionFeature::Bytes};
 
   static Status check(const Problem& problem, const Policy& policy) {

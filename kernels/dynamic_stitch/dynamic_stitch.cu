@@ -13,6 +13,7 @@ struct DynamicStitch {
   using Algorithm = DynamicStitchAlgorithm;
   using Policy = DynamicStitchPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::WideGather;
+  static constexpr auto kBuiltIn = default_dynamic_stitch_policy;
   static constexpr std::array kWorkFeatures{DynamicStitchFeature::Bytes, DynamicStitchFeature::Rows};
 
   static Status check(const Problem& problem, const Policy& policy) {

@@ -11,6 +11,7 @@ struct Searchsorted {
   using Algorithm = SearchAlgorithm;
   using Policy = SearchPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::Binary;
+  static constexpr auto kBuiltIn = default_searchsorted_policy;
   static constexpr std::array kWorkFeatures{SearchFeature::Queries};
 
   static Status check(const Problem& problem, const Policy& policy) {

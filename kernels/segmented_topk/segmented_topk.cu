@@ -11,6 +11,7 @@ struct SegmentedTopk {
   using Algorithm = SegmentedTopkAlgorithm;
   using Policy = SegmentedTopkPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::Binned;
+  static constexpr auto kBuiltIn = default_segmented_topk_policy;
   static constexpr std::array kWorkFeatures{SegmentedTopkFeature::Size, SegmentedTopkFeature::Segments};
 
   static Status check(const Problem& problem, const Policy& policy) {

@@ -13,6 +13,7 @@ struct Topk {
   using Algorithm = TopkAlgorithm;
   using Policy = TopkPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::FilterSplit;
+  static constexpr auto kBuiltIn = default_topk_policy;
   static constexpr std::array kWorkFeatures{TopkFeature::Rows, TopkFeature::Elements, TopkFeature::Winners};
 
   static Status check(const Problem& problem, const Policy& policy) {

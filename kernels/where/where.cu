@@ -14,6 +14,7 @@ struct Where {
   using Algorithm = WhereAlgorithm;
   using Policy = WherePolicy;
   static constexpr Algorithm kUnlimited = Algorithm::LookBack;
+  static constexpr auto kBuiltIn = default_where_policy;
   static constexpr std::array kWorkFeatures{WhereFeature::Size};
 
   static Status check(const Problem& problem, const Policy& policy) {

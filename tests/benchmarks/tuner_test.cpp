@@ -90,6 +90,17 @@ TEST(Tuner, ShapesThatItDidNotSeeShowOverfitting) {
   EXPECT_GT(tuned.losses.at(0).mean, 1.1 * tuned.losses.at(1).mean);
 }
 
+TEST(Tuner, OneFoldGivesTheSameRuleAndNoFigureForUnseenShapes) {
+  const auto data = tuning_data(
+      grid({{"sort", constant(50)}, {"heap", [](std::int64_t, std::int64_t k) { return 3 * k; }}}),
+      "lockstep");
+  const std::string validated = readable(tune(data.at(0), 24));
+  const std::string quick = readable(tune(data.at(0), 24, 1));
+  EXPECT_THAT(validated, HasSubstr("on unseen shapes"));
+  EXPECT_THAT(quick, ::testing::Not(HasSubstr("on unseen shapes")));
+  EXPECT_THAT(validated, ::testing::StartsWith(quick.substr(0, quick.find("  tuned, on its own"))));
+}
+
 TEST(Tuner, AsksForShapesWhereTheWinnerChanges) {
   auto rows = grid(
       {{"sort", constant(50)}, {"heap", [](std::int64_t, std::int64_t k) { return k <= 16 ? 10 : 90; }}});

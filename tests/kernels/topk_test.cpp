@@ -111,6 +111,22 @@ TEST_F(LOCKSTEP_ON_TARGET(Topk), AutoKeepsItsWorkspaceWithinItsBounds) {
   }
 }
 
+TEST_F(LOCKSTEP_ON_TARGET(Topk), TheBuiltInPolicyChoosesAsItsCopyWhichSkipsNoRule) {
+  const TopkPolicy copy = default_topk_policy();  // NOLINT(performance-unnecessary-copy-initialization)
+  for (const DType dtype : {DType::UInt8, DType::BFloat16, DType::Int32, DType::Float64}) {
+    for (std::int64_t rows = 1; rows < 100000; rows *= 3) {
+      for (std::int64_t cols = 8; cols < 1 << 24; cols += cols / 2) {
+        for (std::int64_t k = 1; k <= cols; k *= 3) {
+          const TopkProblem problem{
+              .dtype = dtype, .rows = rows, .cols = cols, .k = k, .sorted = (rows + cols) % 2 == 0};
+          ASSERT_EQ(plan_topk(problem).algorithm, plan_topk(problem, TopkAlgorithm::Auto, copy).algorithm)
+              << name_of(dtype) << ' ' << rows << 'x' << cols << " k=" << k;
+        }
+      }
+    }
+  }
+}
+
 TEST_F(LOCKSTEP_ON_TARGET(Topk), RulesScaleToASmallerCard) {
   TopkPolicy policy;
   policy.rules = {{TopkAlgorithm::Heap, {at_least(TopkFeature::Rows, 100), at_most(TopkFeature::Cols, 50)}}};
