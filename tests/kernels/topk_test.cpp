@@ -127,6 +127,18 @@ TEST_F(LOCKSTEP_ON_TARGET(Topk), TheBuiltInPolicyChoosesAsItsCopyWhichSkipsNoRul
   }
 }
 
+TEST_F(LOCKSTEP_ON_TARGET(Topk), AutoSharesOutTheWholeSelectionOfAVeryLongRow) {
+  TopkPolicy policy = default_topk_policy();
+  policy.multiprocessors = 132;
+  for (const std::int64_t cols : {50000000, 1 << 26, 1 << 30}) {
+    for (const std::int64_t k : {8, 200, 1024, 100000}) {
+      EXPECT_EQ(plan_topk({.cols = cols, .k = k}, TopkAlgorithm::Auto, policy).algorithm,
+                TopkAlgorithm::FilterSplit)
+          << cols << " k=" << k;
+    }
+  }
+}
+
 TEST_F(LOCKSTEP_ON_TARGET(Topk), RulesScaleToASmallerCard) {
   TopkPolicy policy;
   policy.rules = {{TopkAlgorithm::Heap, {at_least(TopkFeature::Rows, 100), at_most(TopkFeature::Cols, 50)}}};
