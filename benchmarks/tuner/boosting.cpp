@@ -11,7 +11,8 @@ namespace {
 constexpr int kRounds = 80;
 constexpr float kLearningRate = 0.15F;
 constexpr int kMaxDepth = 8;
-constexpr float kLeastPerLeaf = 2;
+/// With fewer shapes than this, each stands for a wide range, and may have a leaf to itself.
+constexpr std::size_t kFewShapes = 64;
 /// Timings differ by this much from run to run, so smaller residuals are not worth a split.
 constexpr float kNoise = 0.01F;
 
@@ -86,7 +87,7 @@ class Booster {
   /// Of one random threshold for each feature, the one that leaves the least variance.
   std::optional<Cut> best_cut(Known known) {
     const auto count = static_cast<float>(known.size());
-    if (count < 2 * kLeastPerLeaf) return std::nullopt;
+    if (count < 2 * least_per_leaf_) return std::nullopt;
     Observation lowest = known.front();
     Observation highest = lowest;
     float total = 0;
@@ -119,7 +120,7 @@ class Booster {
     for (std::size_t i = 0; i < thresholds.size(); ++i) {
       const float count_above = count - counts_below[i];
       const float total_above = total - totals_below[i];
-      if (std::min(counts_below[i], count_above) < kLeastPerLeaf) continue;
+      if (std::min(counts_below[i], count_above) < least_per_leaf_) continue;
       const float merit =
           totals_below[i] * totals_below[i] / counts_below[i] + total_above * total_above / count_above;
       if (merit <= best_merit) continue;
@@ -130,6 +131,7 @@ class Booster {
   }
 
   std::vector<Observation> residuals_;
+  float least_per_leaf_ = residuals_.size() < kFewShapes ? 1 : 2;
   std::span<const Point> asked_;
   std::vector<std::uint32_t> places_;
   std::vector<float> estimates_;

@@ -4,6 +4,7 @@
 #include "benchmarks/tuner/growth.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <optional>
@@ -51,17 +52,17 @@ class Fitter {
   }
 
   /// Splits the leaves for as long as that may pay.
-  void grow(Tree& node, const Samples& samples, int depth) const {
+  void grow(Tree& node, const Samples& samples, int levels_left) const {
     if (node.is_leaf()) {
       const double cost = total_of(samples, options_).min();
-      if (cost <= kLeafCost || (depth >= kMaxDepth && cost < kUnusableCost)) return;
+      if (cost <= kLeafCost || (levels_left <= 0 && cost < kUnusableCost)) return;
       const std::optional<Split> best = best_split(samples, cost);
       if (!best) return;
       node = {{}, best->feature, best->threshold};
       for (const Samples& side : split(node, samples)) node.branches.push_back(leaf(side));
     }
     const auto sides = split(node, samples);
-    for (std::size_t side = 0; side < 2; ++side) grow(node.branches[side], sides[side], depth + 1);
+    for (std::size_t side = 0; side < 2; ++side) grow(node.branches[side], sides[side], levels_left - 1);
   }
 
   /// Gives each node the condition that suits its two subtrees best, in the middle of the range that does as
@@ -152,9 +153,14 @@ class Fitter {
     double best = rest.min();
     Costs first(options_);
     for (const Costs& bin : bins) {
-      first += bin;
-      rest -= bin;
-      best = std::min(best, first.min() + rest.min() + kLeafCost);
+      // One pass, since most of a fit's time is spent here.
+      double least_first = kUnusable;
+      double least_rest = kUnusable;
+      for (std::size_t option = 0; option < options_; ++option) {
+        least_first = std::min(least_first, first[option] += bin[option]);
+        least_rest = std::min(least_rest, rest[option] -= bin[option]);
+      }
+      best = std::min(best, least_first + least_rest + kLeafCost);
     }
     return best;
   }
@@ -244,8 +250,10 @@ std::array<Samples, 2> split(const Tree& node, const Samples& samples) {
 Tree grow_tree(const Samples& samples, std::size_t max_leaves) {
   const Fitter fitter(samples.front()->features.size(), samples.front()->costs.size());
   Tree tree = fitter.leaf(samples);
+  // What grows far below the depth of a balanced tree would only be cut again.
+  const int levels = std::min(2 * static_cast<int>(std::bit_width(max_leaves)) - 2, kMaxDepth);
   for (int pass = 0; pass < kPasses; ++pass) {
-    fitter.grow(tree, samples, 0);
+    fitter.grow(tree, samples, levels);
     fitter.refit(tree, samples);
     double leaf_cost = kLeafCost;
     do {

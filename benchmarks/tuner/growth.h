@@ -9,7 +9,7 @@
 
 namespace lockstep::benchmarks {
 
-/// All the imagined samples together count this many times as much as the measured ones.
+/// All the imagined samples together count up to this many times as much as the measured ones.
 inline constexpr double kImaginedWeight = 8;
 
 using Samples = std::vector<const Sample*>;

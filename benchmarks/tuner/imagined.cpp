@@ -18,7 +18,9 @@ constexpr std::size_t kPartners = 8;
 }  // namespace
 
 std::size_t shapes_to_imagine(std::size_t measured, std::size_t max_leaves) {
-  return std::min(kImaginedPerShape * measured, kImaginedPerLeaf * max_leaves);
+  // A small tree is coarse wherever its thresholds lie, so it needs fewer for each leaf.
+  const std::size_t per_leaf = std::min(4 * max_leaves, kImaginedPerLeaf);
+  return std::min(kImaginedPerShape * measured, per_leaf * max_leaves);
 }
 
 std::vector<Workload> scattered_workloads(const TuningData& data, std::size_t count, bool emulated) {

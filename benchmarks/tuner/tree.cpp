@@ -11,6 +11,12 @@
 namespace lockstep::benchmarks {
 namespace {
 
+/// Estimates from a handful of shapes are coarse, and must not outvote the measurements.
+double weight_of_imagined(std::size_t measured) {
+  constexpr double kShapesForFullWeight = 100;
+  return kImaginedWeight * std::min(static_cast<double>(measured) / kShapesForFullWeight, 1.0);
+}
+
 /// An algorithm's limit lies somewhere in a gap between measured shapes, so it gets only the sizes that it is
 /// known to run. Imagined shapes know nothing of such steps.
 void keep_within_limits(Tree& node, const Samples& measured) {
@@ -79,7 +85,8 @@ Tree fit_tree(std::span<const TunedShape* const> shapes, std::span<const Sample>
   std::vector<Sample> priced;
   for (const Sample& sample : samples) priced.push_back(options.priced(sample));
   for (Sample& sample : std::span(priced).last(imagined))
-    sample.costs *= kImaginedWeight * static_cast<double>(shapes.size()) / static_cast<double>(imagined);
+    sample.costs *= weight_of_imagined(shapes.size()) * static_cast<double>(shapes.size()) /
+                    static_cast<double>(imagined);
 
   Tree tree = grow_tree(pointers_to(priced), max_leaves);
   keep_within_limits(tree, pointers_to(std::span(priced).first(shapes.size())));

@@ -9,7 +9,7 @@
 namespace lockstep::benchmarks {
 
 inline constexpr double kFarBehind = 1.25;
-inline constexpr std::size_t kDefaultFolds = 10;
+inline constexpr std::size_t kDefaultFolds = 5;
 
 /// The time that a rule takes over that of the best algorithm.
 struct TimeLost {

@@ -90,6 +90,20 @@ TEST(Tuner, ShapesThatItDidNotSeeShowOverfitting) {
   EXPECT_GT(tuned.losses.at(0).mean, 1.1 * tuned.losses.at(1).mean);
 }
 
+TEST(Tuner, FollowsAClearStepHoweverFewTheShapes) {
+  for (const int shapes : {2, 3, 4, 6, 10, 18}) {
+    for (int step = 1; step < shapes; ++step) {
+      std::vector<Measurement> rows;
+      for (int i = 0; i < shapes; ++i) {
+        const std::string params = fmt::format("cols=1048576 k={}", 1 << i);
+        rows.insert(rows.end(), {topk_row(params, "heap", i < step ? 1 : 9), topk_row(params, "sort", 5)});
+      }
+      const auto data = tuning_data(rows, "lockstep");
+      EXPECT_EQ(tune(data.at(0), 24, 1).losses.at(0).worst, 1) << step << " of " << shapes;
+    }
+  }
+}
+
 TEST(Tuner, OneFoldGivesTheSameRuleAndNoFigureForUnseenShapes) {
   const auto data = tuning_data(
       grid({{"sort", constant(50)}, {"heap", [](std::int64_t, std::int64_t k) { return 3 * k; }}}),
