@@ -6,9 +6,9 @@
 #include <bit>
 #include <cmath>
 
+#include "benchmarks/draws.h"
 #include "benchmarks/sweep/line.h"
 #include "benchmarks/sweep/suites.h"
-#include "harness/support/hash.h"
 
 namespace lockstep::benchmarks {
 namespace {
@@ -16,8 +16,7 @@ namespace {
 class Shapes {
  public:
   explicit Shapes(const SuiteContext& context)
-      : seed_(harness::mix(context.seed, 0)),
-        max_elements_(context.emulated() ? 4096 : std::int64_t{1} << 26) {}
+      : draws_(context.seed), max_elements_(context.emulated() ? 4096 : std::int64_t{1} << 26) {}
 
   Workload of(const std::string& op) {
     if (op == "topk") return topk();
@@ -95,19 +94,17 @@ class Shapes {
                          fmt::format("rows={} cols={} density={}", rows, elements / rows, density));
   }
 
-  std::uint64_t next() { return harness::mix(seed_, counter_++); }
-
   template <class T>
   T pick(std::initializer_list<T> choices) {
-    return choices.begin()[next() % choices.size()];
+    return choices.begin()[draws_.below(choices.size())];
   }
 
   /// Uniform in its logarithm. A third are powers of two, as real sizes often are.
   std::int64_t size(std::int64_t low, std::int64_t high) {
-    const double share = static_cast<double>(next() >> 11) * 0x1p-53;
+    const double share = draws_.between(0, 1);
     const double ratio = static_cast<double>(high + 1) / static_cast<double>(low);
     auto drawn = static_cast<std::uint64_t>(static_cast<double>(low) * std::pow(ratio, share));
-    if (next() % 3 == 0) drawn = std::bit_floor(drawn);
+    if (draws_.below(3) == 0) drawn = std::bit_floor(drawn);
     return std::clamp(static_cast<std::int64_t>(drawn), low, std::max(low, high));
   }
 
@@ -118,8 +115,7 @@ class Shapes {
   }
   const char* any_dtype() { return pick({"float32", "float32", "float16", "int64", "uint8"}); }
 
-  std::uint64_t seed_;
-  std::uint64_t counter_ = 0;
+  Draws draws_;
   std::int64_t max_elements_;
 };
 

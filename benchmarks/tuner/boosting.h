@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "benchmarks/tuner/draws.h"
+#include "benchmarks/draws.h"
 
 namespace lockstep::benchmarks {
 

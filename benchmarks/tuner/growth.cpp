@@ -153,7 +153,7 @@ class Fitter {
     double best = rest.min();
     Costs first(options_);
     for (const Costs& bin : bins) {
-      // One pass, since most of a fit's time is spent here.
+      // One pass, since much of a fit's time is spent here.
       double least_first = kUnusable;
       double least_rest = kUnusable;
       for (std::size_t option = 0; option < options_; ++option) {

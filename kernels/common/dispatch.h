@@ -62,17 +62,15 @@ class Dispatch {
     };
     // Any other policy may have been edited since the last call.
     const RuleSkips* skips = &policy == &Op::kBuiltIn() ? &built_in_skips() : nullptr;
-    for (std::size_t index = 0, next = 0; index < policy.rules.size(); index = next) {
-      const auto& rule = policy.rules[index];
-      next = index + 1;
-      bool applies = true;
-      for (std::size_t i = 0; i < rule.conditions.size() && (applies || skips != nullptr); ++i) {
-        if (holds(rule.conditions[i])) continue;
-        applies = false;
-        if (skips != nullptr) next = max_of(next, (*skips)[index][i]);
+    for (std::size_t index = 0; index < policy.rules.size();) {
+      const auto& conditions = policy.rules[index].conditions;
+      const auto failed = std::find_if_not(conditions.begin(), conditions.end(), holds);
+      if (failed != conditions.end()) {
+        index = skips != nullptr ? (*skips)[index][static_cast<std::size_t>(failed - conditions.begin())]
+                                 : index + 1;
+        continue;
       }
-      if (!applies) continue;
-      const Plan<Algorithm> candidate = rehearse(problem, rule.algorithm, policy);
+      const Plan<Algorithm> candidate = rehearse(problem, policy.rules[index++].algorithm, policy);
       if (candidate.status.code != StatusCode::Unsupported && is_affordable(problem, candidate))
         return candidate;
     }

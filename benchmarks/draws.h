@@ -1,4 +1,5 @@
-// Random numbers that are the same with every standard library, so that a policy can be reproduced.
+// Random numbers that are the same with every standard library, so that suites and policies can be
+// reproduced.
 #pragma once
 
 #include <cmath>
