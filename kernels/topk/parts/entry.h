@@ -26,7 +26,8 @@ SIMT_DEVICE bool outranks(const Entry<Key, Index>& a, const Entry<Key, Index>& b
   if constexpr (sizeof(Key) + sizeof(Index) == 8) {
     return (std::uint64_t{a.key} << 32 | b.index) > (std::uint64_t{b.key} << 32 | a.index);
   } else {
-    return a.key > b.key || (a.key == b.key && a.index < b.index);
+    // With || and &&, nvcc branches at every comparison, and the lanes diverge.
+    return (a.key > b.key) | ((a.key == b.key) & (a.index < b.index));
   }
 }
 
