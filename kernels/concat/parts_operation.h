@@ -16,7 +16,7 @@ struct PartsOperation {
   using Policy = PartsPolicy;
   static constexpr Algorithm kUnlimited = Algorithm::Wide;
   static constexpr auto kBuiltIn = ToWhole ? default_concat_policy : default_split_v_policy;
-  static constexpr std::array kWorkFeatures{PartsFeature::Bytes, PartsFeature::Units};
+  static constexpr std::array kWorkFeatures{PartsFeature::Bytes, PartsFeature::Units, PartsFeature::Pieces};
 
   static Status check(const Problem& problem, const Policy& policy) {
     return first_failure(
@@ -43,11 +43,11 @@ struct PartsOperation {
 
   static std::int64_t feature(const Problem& problem, PartsFeature feature) {
     const Layout layout(problem);
-    return feature_at(feature,
-                      {layout.rows(), layout.filled_parts(), layout.rows() * layout.row_bytes(),
-                       layout.row_bytes() / max_of<std::int64_t>(layout.filled_parts(), 1),
-                       layout.has_equal_widths() ? 1 : 0, size_of(problem.dtype), layout.row_bytes(),
-                       layout.unit_bytes(), layout.rows() * layout.row_bytes() / layout.unit_bytes()});
+    return feature_at(feature, {layout.rows(), layout.filled_parts(), layout.rows() * layout.row_bytes(),
+                                layout.row_bytes() / max_of<std::int64_t>(layout.filled_parts(), 1),
+                                layout.has_equal_widths() ? 1 : 0, size_of(problem.dtype), layout.row_bytes(),
+                                layout.unit_bytes(), layout.rows() * layout.row_bytes() / layout.unit_bytes(),
+                                layout.rows() * layout.filled_parts()});
   }
 
   static Algorithm classic(const Problem& problem) {

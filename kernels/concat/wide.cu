@@ -8,6 +8,7 @@ namespace lockstep::inline LOCKSTEP_TARGET::parts {
 namespace {
 
 constexpr unsigned kThreads = 256;
+constexpr std::int64_t kWarps = kThreads / simt::kWarpSize;
 
 /// A warp that realigns waits for each piece in turn, which pays only if the mean piece is this long.
 constexpr std::int64_t kLeastRealignedBytes = 384;
@@ -63,18 +64,17 @@ template <class Unit>
 struct RealignKernel {
   static constexpr unsigned kMaxThreads = kThreads;
   static constexpr unsigned kMinBlocks = 3;
-  static constexpr std::int64_t kStretch = kMaxWarpCopyBytes / sizeof(Unit);
-  static constexpr std::int64_t kTile = kStretch * (kThreads / simt::kWarpSize);
 
   Matrix<Unit> matrix;
   Divisor<std::uint64_t> cols;
+  std::int64_t stretch;
 
   SIMT_DEVICE void run() const {
     simt::mark<"concat.realigned">();
     const std::int64_t total = matrix.rows * matrix.cols;
-    for (std::int64_t first = simt::block_index() * kTile + simt::warp_index() * kStretch; first < total;
-         first += simt::grid_size() * kTile) {
-      move_pieces(first, min_of(first + kStretch, total));
+    for (std::int64_t first = (simt::block_index() * kWarps + simt::warp_index()) * stretch; first < total;
+         first += simt::grid_size() * kWarps * stretch) {
+      move_pieces(first, min_of(first + stretch, total));
     }
   }
 
@@ -100,11 +100,30 @@ struct RealignKernel {
   }
 };
 
-template <class Kernel, class Unit>
-void launch(const Matrix<Unit>& matrix, Execution& execution) {
-  const std::int64_t tiles = ceil_div<std::int64_t>(matrix.rows * matrix.cols, Kernel::kTile);
+template <class Kernel, class Unit, class... Members>
+void launch(const Matrix<Unit>& matrix, std::int64_t tile, Execution& execution, Members... members) {
+  const std::int64_t tiles = ceil_div(matrix.rows * matrix.cols, tile);
   const Divisor cols(static_cast<std::uint64_t>(max_of<std::int64_t>(matrix.cols, 1)));
-  execution.launch({min_of(tiles, simt::kMaxGridSize), kThreads}, Kernel{matrix, cols});
+  execution.launch({min_of(tiles, simt::kMaxGridSize), kThreads}, Kernel{matrix, cols, members...});
+}
+
+template <class Unit, bool ToWhole, unsigned PerThread>
+void copy_units(const Matrix<Unit>& matrix, Execution& execution) {
+  using Kernel = WideKernel<Unit, ToWhole, PerThread>;
+  launch<Kernel>(matrix, Kernel::kTile, execution);
+}
+
+template <class Unit>
+void realign(const Matrix<Unit>& matrix, Execution& execution) {
+  // The stretch with the most pieces sets the time, so stretches are short while the device has warps to
+  // spare.
+  constexpr unsigned kShortestBytes = 256;
+  constexpr std::int64_t kUnitBytes = sizeof(Unit);
+  const std::int64_t warps = execution.device().multiprocessors * RealignKernel<Unit>::kMinBlocks * kWarps;
+  const std::int64_t bytes_per_warp = ceil_div(matrix.rows * matrix.cols * kUnitBytes, warps);
+  const std::int64_t stretch =
+      power_of_two_within(bytes_per_warp, kShortestBytes, kMaxWarpCopyBytes) / kUnitBytes;
+  launch<RealignKernel<Unit>>(matrix, stretch * kWarps, execution, stretch);
 }
 
 template <bool ToWhole, class Unit>
@@ -112,12 +131,12 @@ void choose_kernel(const Matrix<Unit>& matrix, const PartsPolicy& policy, Execut
   // A thread's look-ups follow each other, so it takes one unit for as long as the device has threads to
   // spare.
   if (matrix.rows * matrix.cols <= execution.device().multiprocessors * policy.max_single_units)
-    return launch<WideKernel<Unit, ToWhole, 1>>(matrix, execution);
+    return copy_units<Unit, ToWhole, 1>(matrix, execution);
   if constexpr (sizeof(Unit) <= 2) {
     if (matrix.cols >= matrix.parts.count * (kLeastRealignedBytes / std::int64_t{sizeof(Unit)}))
-      return launch<RealignKernel<Unit>>(matrix, execution);
+      return realign(matrix, execution);
   }
-  launch<WideKernel<Unit, ToWhole, kUnitsInFlight<Unit>>>(matrix, execution);
+  copy_units<Unit, ToWhole, kUnitsInFlight<Unit>>(matrix, execution);
 }
 
 }  // namespace

@@ -54,7 +54,8 @@ template <class Bits, unsigned Threads, unsigned PerThread>
 struct LongTableKernel {
   using Tile = QueryTile<Bits, Threads, PerThread>;
   static constexpr unsigned kMaxThreads = Threads;
-  static constexpr unsigned kMinBlocks = (sizeof(KeyOf<Bits>) == 4 ? 2048 : 1536) / Threads;
+  /// The grid is sized by it. Were there room for more, blocks could crowd on some multiprocessors.
+  static constexpr unsigned kMinBlocks = (sizeof(KeyOf<Bits>) * PerThread <= 16 ? 2048 : 1536) / Threads;
 
   Search search;
   Divisor<std::uint64_t> parts;

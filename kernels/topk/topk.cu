@@ -36,10 +36,12 @@ struct Topk {
   static bool is_empty(const Problem& problem) { return problem.rows == 0 || problem.k == 0; }
 
   static std::int64_t feature(const Problem& problem, TopkFeature feature) {
+    const std::int64_t row_bytes = problem.cols * size_of(problem.dtype);
+    const auto k_or_one = max_of<std::int64_t>(problem.k, 1);
     return feature_at(
-        feature, {problem.rows, problem.cols, problem.k, problem.cols / max_of<std::int64_t>(problem.k, 1),
-                  problem.rows * problem.cols, size_of(problem.dtype), is_float(problem.dtype) ? 1 : 0,
-                  problem.sorted ? 1 : 0, problem.rows * problem.k, problem.cols * size_of(problem.dtype)});
+        feature, {problem.rows, problem.cols, problem.k, problem.cols / k_or_one, problem.rows * problem.cols,
+                  size_of(problem.dtype), is_float(problem.dtype) ? 1 : 0, problem.sorted ? 1 : 0,
+                  problem.rows * problem.k, row_bytes, row_bytes / k_or_one, problem.cols - problem.k});
   }
 
   static std::int64_t workspace_allowance(const Problem& problem) {

@@ -46,7 +46,8 @@ enum class PartsFeature : std::int32_t {
   ElementBytes,
   WholeRowBytes,
   UnitBytes,
-  Units
+  Units,
+  Pieces  ///< rows * parts
 };
 
 template <>
@@ -58,7 +59,7 @@ template <>
 struct Names<PartsFeature> {
   static constexpr std::array kAll{"rows",         "parts",         "bytes",           "mean_part_row_bytes",
                                    "equal_widths", "element_bytes", "whole_row_bytes", "unit_bytes",
-                                   "units"};
+                                   "units",        "pieces"};
 };
 
 struct PartsPolicy : Policy<PartsAlgorithm, PartsFeature> {

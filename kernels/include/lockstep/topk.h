@@ -57,7 +57,9 @@ enum class TopkFeature : std::int32_t {
   Floating,
   Sorted,
   Winners,
-  RowBytes
+  RowBytes,
+  RowBytesPerK,
+  Losers  ///< Of one row: cols - k.
 };
 
 template <>
@@ -68,8 +70,9 @@ struct Names<TopkAlgorithm> {
 
 template <>
 struct Names<TopkFeature> {
-  static constexpr std::array kAll{"rows",          "cols",     "k",      "cols_per_k", "elements",
-                                   "element_bytes", "floating", "sorted", "winners",    "row_bytes"};
+  static constexpr std::array kAll{
+      "rows",     "cols",   "k",       "cols_per_k", "elements",        "element_bytes",
+      "floating", "sorted", "winners", "row_bytes",  "row_bytes_per_k", "losers"};
 };
 
 /// Thresholds of the selection kernels that top-k and segmented top-k share.
