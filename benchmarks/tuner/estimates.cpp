@@ -6,10 +6,10 @@ namespace lockstep::benchmarks {
 namespace {
 
 /// Each model sees most of the shapes. Where they disagree, the worse ones weigh more in the mean cost.
-constexpr int kModels = 4;
-constexpr double kShareSeen = 0.85;
+constexpr int kModels = 3;
+constexpr double kShareSeen = 0.95;
 /// How much further behind an algorithm is does not matter, and would draw the models from the close races.
-constexpr double kFarthestSlowdown = 3;
+constexpr double kFarthestSlowdown = 2;
 
 /// What choosing the algorithm costs at each point, or kHopelessCost where it is sure not to run.
 std::vector<double> costs_at(std::span<const Point> points, MeasuredShapes measured, std::size_t algorithm) {
@@ -50,6 +50,8 @@ void estimate_costs(MeasuredShapes measured, std::vector<Sample>& asked) {
     points.push_back(point_of(sample.features));
     sample.costs.resize(algorithms);
   }
+  // Tasks, so that the threads that have no fold of their own to fit can help.
+#pragma omp taskloop default(shared) grainsize(1)
   for (std::size_t algorithm = 0; algorithm < algorithms; ++algorithm) {
     const std::vector<double> costs = costs_at(points, measured, algorithm);
     for (std::size_t i = 0; i < asked.size(); ++i) asked[i].costs[algorithm] = costs[i];

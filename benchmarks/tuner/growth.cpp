@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <iterator>
 #include <numeric>
 #include <optional>
 
@@ -17,7 +18,8 @@ constexpr double kLeafCost = 0.03 * (1 + kImaginedWeight);
 constexpr double kTolerance = 1e-6;
 constexpr std::size_t kLookAheadBins = 16;
 constexpr int kMaxDepth = 16;
-constexpr int kPasses = 3;
+constexpr int kLeastPasses = 3;
+constexpr int kMostPasses = 8;
 
 Costs total_of(const Samples& samples, std::size_t options) {
   Costs total(options);
@@ -247,12 +249,15 @@ std::array<Samples, 2> split(const Tree& node, const Samples& samples) {
   return sides;
 }
 
-Tree grow_tree(const Samples& samples, std::size_t max_leaves) {
+Tree grow_tree(Samples samples, std::size_t max_leaves, const std::function<Samples(const Tree&)>& recruit) {
   const Fitter fitter(samples.front()->features.size(), samples.front()->costs.size());
   Tree tree = fitter.leaf(samples);
   // What grows far below the depth of a balanced tree would only be cut again.
   const int levels = std::min(2 * static_cast<int>(std::bit_width(max_leaves)) - 2, kMaxDepth);
-  for (int pass = 0; pass < kPasses; ++pass) {
+  for (int pass = 0; pass < kMostPasses; ++pass) {
+    const Samples recruits = pass > 0 ? recruit(tree) : Samples{};
+    if (recruits.empty() && pass >= kLeastPasses) break;
+    std::ranges::copy(recruits, std::back_inserter(samples));
     fitter.grow(tree, samples, levels);
     fitter.refit(tree, samples);
     double leaf_cost = kLeafCost;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <vector>
 
 #include "benchmarks/tuner/sample.h"
@@ -17,6 +18,7 @@ using Samples = std::vector<const Sample*>;
 double cost_under(const Tree& tree, const Sample& sample);
 std::array<Samples, 2> split(const Tree& node, const Samples& samples);
 
-Tree grow_tree(const Samples& samples, std::size_t max_leaves);
+/// Between its passes it asks `recruit` for more samples, given the tree so far.
+Tree grow_tree(Samples samples, std::size_t max_leaves, const std::function<Samples(const Tree&)>& recruit);
 
 }  // namespace lockstep::benchmarks

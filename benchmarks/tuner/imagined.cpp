@@ -10,8 +10,8 @@
 namespace lockstep::benchmarks {
 namespace {
 
-constexpr std::size_t kImaginedPerShape = 32;
-constexpr std::size_t kImaginedPerLeaf = 400;
+constexpr std::size_t kImaginedPerShape = 64;
+constexpr std::size_t kMostPerLeaf = 1000;
 /// A shape is mixed with the nearest of this many others.
 constexpr std::size_t kPartners = 8;
 
@@ -19,7 +19,7 @@ constexpr std::size_t kPartners = 8;
 
 std::size_t shapes_to_imagine(std::size_t measured, std::size_t max_leaves) {
   // A small tree is coarse wherever its thresholds lie, so it needs fewer for each leaf.
-  const std::size_t per_leaf = std::min(4 * max_leaves, kImaginedPerLeaf);
+  const std::size_t per_leaf = std::min(4 * max_leaves, kMostPerLeaf);
   return std::min(kImaginedPerShape * measured, per_leaf * max_leaves);
 }
 

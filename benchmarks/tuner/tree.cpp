@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <deque>
 #include <iterator>
 
 #include "benchmarks/tuner/growth.h"
@@ -16,6 +17,49 @@ double weight_of_imagined(std::size_t measured) {
   constexpr double kShapesForFullWeight = 100;
   return kImaginedWeight * std::min(static_cast<double>(measured) / kShapesForFullWeight, 1.0);
 }
+
+/// A tree grows on a part of the imagined shapes. Most of the others would change nothing, so they wait until
+/// it fails on them.
+class Reserve {
+ public:
+  Reserve(const Samples& imagined, const Options& options, double total_weight, std::size_t max_leaves)
+      : options_(&options) {
+    constexpr std::size_t kAtFirstPerLeaf = 100;
+    const std::size_t stride = 1 + imagined.size() / (kAtFirstPerLeaf * max_leaves);
+    weight_ = total_weight * static_cast<double>(stride) / static_cast<double>(imagined.size());
+    for (std::size_t i = 0; i < imagined.size(); ++i)
+      i % stride == 0 ? first_.push_back(enlist(*imagined[i], weight_)) : waiting_.push_back(imagined[i]);
+  }
+
+  [[nodiscard]] const Samples& first() const { return first_; }
+
+  Samples failed_by(const Tree& tree) {
+    // That of losing about 14% more than need be.
+    constexpr double kFailure = 0.2;
+    // Each stands for fewer shapes than one of the first.
+    constexpr double kShareOfWeight = 0.3;
+    Samples failed;
+    std::erase_if(waiting_, [&](const Sample* sample) {
+      const Sample priced = options_->priced(*sample);
+      if (cost_under(tree, priced) <= priced.costs.min() + kFailure) return false;
+      failed.push_back(enlist(*sample, weight_ * kShareOfWeight));
+      return true;
+    });
+    return failed;
+  }
+
+ private:
+  const Sample* enlist(const Sample& sample, double weight) {
+    enlisted_.emplace_back(options_->priced(sample)).costs *= weight;
+    return &enlisted_.back();
+  }
+
+  const Options* options_;
+  double weight_;
+  std::deque<Sample> enlisted_;
+  Samples first_;
+  Samples waiting_;
+};
 
 /// An algorithm's limit lies somewhere in a gap between measured shapes, so it gets only the sizes that it is
 /// known to run. Imagined shapes know nothing of such steps.
@@ -68,6 +112,11 @@ Samples pointers_to(std::span<const Sample> samples) {
   return pointers;
 }
 
+Samples joined(Samples first, const Samples& second) {
+  std::ranges::copy(second, std::back_inserter(first));
+  return first;
+}
+
 }  // namespace
 
 Tree fit_tree(std::span<const TunedShape* const> shapes, std::span<const Sample> scattered,
@@ -80,18 +129,16 @@ Tree fit_tree(std::span<const TunedShape* const> shapes, std::span<const Sample>
   std::vector<Sample> unmeasured = shapes_between(shapes, imagined - scattered.size());
   std::ranges::copy(scattered, std::back_inserter(unmeasured));
   estimate_costs(shapes, unmeasured);
-  std::ranges::move(unmeasured, std::back_inserter(samples));
 
   std::vector<Sample> priced;
   for (const Sample& sample : samples) priced.push_back(options.priced(sample));
-  for (Sample& sample : std::span(priced).last(imagined))
-    sample.costs *= weight_of_imagined(shapes.size()) * static_cast<double>(shapes.size()) /
-                    static_cast<double>(imagined);
-
-  Tree tree = grow_tree(pointers_to(priced), max_leaves);
-  keep_within_limits(tree, pointers_to(std::span(priced).first(shapes.size())));
+  Reserve reserve(pointers_to(unmeasured), options,
+                  weight_of_imagined(shapes.size()) * static_cast<double>(shapes.size()), max_leaves);
+  Tree tree = grow_tree(joined(pointers_to(priced), reserve.first()), max_leaves,
+                        [&](const Tree& so_far) { return reserve.failed_by(so_far); });
+  keep_within_limits(tree, pointers_to(priced));
   spell_out(tree, options);
-  rank_stand_ins(tree, pointers_to(samples), algorithms);
+  rank_stand_ins(tree, joined(pointers_to(samples), pointers_to(unmeasured)), algorithms);
   return tree;
 }
 
