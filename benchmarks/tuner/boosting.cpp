@@ -6,7 +6,8 @@
 namespace lockstep::benchmarks {
 namespace {
 
-constexpr int kRounds = 120;
+constexpr int kQuickRounds = 70;
+constexpr int kThoroughRounds = 120;
 constexpr float kLearningRate = 0.15F;
 constexpr std::size_t kDepth = 7;
 constexpr std::size_t kLeaves = std::size_t{1} << kDepth;
@@ -55,7 +56,8 @@ class Booster {
   std::vector<Correction> fit() && {
     std::vector<Correction> corrections(1);
     corrections.front().steps.fill(settle(residuals_, 1));
-    for (int round = 0; round < kRounds && !range_of(residuals_).is_flat(); ++round)
+    const int rounds = tries_ > 1 ? kThoroughRounds : kQuickRounds;
+    for (int round = 0; round < rounds && !range_of(residuals_).is_flat(); ++round)
       descend(corrections.emplace_back(), 1, kLeaves, residuals_);
     return corrections;
   }
@@ -189,7 +191,7 @@ Point point_of(std::span<const std::int64_t> features) {
 
 std::vector<float> boosted_estimates(std::vector<Observation> known, std::span<const Point> asked,
                                      Draws& draws) {
-  // More tries fit more closely. They are made where answering would take far longer than fitting anyway.
+  // More tries and rounds fit more closely, and are made where answering takes far longer anyway.
   const std::size_t tries = std::clamp<std::size_t>(asked.size() / known.size() / 8, 1, kMostTries);
   std::vector<float> estimates(asked.size());
   add_corrections(Booster(std::move(known), tries, draws).fit(), asked, estimates);

@@ -2,8 +2,11 @@
 #include <gmock/gmock.h>
 
 #include <functional>
+#include <utility>
 
+#include "benchmarks/tuner/boosting.h"
 #include "benchmarks/tuner/doubts.h"
+#include "benchmarks/tuner/growth.h"
 #include "benchmarks/tuner/render.h"
 #include "harness/adapters/own_kernels.h"
 #include "harness/support/errors.h"
@@ -113,6 +116,47 @@ TEST(Tuner, OneFoldGivesTheSameRuleAndNoFigureForUnseenShapes) {
   EXPECT_THAT(validated, HasSubstr("on unseen shapes"));
   EXPECT_THAT(quick, ::testing::Not(HasSubstr("on unseen shapes")));
   EXPECT_THAT(validated, ::testing::StartsWith(quick.substr(0, quick.find("  tuned, on its own"))));
+}
+
+TEST(Tuner, GrowsOnTheSamplesThatItRecruits) {
+  std::vector<Sample> all;
+  for (std::int64_t size = 1; size <= 20; ++size)
+    all.push_back({{size}, size <= 10 ? Costs{0.0, 1.0} : Costs{1.0, 0.0}});
+  Samples small;
+  Samples large;
+  for (const Sample& sample : all) (sample.features[0] <= 10 ? small : large).push_back(&sample);
+
+  EXPECT_TRUE(grow_tree(small, 4, [](const Tree&) { return Samples{}; }).is_leaf());
+  const Tree tree = grow_tree(small, 4, [&](const Tree&) { return std::exchange(large, {}); });
+  for (const Sample& sample : all) EXPECT_EQ(cost_under(tree, sample), 0) << sample.features[0];
+}
+
+TEST(Tuner, EstimatesFollowASlopeWithAStep) {
+  const auto value_at = [](float x, float y) { return x / 16 + (y > 4 ? 1.0F : 0.0F); };
+  std::vector<Observation> known;
+  for (int x = 0; x <= 16; ++x) {
+    for (int y = 0; y <= 8; ++y) {
+      const Point point{static_cast<float>(x), static_cast<float>(y)};
+      known.push_back({point, value_at(point[0], point[1])});
+    }
+  }
+  // Few questions get a quick fit, and many a thorough one.
+  for (const std::size_t count : {130, 13000}) {
+    Draws draws(1);
+    std::vector<Point> asked(count);
+    for (Point& point : asked)
+      point = {static_cast<float>(draws.between(0, 16)), static_cast<float>(draws.below(9))};
+    const std::vector<float> estimates = boosted_estimates(known, asked, draws);
+    for (std::size_t i = 0; i < count; ++i)
+      ASSERT_NEAR(estimates[i], value_at(asked[i][0], asked[i][1]), 1.0 / 16) << count;
+  }
+}
+
+TEST(Tuner, SeesTheFeaturesThatTheManualDefines) {
+  EXPECT_THAT(workload_features({"a", "topk", "float16", "rows=3 cols=1000 k=30"}),
+              ::testing::ElementsAre(3, 1000, 30, 33, 3000, 2, 1, 1, 90, 2000, 66, 970));
+  EXPECT_THAT(workload_features({"b", "concat", "float16", "rows=5 parts=4 min_width=6 max_width=6"}),
+              ::testing::ElementsAre(5, 4, 240, 12, 1, 2, 48, 4, 60, 20));
 }
 
 TEST(Tuner, AsksForShapesWhereTheWinnerChanges) {
