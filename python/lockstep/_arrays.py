@@ -14,6 +14,11 @@ from lockstep import _native
 LIBRARY_NAMES = ("numpy", "torch", "cupy")
 
 
+def _refuse_masked(array: Any) -> None:
+    if type(array) is not np.ndarray and np.ma.is_masked(array):
+        raise TypeError("the kernels know no masks; pass the masked array's filled() or compressed()")
+
+
 class NumPy:
     """Arrays and dtypes are the library's own."""
 
@@ -21,7 +26,7 @@ class NumPy:
 
     def __init__(self) -> None:
         self.module: Any = importlib.import_module(self.name)
-        self.array_type: type = np.ndarray
+        self.array_type: Any = np.ndarray
         # To what the extension module takes, where that is not the array itself.
         self.export: Callable[[Any], Any] | None = None
 
@@ -42,9 +47,11 @@ class NumPy:
         return self.module.empty(shape, dtype)
 
     def from_host(self, like: Any, host: np.ndarray) -> Any:
+        """It does not wait for the GPU."""
         return host
 
     def to_host(self, array: Any) -> np.ndarray:
+        _refuse_masked(array)
         return np.asarray(array)
 
     def cast(self, array: Any, dtype: Any) -> Any:
@@ -52,11 +59,12 @@ class NumPy:
 
     def dense(self, array: Any) -> Any:
         """The same values in row-major order without gaps; `array` itself if it is so already."""
+        _refuse_masked(array)
         return np.require(array, array.dtype.newbyteorder("="), ("C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"))
 
     def has_dense_rows(self, matrix: Any) -> bool:
         between_rows, between_columns = matrix.strides
-        is_plain = matrix.dtype.isnative and getattr(matrix.flags, "aligned", True)
+        is_plain = type(matrix) is self.array_type and matrix.dtype.isnative and getattr(matrix.flags, "aligned", True)
         return bool(
             is_plain
             and between_columns == matrix.itemsize
@@ -70,8 +78,20 @@ class NumPy:
     def on_stream(self, stream: int) -> contextlib.AbstractContextManager[Any]:
         return contextlib.nullcontext()
 
+    def on_device(self, like: Any) -> contextlib.AbstractContextManager[Any]:
+        """Within it, the library computes on the device of `like`."""
+        return contextlib.nullcontext()
+
     def needs_gradient(self, array: Any) -> bool:
         return False
+
+    def needs_operator(self, array: Any) -> bool:
+        """Whether the library must see a call on this array. Going through its dispatcher takes longer."""
+        return False
+
+    def tracer(self) -> str | None:
+        """What records or transforms the library's calls now, and would miss a kernel that is called directly."""
+        return None
 
 
 class CuPy(NumPy):
@@ -94,8 +114,18 @@ class CuPy(NumPy):
     def to_host(self, array: Any) -> np.ndarray:
         return np.asarray(array.get())
 
+    def cast(self, array: Any, dtype: Any) -> Any:
+        with array.device:
+            return array.astype(dtype, copy=False)
+
     def dense(self, array: Any) -> Any:
-        return array if array.flags.c_contiguous else array.copy(order="C")
+        if array.flags.c_contiguous:
+            return array
+        with array.device:
+            return array.copy(order="C")
+
+    def on_device(self, like: Any) -> Any:
+        return like.device
 
     def stream(self, like: Any) -> int:
         return int(self.module.cuda.get_current_stream(like.device.id).ptr)
@@ -110,6 +140,7 @@ class Torch(NumPy):
     def __init__(self) -> None:
         super().__init__()
         self.array_type = self.module.Tensor
+        self._forward = self.module.autograd.forward_ad
         if not _native.lends_arrays(self.array_type):
             # Several times quicker than `__dlpack__`, which also refuses tensors that need a gradient.
             self.export = self.module.utils.dlpack.to_dlpack
@@ -129,7 +160,13 @@ class Torch(NumPy):
         return self.module.empty(shape, dtype=dtype, device="cuda" if on_gpu else "cpu")
 
     def from_host(self, like: Any, host: np.ndarray) -> Any:
-        return self.module.tensor(host, device=like.device)
+        tensor = self.module.tensor(host, device="cpu")
+        if not like.is_cuda:
+            return tensor
+        if self.module.cuda.is_current_stream_capturing():
+            raise ValueError("a CUDA graph can neither hold numbers or lists nor validate; pass tensors on the GPU")
+        # A copy from pageable memory would wait for the stream.
+        return tensor.pin_memory().to(like.device, non_blocking=True)
 
     def to_host(self, array: Any) -> np.ndarray:
         """NumPy has no bfloat16, which therefore comes back as its bits."""
@@ -140,6 +177,8 @@ class Torch(NumPy):
         return array.to(dtype)
 
     def dense(self, array: Any) -> Any:
+        if self.is_wrapper(array):
+            raise TypeError(f"a {type(array).__name__} has no memory of its own; pass a plain tensor")
         # DLPack knows nothing of a lazy conjugate or negation.
         return array.contiguous().resolve_conj().resolve_neg()
 
@@ -153,7 +192,28 @@ class Torch(NumPy):
         return self.module.cuda.stream(self.module.cuda.ExternalStream(stream))
 
     def needs_gradient(self, array: Any) -> bool:
-        return bool(array.requires_grad and self.module.is_grad_enabled())
+        if array.requires_grad and self.module.is_grad_enabled():
+            return True
+        return self._forward._current_level >= 0 and self._forward.unpack_dual(array).tangent is not None
+
+    def is_wrapper(self, array: Any) -> bool:
+        """Such as a fake, masked or distributed tensor."""
+        kind: Any = type(array)
+        return kind is not self.array_type and kind.__torch_dispatch__ is not self.module.Tensor.__torch_dispatch__
+
+    def tracer(self) -> str | None:
+        torch = self.module
+        if torch._C._is_tracing():
+            return "torch.jit.trace"
+        if torch._C._are_functorch_transforms_active():
+            return "torch.func"
+        has_mode = torch._C._len_torch_dispatch_stack() or torch._C._is_torch_function_mode_enabled()
+        if has_mode and importlib.import_module("torch.fx.experimental.proxy_tensor").get_proxy_mode():
+            return "make_fx or torch.export"
+        return None
+
+    def needs_operator(self, array: Any) -> bool:
+        return bool(array.requires_grad or self._forward._current_level >= 0 or self.is_wrapper(array) or self.tracer())
 
 
 Library = NumPy

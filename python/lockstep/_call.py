@@ -1,14 +1,19 @@
 """The way from arrays to one call of a kernel."""
 
+import functools
 import operator
-from collections.abc import Sequence
-from typing import Any
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
 from lockstep import _native
 from lockstep._arrays import Library, dtype_name, library_of
 from lockstep._kernel import Unsupported
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
 
 # As the plugin interface numbers them.
 INDEX_CODES = {name: _native.DTYPES.index(name) for name in ("int32", "int64")}
@@ -34,21 +39,62 @@ def call(
         raise ValueError(f"{op}: {_native.device_status_message(code)}")
 
 
-def operand(library: Library, like: Any, value: Any, what: str, dtype: Any = None) -> Any:
-    """A dense array from one of this library, or from a number or list, which takes on `dtype`."""
-    if isinstance(value, library.array_type):
-        return library.dense(value)
+def uncompiled(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Keeps torch.compile out. It would break its graph at the kernel anyway, and drop roundings that matter."""
+
+    @functools.wraps(function)
+    def guarded(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
+        torch = sys.modules.get("torch")
+        is_compiling = torch is not None and torch.compiler.is_dynamo_compiling()
+        plain = torch.compiler.disable(function) if torch is not None and is_compiling else function
+        return plain(*arguments, **keywords)
+
+    return guarded
+
+
+def untraced_library(op: str, array: Any) -> Library:
+    """A trace would hold the allocation of the results, and not the kernel that fills them."""
+    library = library_of(array)
+    if tracer := library.tracer():
+        raise ValueError(f"{op}: it cannot run under {tracer}; of lockstep's operations, only topk can")
+    return library
+
+
+def _host_array(library: Library, value: Any, what: str) -> np.ndarray:
     if not isinstance(value, int | float | np.generic | Sequence):
         raise TypeError(f"{what} is of {library_of(value).name}, and the other arrays are of {library.name}")
-    host = np.asarray(value)
+    return np.asarray(value)
+
+
+def host_numbers(library: Library, value: Any, what: str) -> np.ndarray:
+    """A real number, or lists of them, unrounded: as objects, where no dtype is sure to hold them all."""
+    host = _host_array(library, value, what)
+    if host.dtype.kind == "f" and (np.isfinite(host) & (np.abs(host) >= np.float64(2**53))).any():
+        host = np.array(value, object)
+    if host.dtype == object:
+        is_real = all(isinstance(number, int | float | np.integer | np.float32 | np.float16) for number in host.flat)
+    else:
+        is_real = host.dtype.kind in "biuf" and host.itemsize <= 8
+    if not is_real:
+        raise TypeError(f"{what} must be an array, or integers and floats")
+    return host
+
+
+def operand(library: Library, like: Any, value: Any, what: str, dtype: Any = None) -> Any:
+    """A dense array from one of this library, or from a number or list, which takes on the integer `dtype`."""
+    if isinstance(value, library.array_type):
+        return library.dense(value)
+    host = _host_array(library, value, what)
     if host.dtype.kind not in "biufc":
         raise TypeError(f"{what} must be an array, or numbers")
     if dtype is None:
         return library.from_host(like, host)
     name = dtype_name(dtype)
-    if "int" in name and not np.array_equal(np.nan_to_num(host).astype(name), host):
+    with np.errstate(invalid="ignore"):
+        integers = host.astype(name)
+    if not np.array_equal(integers, host):
         raise ValueError(f"{what} does not fit {name}")
-    return library.cast(library.from_host(like, host), dtype)
+    return library.from_host(like, integers)
 
 
 def moved_data(op: str, library: Library, like: Any, array: Any) -> Any:

@@ -10,8 +10,21 @@ import sys
 from collections.abc import Sequence
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
-from lockstep._arrays import Library, dtype_name, library_of
-from lockstep._call import INDEX_CODES, axis_within, call, moved_data, operand
+import numpy as np
+
+from lockstep._arrays import dtype_name, library_of
+from lockstep._call import (
+    INDEX_CODES,
+    axis_within,
+    call,
+    host_numbers,
+    moved_data,
+    operand,
+    uncompiled,
+    untraced_library,
+)
+from lockstep._rounding import ORDERED, round_array, round_numbers
+from lockstep._selection import selection_attributes, topk_of_last_axis
 
 Array = TypeVar("Array")
 
@@ -19,35 +32,6 @@ Array = TypeVar("Array")
 class TopK(NamedTuple, Generic[Array]):
     values: Array
     indices: Array
-
-
-def _selection(k: int, largest: bool, is_sorted: bool, index_dtype: str) -> dict[str, int]:
-    return {
-        "k": k,
-        "largest": 1 if largest else 0,
-        "sorted": 1 if is_sorted else 0,
-        "index_dtype": INDEX_CODES[index_dtype],
-    }
-
-
-def _as_rows(library: Library, data: Any) -> Any:
-    """A slice of a larger tensor is often a matrix with gaps between its rows, which needs no copy."""
-    matrix = data.reshape(-1, data.shape[-1]) if data.ndim > 2 and data.shape[-1] > 0 else None
-    return matrix if matrix is not None and library.has_dense_rows(matrix) else library.dense(data)
-
-
-def topk_of_last_axis(
-    data: Any, k: int, largest: bool, is_sorted: bool, out_int32: bool, algorithm: str
-) -> tuple[Any, Any]:
-    library = library_of(data)
-    shape = list(data.shape)
-    if len(shape) != 2 or not library.has_dense_rows(data):
-        data = _as_rows(library, data)
-    shape[-1] = k if 0 <= k <= shape[-1] else 0
-    index_dtype = "int32" if out_int32 else "int64"
-    outputs = library.empty_with_indices(data, shape, index_dtype)
-    call("topk", algorithm, library, (data,), outputs, _selection(k, largest, is_sorted, index_dtype))
-    return outputs
 
 
 def topk(
@@ -63,12 +47,10 @@ def topk(
     """The `k` largest or smallest elements along `dim`. Among equals the lower index wins, and NaN is above +inf."""
     data: Any = input
     torch = sys.modules.get("torch")
-    is_tensor = torch is not None and isinstance(data, torch.Tensor)
-    if torch is not None and is_tensor and (data.requires_grad or torch.compiler.is_compiling()):
+    is_compiling = torch is not None and isinstance(data, torch.Tensor) and torch.compiler.is_compiling()
+    if is_compiling or library_of(data).needs_operator(data):
         from lockstep._torch import topk as kernel
     else:
-        if not is_tensor:
-            library_of(data)  # It raises for anything but an array.
         kernel, k = topk_of_last_axis, operator.index(k)
     if dim == -1 and data.ndim > 0:
         return TopK(*kernel(data, k, largest, sorted, out_int32, algorithm))
@@ -77,6 +59,7 @@ def topk(
     return TopK(values.swapaxes(dim, -1), indices.swapaxes(dim, -1))
 
 
+@uncompiled
 def segmented_topk(
     input: Array,
     offsets: Array | Sequence[int] | Sequence[Sequence[int]],
@@ -93,7 +76,7 @@ def segmented_topk(
     `offsets` has one entry more than there are segments, or is [segments, 2] of begin and end. Indices count from
     the segment's start. Spare slots hold index -1 and value 0. `validate` waits for the GPU, to raise for bad offsets.
     """
-    library = library_of(input)
+    library = untraced_library("segmented_topk", input)
     data = moved_data("segmented_topk", library, input, input)
     bounds = operand(library, data, offsets, "offsets", library.dtype("int64"))
     if dtype_name(bounds.dtype) == "int32":
@@ -102,11 +85,19 @@ def segmented_topk(
     k = operator.index(k)
     index_dtype = "int32" if out_int32 else "int64"
     outputs = library.empty_with_indices(data, (segments, max(k, 0)), index_dtype)
-    attributes = _selection(k, largest, sorted, index_dtype)
+    attributes = selection_attributes(k, largest, sorted, index_dtype)
     call("segmented_topk", algorithm, library, [data, bounds], outputs, attributes, validate)
     return TopK(*outputs)
 
 
+def _ordered_dtype(op: str, array: Any) -> str:
+    name = dtype_name(array.dtype)
+    if name not in ORDERED:
+        raise ValueError(f"{op}: the dtype {name} has no order")
+    return name
+
+
+@uncompiled
 def searchsorted(
     sorted_sequence: Array,
     input: Array | float | Sequence[float],
@@ -116,45 +107,86 @@ def searchsorted(
     side: Literal["left", "right"] | None = None,
     algorithm: str = "auto",
 ) -> Array:
-    """Where each query would go in a table of rank 1, or in its own row of tables with the queries' leading shape."""
+    """Where each query would go in a table of rank 1, or in its own row of tables with the queries' leading shape.
+
+    Queries of another dtype than the table's, and Python's numbers, compare exactly.
+    """
     if side not in (None, "left", "right") or (right and side == "left"):
         raise ValueError(f'searchsorted: side must be "left" or "right", and agree with right; it is {side!r}')
-    library = library_of(sorted_sequence)
+    library = untraced_library("searchsorted", sorted_sequence)
     table = library.dense(sorted_sequence)
-    queries = operand(library, table, input, "input", table.dtype)
+    right = right or side == "right"
+    below = above = None
+    if not isinstance(input, library.array_type):
+        _ordered_dtype("searchsorted", table)
+        queries, below, above = round_numbers(library, table, host_numbers(library, input, "input"), up=not right)
+    elif (queries := library.dense(input)).dtype != table.dtype and dtype_name(queries.dtype) in ORDERED:
+        queries, below, above = round_array(library, queries, _ordered_dtype("searchsorted", table), up=not right)
     index_dtype = "int32" if out_int32 else "int64"
     positions: Array = library.empty(table, queries.shape, library.dtype(index_dtype))
-    attributes = {"side": int(right or side == "right"), "index_dtype": INDEX_CODES[index_dtype]}
+    attributes = {"side": int(right), "index_dtype": INDEX_CODES[index_dtype]}
     call("searchsorted", algorithm, library, [table, queries], [positions], attributes)
+    for outside, position in ((below, 0), (above, table.shape[-1])):
+        if outside is not None:
+            with library.on_device(table):
+                positions = library.module.where(outside, library.module.full_like(positions, position), positions)
     return positions
 
 
+@uncompiled
 def bucketize(
     input: Array, boundaries: Array | Sequence[float], *, validate: bool = True, algorithm: str = "auto"
 ) -> Array:
     """For each value, the int32 count of boundaries that are not above it, as `torch.bucketize(right=True)` counts.
 
-    Boundaries are float32: a list is rounded to that, and an array of another dtype must convert exactly. `validate`
-    waits for the GPU, to raise for boundaries that descend or hold NaN.
+    Any two dtypes compare exactly. Only Python floats beside float data of up to 32 bits are first rounded to
+    float32, so that 0.7 in the list equals 0.7 in the data. `validate` waits for the GPU, to raise for boundaries that
+    descend or hold NaN.
     """
-    library = library_of(input)
+    library = untraced_library("bucketize", input)
     data = library.dense(input)
-    given = operand(library, data, boundaries, "boundaries", library.dtype("float32"))
+    name = _ordered_dtype("bucketize", data)
+    given: Any = boundaries
+    is_array = isinstance(given, library.array_type)
+    if is_array:
+        given = library.dense(given)
+        if dtype_name(given.dtype) != "bool":
+            _ordered_dtype("bucketize", given)
+    else:
+        if name in ("float16", "bfloat16", "float32") and isinstance(given, Sequence):
+            with np.errstate(over="ignore"):
+                given = [np.float32(edge) if type(edge) is float else edge for edge in given]
+        given = host_numbers(library, given, "boundaries")
     if given.ndim != 1:
         raise ValueError("bucketize: the boundaries must be of rank 1")
-    rounded = library.cast(given, library.dtype("float32"))
-    if rounded is not given and bool(((library.cast(rounded, given.dtype) != given) & (rounded == rounded)).any()):
-        raise ValueError("bucketize: the boundaries do not fit float32; convert them first if rounding is fine")
+
     buckets: Array = library.empty(data, data.shape, library.dtype("int32"))
-    call("bucketize", algorithm, library, [data, rounded], [buckets], {}, validate)
+    if dtype_name(given.dtype) == "float32":
+        edges = given if is_array else library.from_host(data, given)
+        call("bucketize", algorithm, library, [data, edges], [buckets], {}, validate)
+        return buckets
+
+    # That kernel takes float32 boundaries only. Others are rounded to the data's dtype here, and searched.
+    if validate:
+        values = [edge.item() if isinstance(edge, np.generic) else edge for edge in given.tolist()]
+        if not all(low <= high for low, high in itertools.pairwise(values[:1] + values)):
+            raise ValueError("bucketize: the boundaries descend or hold NaN")
+    table = round_array(library, given, name, up=True) if is_array else round_numbers(library, data, given, up=True)
+    attributes = {"side": 1, "index_dtype": INDEX_CODES["int32"]}
+    call("searchsorted", algorithm, library, [table.values, data], [buckets], attributes)
+    if table.above is not None:
+        with library.on_device(data):
+            reachable = library.cast((~table.above).sum(), library.dtype("int32"))
+            library.module.minimum(buckets, reachable, out=buckets)
     return buckets
 
 
+@uncompiled
 def concat(tensors: Sequence[Array], dim: int = 0, *, algorithm: str = "auto") -> Array:
     """Joins any number of tensors along `dim`."""
     if len(tensors) == 0:
         raise ValueError("concat: there are no tensors")
-    library = library_of(tensors[0])
+    library = untraced_library("concat", tensors[0])
     parts = [moved_data("concat", library, tensors[0], tensor) for tensor in tensors]
     shape = list(parts[0].shape)
     dim = axis_within("concat", dim, len(shape))
@@ -164,9 +196,10 @@ def concat(tensors: Sequence[Array], dim: int = 0, *, algorithm: str = "auto") -
     return whole
 
 
+@uncompiled
 def split_v(input: Array, size_splits: Sequence[int], dim: int = 0, *, algorithm: str = "auto") -> list[Array]:
     """Cuts a tensor along `dim` into dense parts of their own. One size may be -1, for the rest."""
-    library = library_of(input)
+    library = untraced_library("split_v", input)
     whole = moved_data("split_v", library, input, input)
     dim = axis_within("split_v", dim, whole.ndim)
     sizes = [operator.index(size) for size in size_splits]
@@ -179,6 +212,7 @@ def split_v(input: Array, size_splits: Sequence[int], dim: int = 0, *, algorithm
     return parts
 
 
+@uncompiled
 def dynamic_stitch(
     indices: Sequence[Any],
     data: Sequence[Array],
@@ -195,11 +229,12 @@ def dynamic_stitch(
     """
     if len(data) == 0 or len(indices) != len(data):
         raise ValueError(f"dynamic_stitch: there are {len(indices)} index tensors and {len(data)} data tensors")
-    library = library_of(data[0])
+    library = untraced_library("dynamic_stitch", data[0])
     slices = [moved_data("dynamic_stitch", library, data[0], tensor) for tensor in data]
     places = [operand(library, data[0], tensor, "an index tensor", library.dtype("int64")) for tensor in indices]
     if rows is None:
-        rows = max([-1, *(int(tensor.max()) for tensor in places if 0 not in tensor.shape)]) + 1
+        with library.on_device(data[0]):
+            rows = max([-1, *(int(tensor.max()) for tensor in places if 0 not in tensor.shape)]) + 1
     shape = (max(operator.index(rows), 0), *slices[0].shape[places[0].ndim :])
     output: Array = library.empty(slices[0], shape, slices[0].dtype)
     call(
@@ -208,11 +243,12 @@ def dynamic_stitch(
     return output
 
 
+@uncompiled
 def dynamic_partition(
     input: Array, partitions: Array | Sequence[int], num_partitions: int, *, algorithm: str = "auto"
 ) -> list[Array]:
     """The slices of each partition, in input order, as views of one buffer. It waits for the GPU to size them."""
-    library = library_of(input)
+    library = untraced_library("dynamic_partition", input)
     data = moved_data("dynamic_partition", library, input, input)
     ids = operand(library, data, partitions, "partitions", library.dtype("int64"))
     count = operator.index(num_partitions)
@@ -222,9 +258,10 @@ def dynamic_partition(
     return [stacked[begin:end] for begin, end in itertools.pairwise(offsets.tolist())]
 
 
+@uncompiled
 def where(input: Array, *, algorithm: str = "auto") -> Array:
     """The int64 coordinates [count, rank] of the elements that are not zero. It waits for the GPU to count them."""
-    library = library_of(input)
+    library = untraced_library("where", input)
     mask = library.dense(input)
     count = library.empty(mask, (), library.dtype("int64"))
 

@@ -1,5 +1,9 @@
 """The nine operations, on each library's arrays."""
 
+import bisect
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -54,6 +58,94 @@ def test_the_other_operations(arrays):
     assert back(lockstep.where(there([[0.0, np.nan], [-0.0, 1]]))).tolist() == [[0, 1], [1, 1]]
 
 
+DTYPES = ["int8", "uint8", "int32", "uint32", "int64", "uint64", "float16", "float32", "float64"]
+INTEGERS = sorted(
+    {sign * 2**bits + step for bits in (0, 7, 8, 11, 24, 31, 32, 53, 63, 64) for sign in (1, -1) for step in (-1, 0, 1)}
+)
+NUMBERS = sorted([*INTEGERS, -np.inf, -1e300, -0.5, -1e-300, 1e-300, 0.1, 0.7, 127.5, 65519.0, 1e39, np.inf])
+
+
+def spread(dtype):
+    """Ascending, at the ends of each dtype and where it runs out of digits."""
+    if "int" in dtype:
+        return np.array([number for number in INTEGERS if np.iinfo(dtype).min <= number <= np.iinfo(dtype).max], dtype)
+    with np.errstate(over="ignore"):
+        return np.array(NUMBERS, float).astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_different_dtypes_compare_exactly(arrays, dtype):
+    """Python's own comparisons of integers and floats are exact."""
+    there, back = arrays
+    own, array = spread(dtype).tolist(), there(spread(dtype))
+    others = [(there(spread(other)), spread(other).tolist()) for other in DTYPES]
+    for given, numbers in [*others, *((each, each) for each in (INTEGERS, [-(10**400), 1, 10**400], [-1, 2**63 + 1]))]:
+        assert back(lockstep.bucketize(array, given)).tolist() == [bisect.bisect(numbers, value) for value in own]
+    for side, search in (("left", bisect.bisect_left), ("right", bisect.bisect_right)):
+        for given, numbers in [*others, (NUMBERS, NUMBERS)]:
+            assert back(lockstep.searchsorted(array, given, side=side)).tolist() == [search(own, x) for x in numbers]
+        for number in (2049, 0.7, 2**64, -(2**63) - 1):
+            assert back(lockstep.searchsorted(array, number, side=side)).tolist() == search(own, number)
+        assert back(lockstep.searchsorted(array, np.nan, side=side)).tolist() == len(own)
+
+
+def test_edges_as_people_make_them(arrays):
+    there, back = arrays
+    assert back(lockstep.searchsorted(there(np.float16([2048, 2050])), 2049)) == 1
+    assert back(lockstep.bucketize(there([1700000001, 1700000050]), [1700000030])).tolist() == [0, 1]
+    assert back(lockstep.bucketize(there([0.1, np.nan]), [0.1, 0.2])).tolist() == [1, 2]
+    assert back(lockstep.bucketize(there(np.float32([0.7])), [0.7])).tolist() == [1]
+    assert back(lockstep.bucketize(there([1, 2]), [])).tolist() == [0, 0]
+    for dtype in (np.float32, np.float64):
+        data = np.random.default_rng(2).normal(size=101).astype(dtype)
+        edges = np.quantile(data.astype(float), np.linspace(0, 1, 13))
+        for given in (there(edges), list(edges)):
+            assert_array_equal(back(lockstep.bucketize(there(data), given)), np.digitize(data, edges))
+
+
+def test_a_mask_is_not_ignored():
+    masked = np.ma.array([[1.0, 9.0]], mask=[[False, True]])
+    for call in (
+        lambda x: lockstep.topk(x, 1),
+        lambda x: lockstep.topk(x[None], 1),
+        lambda x: lockstep.searchsorted(np.arange(3.0), x),
+        lambda x: lockstep.bucketize(np.arange(3.0), x[0]),
+        lambda x: lockstep.concat([np.ones((1, 2)), x]),
+        lockstep.where,
+        lambda x: lockstep.save_case("case.jsonl", "where", x),
+    ):
+        with pytest.raises(TypeError, match="mask"):
+            call(masked)
+        call(np.ma.array(masked.data))
+
+
+THREADS = """
+import threading, numpy as np, lockstep
+from concurrent.futures import ThreadPoolExecutor
+row, together = np.arange(12000.0).reshape(3, -1), threading.Barrier(48)
+def work(_):
+    try:
+        return lockstep.topk(row, 1, algorithm="maxima").indices.tolist()
+    finally:
+        together.wait()
+assert list(ThreadPoolExecutor(48).map(work, range(48))) == [[[3999]] * 3] * 48
+"""
+
+
+def test_many_threads_share_the_emulator():
+    subprocess.run([sys.executable, "-c", THREADS], check=True)
+
+
+def test_cupy_arrays_stay_on_their_gpu():
+    cupy = pytest.importorskip("cupy")
+    if cupy.cuda.runtime.getDeviceCount() < 2:
+        pytest.skip("no second GPU")
+    with cupy.cuda.Device(1):
+        strided = cupy.asarray(SCORES)[:, 1:5, ::2]
+    for result in (lockstep.topk(strided, 2).values, lockstep.bucketize(strided, [1]), lockstep.where(strided)):
+        assert result.device.id == 1
+
+
 ADAPTERS = {
     "topk": lambda x, k, largest, sorted: lockstep.topk(x, k, -1, largest, sorted),
     "segmented_topk": lambda x, offsets, k, largest, sorted: lockstep.segmented_topk(x, offsets, k, largest, sorted),
@@ -91,7 +183,12 @@ def test_operations_keep_the_contract(op, array):
         (lambda x: lockstep.segmented_topk(x, [0, 999], 1), ValueError, "outside the data"),
         (lambda x: lockstep.segmented_topk(x, [0, 1.5], 1), ValueError, "does not fit int64"),
         (lambda x: lockstep.bucketize(x, [2, 1]), ValueError, "descend"),
-        (lambda x: lockstep.bucketize(x, x[:2] / 3), ValueError, "do not fit float32"),
+        (lambda x: lockstep.bucketize(x, [2.0**60 + 512, 2**60 + 511]), ValueError, "descend"),
+        (lambda x: lockstep.bucketize(x, 1 + (1 - x[:2]) * 1e-12), ValueError, "descend"),
+        (lambda x: lockstep.bucketize(x, [np.nan]), ValueError, "NaN"),
+        (lambda x: lockstep.bucketize(x > 0, [1]), ValueError, "dtype"),
+        (lambda x: lockstep.searchsorted(x, 1j), TypeError, "complex"),
+        (lambda x: lockstep.searchsorted(x, [1j]), TypeError, "integers and floats"),
         (lambda x: lockstep.searchsorted(x, x > 0), ValueError, "differ in dtype"),
         (lambda x: lockstep.split_v(x, [1, 10**12]), ValueError, "add up"),
         (lambda x: lockstep.concat([x, x[None]]), ValueError, "shapes differ"),

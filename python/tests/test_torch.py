@@ -9,6 +9,8 @@ import pytest
 import lockstep
 
 torch = pytest.importorskip("torch")
+make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
+forward_ad = torch.autograd.forward_ad
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
@@ -28,6 +30,122 @@ def test_other_operations_do_not_drop_a_gradient_silently():
         lockstep.concat([x, x])
     with torch.no_grad():
         assert torch.equal(lockstep.concat([x, x]), torch.cat([x, x]))
+
+
+class Module(torch.nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, x):
+        return self.function(x)
+
+
+TRACERS = {
+    "jit": lambda f, x: torch.jit.trace(f, x, check_trace=False),
+    "make_fx": lambda f, x: make_fx(f)(x),
+    "make_fx, fake": lambda f, x: make_fx(f, tracing_mode="fake")(x),
+    "make_fx, before dispatch": lambda f, x: make_fx(f, pre_dispatch=True)(x),
+    "export": lambda f, x: torch.export.export(Module(f), (x,)).module(),
+    "functionalize": lambda f, x: torch.func.functionalize(f),
+    "vmap": lambda f, x: lambda y: torch.vmap(f, in_dims=-1)(torch.stack([x, y], -1))[1],
+}
+MOVERS = {
+    "segmented_topk": lambda x: lockstep.segmented_topk(x, [0, 3, 8], 2, validate=False).values,
+    "concat": lambda x: lockstep.concat([x, x]),
+    "split_v": lambda x: lockstep.split_v(x, [3, 5])[1],
+    "dynamic_stitch": lambda x: lockstep.dynamic_stitch([list(range(8))], [x], rows=8, validate=False),
+    "dynamic_partition": lambda x: lockstep.dynamic_partition(x, [0, 1] * 4, 2)[1],
+}
+OTHERS = MOVERS | {
+    "searchsorted": lambda x: lockstep.searchsorted(x.sort().values, [0.1, 1]),
+    "bucketize": lambda x: lockstep.bucketize(x, [0, 1], validate=False),
+    "where": lambda x: lockstep.where(x > 0),
+}
+each_tracer = pytest.mark.parametrize("trace", TRACERS.values(), ids=TRACERS)
+pytestmark = pytest.mark.filterwarnings("ignore:.*torch.jit.*:DeprecationWarning")
+
+
+@each_tracer
+def test_a_trace_of_topk_holds_the_kernel(trace):
+    x, y = scores(2, 6, 40)
+    traced = trace(lambda x: lockstep.topk(x, x.shape[0] // 2, 0).values, x)
+    assert torch.equal(traced(y), torch.topk(y, 3, 0).values)
+
+
+@each_tracer
+def test_the_other_operations_refuse_a_trace(trace):
+    for op, function in OTHERS.items():
+        with pytest.raises(ValueError, match=f"{op}: it cannot run under"):
+            trace(function, scores(8))(scores(8))
+
+
+def test_the_other_operations_run_between_compiled_graphs():
+    for function in OTHERS.values():
+        compiled = torch.compile(function, backend="aot_eager")
+        for x in scores(2, 8):
+            assert torch.equal(compiled(x), function(x))
+
+
+def test_topk_has_pytorchs_tangent():
+    x, tangent = scores(2, 9, 4)
+    ours, theirs = (lambda x, topk=topk: topk(x, 2, 0).values for topk in (lockstep.topk, torch.topk))
+    with forward_ad.dual_level():
+        dual = forward_ad.make_dual(x, tangent)
+        assert torch.equal(forward_ad.unpack_dual(ours(dual)).tangent, forward_ad.unpack_dual(theirs(dual)).tangent)
+    for jacobian in (torch.func.jacfwd, torch.func.jacrev):
+        assert torch.equal(jacobian(ours)(x), jacobian(theirs)(x))
+
+
+@pytest.mark.parametrize("op", MOVERS)
+def test_other_operations_do_not_drop_a_tangent_silently(op):
+    with forward_ad.dual_level(), pytest.raises(ValueError, match="no gradient"):
+        MOVERS[op](forward_ad.make_dual(*scores(2, 8)))
+
+
+def test_a_tensor_without_memory_is_not_read():
+    with torch._subclasses.FakeTensorMode():
+        x = torch.empty(8)
+        assert lockstep.topk(x, 3).values.shape == (3,)
+        for function in OTHERS.values():
+            with pytest.raises(TypeError, match="no memory of its own"):
+                function(x)
+
+
+def test_bfloat16_compares_exactly():
+    table = torch.tensor([256, 258], dtype=torch.bfloat16, device=DEVICE)
+    for queries in ([256, 256.001, 257, 258], torch.tensor([256, 256.001, 257, 258], device=DEVICE)):
+        assert lockstep.searchsorted(table, queries).tolist() == [0, 1, 1, 1]
+        assert lockstep.searchsorted(table, queries, right=True).tolist() == [1, 1, 1, 2]
+    assert lockstep.bucketize(table, [257]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("library", ["torch", "cupy"])
+def test_calls_that_never_wait_leave_the_gpu_busy(gpu_torch, library):
+    convert = pytest.importorskip("cupy").asarray if library == "cupy" else lambda tensor: tensor
+    x, edges, whole = map(convert, (scores(8), scores(8).double().sort().values, scores(8).long().sort().values))
+    calls = {name: function for name, function in MOVERS.items() if name != "dynamic_partition"} | {
+        "a number": lambda x: lockstep.searchsorted(edges, 0.1),
+        "a list": lambda x: lockstep.searchsorted(whole, [0.5, 1e30]),
+        "other queries": lambda x: lockstep.searchsorted(whole, x),
+        "listed boundaries": lambda x: lockstep.bucketize(x, [0.5, 1.0], validate=False),
+        "float64 boundaries": lambda x: lockstep.bucketize(x, edges, validate=False),
+        "integer data": lambda x: lockstep.bucketize(whole, edges, validate=False),
+    }
+    for function in calls.values():
+        function(x)  # Loading a kernel may wait.
+    torch.cuda.synchronize()
+    torch.cuda._sleep(4 * 10**9)
+    for name, function in calls.items():
+        function(x)
+        assert not torch.cuda.current_stream().query(), name
+    torch.cuda.synchronize()
+
+
+def test_a_graph_refuses_numbers_that_it_could_not_replay(gpu_torch):
+    table = torch.arange(4.0, device="cuda")
+    with torch.cuda.graph(torch.cuda.CUDAGraph()), pytest.raises(ValueError, match="CUDA graph"):
+        lockstep.searchsorted(table + 1, 2)
 
 
 @pytest.mark.parametrize("dynamic", [False, True])
@@ -80,7 +198,7 @@ def test_the_adapter_passes_as_declared_and_departs_on_nan(command, root):
 def test_the_triton_example_has_its_bug_and_no_other(command, root, monkeypatch, tmp_path):
     pytest.importorskip("triton")
     if DEVICE == "cpu":
-        monkeypatch.setitem(os.environ, "TRITON_INTERPRET", "1")
+        monkeypatch.setenv("TRITON_INTERPRET", "1")
     example = root / "examples/python/triton_argmax.py"
     fuzz = "fuzz", "--cases=150", "--max-elements=300", "--stop-at-first", "--impl"
     assert "out of range" in command(*fuzz, example, status=1)
@@ -96,3 +214,38 @@ def test_a_triton_kernel_in_a_script_reaches_the_worker(root, tmp_path):
     environment = os.environ | ({"TRITON_INTERPRET": "1"} if DEVICE == "cpu" else {})
     result = subprocess.run([sys.executable, "script.py"], env=environment, capture_output=True, text=True)
     assert "out of range" in result.stderr
+
+
+UNINTERPRETED = """
+import numpy as np, triton, triton.language as tl, lockstep
+from triton.backends.compiler import GPUTarget
+
+@triton.constexpr_function
+def twice(n):
+    return 2 * n
+
+@triton.jit
+def plus_one(x):
+    return x + 1
+
+@triton.autotune([triton.Config({"BLOCK": 16})], key=[], restore_value=["x"])
+@triton.jit
+def kernel(x, BLOCK: tl.constexpr):
+    tl.store(x + tl.arange(0, twice(BLOCK)), plus_one(1.0))
+
+def where(mask):
+    source = triton.compiler.ASTSource(kernel.fn, {"x": "*fp32", "BLOCK": "constexpr"}, {"BLOCK": 16})
+    assert "st.global" in triton.compile(source, GPUTarget("cuda", 80, 32)).asm["ptx"]
+    return np.argwhere(mask)
+
+assert lockstep.check("where", where, cases=3).passed == 3
+"""
+
+
+def test_a_triton_kernel_in_a_script_compiles_in_the_worker(tmp_path, monkeypatch):
+    """The interpreter needs no source, and so would not miss it."""
+    pytest.importorskip("triton")
+    monkeypatch.delenv("TRITON_INTERPRET", raising=False)
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / "cache"))
+    (tmp_path / "script.py").write_text(UNINTERPRETED)
+    subprocess.run([sys.executable, "script.py"], check=True)
