@@ -1,7 +1,12 @@
 #include "harness/emulator/fiber.h"
 
-#include <boost/context/protected_fixedsize_stack.hpp>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cstdint>
+#include <mutex>
+#include <new>
+#include <vector>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -18,6 +23,49 @@ namespace context = boost::context;
 
 constexpr std::size_t kStackBytes = std::size_t{256} << 10;
 
+/// A process may have 65,530 memory maps, and a guarded stack takes two, so a dozen host threads would use
+/// them up. Later stacks therefore have no guard, which lets their maps merge, and none is unmapped, which
+/// would split them again.
+class StackPool {
+ public:
+  /// The stack's lowest address.
+  char* take() {
+    const std::scoped_lock lock(mutex_);
+    if (spare_.empty()) return map_stack();
+    char* stack = spare_.back();
+    spare_.pop_back();
+    return stack;
+  }
+
+  void give_back(char* stack) {
+    madvise(stack, kStackBytes, MADV_DONTNEED);
+    const std::scoped_lock lock(mutex_);
+    spare_.push_back(stack);
+  }
+
+ private:
+  static constexpr std::size_t kGuardedStacks = 8192;
+
+  char* map_stack() {
+    const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    void* start = mmap(nullptr, page + kStackBytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) throw std::bad_alloc();
+    madvise(start, page + kStackBytes, MADV_NOHUGEPAGE);  // Most of a stack is never touched.
+    if (mapped_++ < kGuardedStacks) mprotect(start, page, PROT_NONE);
+    return static_cast<char*>(start) + page;
+  }
+
+  std::mutex mutex_;
+  std::vector<char*> spare_;
+  std::size_t mapped_ = 0;
+};
+
+StackPool& stacks() {
+  static auto* const pool = new StackPool;  // Threads may outlive static objects.
+  return *pool;
+}
+
 /// Stacks that all start at one offset in their page would share a few cache sets.
 std::size_t next_stagger() {
   static thread_local std::size_t count = 0;
@@ -26,9 +74,7 @@ std::size_t next_stagger() {
 
 }  // namespace
 
-Fiber::Fiber() : stack_(context::protected_fixedsize_stack(kStackBytes).allocate()) {
-  stack_bottom_ = static_cast<const char*>(stack_.sp) - kStackBytes;
-  stack_bytes_ = kStackBytes - next_stagger();
+Fiber::Fiber() : stack_(stacks().take()), stack_bottom_(stack_), stack_bytes_(kStackBytes - next_stagger()) {
 #ifdef LOCKSTEP_THREAD_SANITIZER
   tsan_fiber_ = __tsan_create_fiber(0);
 #endif
@@ -41,19 +87,19 @@ Fiber::Fiber(CallingThread /*tag*/) {
 }
 
 Fiber::~Fiber() {
-  if (stack_.sp == nullptr) return;
+  if (stack_ == nullptr) return;
 #ifdef LOCKSTEP_THREAD_SANITIZER
   __tsan_destroy_fiber(tsan_fiber_);
 #endif
 #ifdef __SANITIZE_ADDRESS__
   __asan_unpoison_memory_region(stack_bottom_, stack_bytes_);
 #endif
-  context::protected_fixedsize_stack(kStackBytes).deallocate(stack_);
+  stacks().give_back(stack_);
 }
 
 void Fiber::prepare(Entry entry) {
   entry_ = entry;
-  void* top = static_cast<char*>(stack_.sp) - (kStackBytes - stack_bytes_);
+  void* top = stack_ + stack_bytes_;
 #ifdef __SANITIZE_ADDRESS__
   // The frames that called finish() never returned, so their red zones are still poisoned.
   constexpr std::size_t kAbandonedBytes = 4096;

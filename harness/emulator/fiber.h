@@ -2,7 +2,6 @@
 #pragma once
 
 #include <boost/context/detail/fcontext.hpp>
-#include <boost/context/stack_context.hpp>
 #include <cstddef>
 
 namespace lockstep::emulator {
@@ -34,7 +33,7 @@ class Fiber {
   void jump(Fiber& next, bool returns);
   void arrive(boost::context::detail::transfer_t transfer);
 
-  boost::context::stack_context stack_;
+  char* stack_ = nullptr;
   boost::context::detail::fcontext_t context_ = nullptr;
   Entry entry_ = nullptr;
   Fiber* next_ = nullptr;
