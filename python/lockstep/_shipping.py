@@ -7,11 +7,12 @@ script again would need a `__main__` guard.
 import contextlib
 import importlib.machinery
 import linecache
+import marshal
 import pickle
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -32,12 +33,17 @@ def _compile_with_triton(function: Callable[..., Any], options: dict[str, Any]) 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
-        # A Triton kernel holds locks and compiled code. Its source is all that the worker needs.
         kind = type(value)
+        if kind is CodeType:
+            # cloudpickle drops the file's name, without which neither Triton nor a traceback finds the source.
+            return marshal.loads, (marshal.dumps(value),)
+        # A Triton function holds locks and compiled code. Its source is all that the worker needs.
+        if kind.__module__.startswith("triton.") and kind.__name__ == "ConstexprFunction":
+            return kind, (value.fn,)
         if kind.__module__.startswith("triton.") and kind.__name__ in ("JITFunction", "InterpretedFunction"):
             options = {
                 name: getattr(value, name)
-                for name in ("do_not_specialize", "do_not_specialize_on_alignment", "noinline")
+                for name in ("do_not_specialize", "do_not_specialize_on_alignment", "noinline", "debug")
                 if hasattr(value, name)
             }
             return _compile_with_triton, (value.fn, options)
