@@ -1,8 +1,11 @@
 """Saves live tensors as a case file."""
 
+import contextlib
+import fcntl
 import itertools
 import json
 import math
+import os
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +17,22 @@ from lockstep._command import StrPath
 from lockstep._kernel import as_json
 
 
-def _save_tensor(case_file: Path, array: Any) -> Path:
-    """Under a name that no file has yet."""
-    host = library_of(array).to_host(array)
-    names = (case_file.with_name(f"{case_file.stem}-{number}.npy") for number in itertools.count())
-    path = next(name for name in names if not name.exists())
-    with path.open("xb") as stream:
-        np.save(stream, host, allow_pickle=False)
-    return path
+def _claim_name(case_file: Path) -> Path:
+    """Makes an empty .npy file, in one step, since other threads and processes may be looking for a name too."""
+    numbers = itertools.count()
+    while True:
+        path = case_file.with_name(f"{case_file.stem}-{next(numbers)}.npy")
+        with contextlib.suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            return path
+
+
+def _append_line(case_file: Path, line: str) -> None:
+    with case_file.open("a+b") as stream:
+        fcntl.flock(stream, fcntl.LOCK_EX)
+        stream.seek(max(stream.seek(0, os.SEEK_END) - 1, 0))
+        lacks_ending = stream.read(1) not in (b"", b"\n", b"\r")
+        stream.write(b"\n" * lacks_ending + line.encode() + b"\n")
 
 
 def save_case(path: StrPath, op: str, *inputs: Any, name: str = "", **attrs: Any) -> Path:
@@ -36,17 +47,17 @@ def save_case(path: StrPath, op: str, *inputs: Any, name: str = "", **attrs: Any
     try:
         tensors = []
         for array in inputs:
-            saved.append(_save_tensor(case_file, array))
+            host = library_of(array).to_host(array)
+            saved.append(_claim_name(case_file))
+            np.save(saved[-1], host, allow_pickle=False)
             tensors.append({"npy": saved[-1].name, "dtype": dtype_name(array.dtype)})
         line = json.dumps(
             {"name": name, "op": op, "attrs": attrs, "inputs": tensors}, default=as_json, separators=(",", ":")
         )
         _native.check_case(line, str(case_file.parent.absolute()))
+        _append_line(case_file, line)
     except BaseException:
         for file in saved:
             file.unlink()
         raise
-    lacks_ending = case_file.exists() and case_file.read_bytes()[-1:] not in (b"", b"\n", b"\r")
-    with case_file.open("a", encoding="utf-8") as stream:
-        stream.write("\n" * lacks_ending + line + "\n")
     return case_file
