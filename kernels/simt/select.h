@@ -55,8 +55,16 @@ struct Select {
   }
 
   cudaError_t call_cub(void* scratch, std::size_t& bytes, Stream stream) const {
-    return cub::DeviceSelect::If(scratch, bytes, thrust::counting_iterator<std::int64_t>(0),
-                                 thrust::make_tabulate_output_iterator(store), count, size, keep, stream);
+    auto positions = thrust::counting_iterator<std::int64_t>(0);
+    auto selected = thrust::make_tabulate_output_iterator(store);
+#if CUB_VERSION >= 200800
+    return cub::DeviceSelect::If(scratch, bytes, positions, selected, count, size, keep, stream);
+#else
+    // CUDA 12.8's DeviceSelect::If takes its size as an int. This is what it calls, with wider offsets.
+    using Dispatch = cub::DispatchSelectIf<decltype(positions), cub::NullType*, decltype(selected),
+                                           std::int64_t*, Keep, cub::NullType, std::int64_t, false>;
+    return Dispatch::Dispatch(scratch, bytes, positions, nullptr, selected, count, keep, {}, size, stream);
+#endif
   }
 #endif
 };
