@@ -25,7 +25,11 @@ jobs:
           restore-keys: ccache-
       - run: .ci/run
 
-  # Set the repository variable GPU_RUNNER to the label of a runner with a GPU. Code from forks never runs there.
+  # Set the repository variable GPU_RUNNER to the label of a runner with a GPU.
+  #
+  # The condition below does not protect that runner, since a fork's pull request brings its own copy of this file.
+  # What does: Settings > Actions > General > "Approval for running fork pull request workflows from contributors",
+  # set to require approval for all external contributors. Approving a run lets its code onto the runner.
   gpu:
     if: >-
       vars.GPU_RUNNER != '' && github.event_name == 'pull_request' &&
