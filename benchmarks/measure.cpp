@@ -6,12 +6,15 @@
 #include "harness/support/errors.h"
 #include "harness/worker/messages.h"
 
+namespace lockstep::harness {
+LOCKSTEP_JSON_MEMBERS(Workload, name, op, dtype, params)
+}
+
 namespace lockstep::benchmarks {
 
 using namespace harness;
 
 LOCKSTEP_JSON_MEMBERS(Turn, implementation, algorithm)
-LOCKSTEP_JSON_MEMBERS(Workload, name, op, dtype, params)
 LOCKSTEP_JSON_MEMBERS(Timing, samples, median_us, p10_us, p90_us)
 LOCKSTEP_JSON_MEMBERS(Measurement, chosen, status, message, timing, floor_us, bytes, workspace_bytes,
                       shared_bytes)

@@ -10,9 +10,11 @@
 #include <vector>
 
 #include "benchmarks/timing.h"
-#include "benchmarks/workload.h"
+#include "harness/model/workload.h"
 
 namespace lockstep::benchmarks {
+
+using harness::Workload;
 
 enum class RowStatus { Ok, Wrong, Unsupported, Error };
 

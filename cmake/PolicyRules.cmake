@@ -1,7 +1,6 @@
-# Writes the rules of a policy file as the initialisers that kernels/policies/defaults.cu includes. CMake reads
-# the JSON, so that the kernel library needs no parser.
+# A script that writes the rules of the file POLICY to OUTPUT, as the initialisers that kernels/policies/defaults.cu
+# includes. CMake reads the JSON, so that the kernel library needs no parser.
 function(lockstep_write_policy_rules policy_file output)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${policy_file})
   file(READ ${policy_file} policy)
   string(JSON ops GET "${policy}" rules)
   _lockstep_json_indices(op_indices "${ops}")
@@ -24,7 +23,7 @@ function(lockstep_write_policy_rules policy_file output)
       endforeach()
     endforeach()
   endforeach()
-  file(CONFIGURE OUTPUT ${output} CONTENT "${text}")
+  file(WRITE ${output} "${text}")
 endfunction()
 
 function(_lockstep_json_indices result json)
@@ -44,3 +43,5 @@ function(_lockstep_json_member result fallback json)
   endif()
   set(${result} "${value}" PARENT_SCOPE)
 endfunction()
+
+lockstep_write_policy_rules(${POLICY} ${OUTPUT})

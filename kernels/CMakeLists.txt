@@ -7,13 +7,17 @@ add_library(lockstep_simt INTERFACE)
 add_library(lockstep::simt ALIAS lockstep_simt)
 target_include_directories(lockstep_simt INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 
-include(${PROJECT_SOURCE_DIR}/cmake/PolicyRules.cmake)
-lockstep_write_policy_rules(${CMAKE_CURRENT_SOURCE_DIR}/policies/h100.json ${lockstep_rules_dir}/h100_rules.inc)
+set(policy ${CMAKE_CURRENT_SOURCE_DIR}/policies/h100.json)
+set(script ${PROJECT_SOURCE_DIR}/cmake/PolicyRules.cmake)
+add_custom_command(OUTPUT ${lockstep_rules_dir}/h100_rules.inc DEPENDS ${policy} ${script} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -DPOLICY=${policy} -DOUTPUT=${lockstep_rules_dir}/h100_rules.inc -P ${script})
+add_custom_target(lockstep_policy_rules DEPENDS ${lockstep_rules_dir}/h100_rules.inc)
 
 if(LOCKSTEP_WITH_CUDA)
   lockstep_library(lockstep_kernels SOURCES */*.cu simt/cuda/*.cu PUBLIC lockstep_headers CUDA::cudart_static)
   add_library(lockstep::kernels ALIAS lockstep_kernels)
   target_include_directories(lockstep_kernels PRIVATE ${lockstep_rules_dir})
+  add_dependencies(lockstep_kernels lockstep_policy_rules)
 endif()
 
 if(LOCKSTEP_HARNESS)

@@ -6,12 +6,17 @@
 #include <map>
 #include <utility>
 
-#include "harness/operations/operation.h"
+#include "harness/model/registry.h"
 #include "harness/support/hash.h"
-#include "properties/generators/draw.h"
+#include "properties/draw.h"
 
 namespace lockstep::properties {
 namespace {
+
+std::map<std::string, Generator>& generators() {
+  static std::map<std::string, Generator> by_op;
+  return by_op;
+}
 
 /// Each step up is eight times as large and about a quarter as likely, so no size takes all the time.
 std::int64_t draw_budget(std::int64_t max_elements) {
@@ -27,11 +32,7 @@ IntegerList draw_misalignments() {
 }
 
 Case draw_case(const std::string& op, std::int64_t max_elements) {
-#define LOCKSTEP_NAME_GENERATOR(name) {#name, draw_##name},
-  static const std::map<std::string, Case (*)(std::int64_t)> generators{
-      LOCKSTEP_FOR_EACH_OPERATION(LOCKSTEP_NAME_GENERATOR)};
-#undef LOCKSTEP_NAME_GENERATOR
-  Case test_case = generators.at(op)(draw_budget(max_elements));
+  Case test_case = generators().at(op)(draw_budget(max_elements));
   Setup& setup = test_case.setup;
   setup.input_misalignment = draw_misalignments();
   setup.output_misalignment = draw_misalignments();
@@ -76,6 +77,10 @@ Case draw_declared_case(const CaseSpace& space) {
 }
 
 }  // namespace
+
+void register_generator(const std::string& op, Generator generator) {
+  generators()[op] = generator;
+}
 
 rc::Gen<Case> case_generator(const CaseSpace& space) {
   return rc::gen::noShrink(rc::gen::exec([=] { return draw_declared_case(space); }));

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
-#include "harness/cases/case.h"
-#include "harness/declaration/declaration.h"
+#include "harness/model/case.h"
+#include "harness/model/declaration.h"
 
 namespace rc {
 template <class T>
@@ -15,6 +15,10 @@ class Gen;
 namespace lockstep::properties {
 
 inline constexpr std::int64_t kDefaultMaxElements = std::int64_t{1} << 18;
+
+/// Draws a case of about `budget` elements or fewer, with the functions of draw.h.
+using Generator = harness::Case (*)(std::int64_t budget);
+void register_generator(const std::string& op, Generator generator);
 
 /// What to draw from.
 struct CaseSpace {

@@ -35,6 +35,15 @@ build() {
   fi
 
   read -r -a extra <<<"${LOCKSTEP_CMAKE_ARGS:-}"
+  # scripts/run leaves nvcc out of a new build where no GPU could run its work. Any other script brings it back.
+  local mark=$build_dir/nvcc-left-out
+  if [[ -n ${skip_nvcc:-} && ! -f $build_dir/CMakeCache.txt ]]; then
+    mkdir -p "$build_dir" && touch "$mark"
+    set -- -DLOCKSTEP_CUDA=OFF "$@"
+  elif [[ -z ${skip_nvcc:-} && -f $mark ]]; then
+    rm "$mark"
+    set -- -DLOCKSTEP_CUDA=AUTO "$@"
+  fi
   if [[ ! -f $build_dir/CMakeCache.txt ]] && command -v ninja >/dev/null; then generator=(-G Ninja); fi
   if [[ ! -f $build_dir/compile_commands.json ]] || (($# + ${#extra[@]} > 0)); then
     cmake -S "$root" -B "$build_dir" "${generator[@]}" "$@" "${extra[@]}" >&2 || exit 4

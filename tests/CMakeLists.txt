@@ -11,17 +11,30 @@ function(lockstep_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 900 ${arg_PROPERTIES})
 endfunction()
 
+lockstep_precompile(lockstep_precompiled_for_tests <gtest/gtest.h> <gmock/gmock.h>)
+target_link_libraries(lockstep_precompiled_for_tests PRIVATE GTest::gmock)
+
+# For tests of the harness, which finds the built-in operations registered.
+function(lockstep_harness_test name)
+  lockstep_test(${name} SOURCES ${ARGN} LIBRARIES lockstep_registered_builtins lockstep_generators lockstep_emulator)
+  lockstep_use_precompiled(${name} lockstep_precompiled_for_tests)
+endfunction()
+
+add_library(lockstep_registered_builtins OBJECT registered_builtins.cpp)
+target_include_directories(lockstep_registered_builtins PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(lockstep_registered_builtins PRIVATE lockstep_plugin)
+
 lockstep_library(lockstep_test_support SOURCES support/*.cpp PUBLIC lockstep_harness GTest::gtest)
 target_compile_definitions(lockstep_test_support PRIVATE LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-lockstep_test(property_tests SOURCES ${PROJECT_SOURCE_DIR}/properties/*_test.cpp LIBRARIES lockstep_generators lockstep_emulator)
-lockstep_test(harness_tests SOURCES harness/*.cpp benchmarks/*.cpp LIBRARIES lockstep_benchmarks)
+lockstep_harness_test(property_tests properties/*.cpp)
+lockstep_harness_test(harness_tests harness/*.cpp benchmarks/*.cpp)
 lockstep_test(emulated_kernel_tests SOURCES kernels/*.cpp kernels/*.cu emulator/*.cpp LIBRARIES lockstep_emulated_kernels)
 file(GLOB twin_sources kernels/*.cu)
 set_source_files_properties(${twin_sources} PROPERTIES LANGUAGE CXX)
 
 lockstep_add_plugin(faulty_plugin command/faulty_plugin.cpp)
-lockstep_test(command_tests SOURCES command/*_test.cpp LIBRARIES lockstep_generators)
+lockstep_harness_test(command_tests command/*_test.cpp)
 add_dependencies(command_tests lockstep_command lockstep_mutants lockstep_own_plugin faulty_plugin argmax_emulated)
 add_subdirectory(habits)
 

@@ -1,6 +1,7 @@
 #include "benchmarks/gate/render.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,7 @@
 #include "benchmarks/sweep/line.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <sstream>

@@ -5,9 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "benchmarks/workload.h"
+#include "harness/model/workload.h"
 
 namespace lockstep::benchmarks {
+
+using harness::Workload;
 
 using Sizes = std::vector<std::int64_t>;
 

@@ -3,17 +3,34 @@
 #include <set>
 #include <sstream>
 
+#include "benchmarks/sweep/shapes.h"
 #include "generated/scorecards.h"
 
 namespace lockstep::benchmarks {
 namespace {
 
 std::vector<Workload> scorecard_suite(const SuiteContext& context) {
-  return read_workloads(std::istringstream(context.emulated() ? kEmulatedScorecardCsv : kScorecardCsv),
-                        "the scorecard");
+  return harness::read_workloads(
+      std::istringstream(context.emulated() ? kEmulatedScorecardCsv : kScorecardCsv), "the scorecard");
+}
+
+std::vector<Workload> gathered(OperationShapes::Adder OperationShapes::* part, const SuiteContext& context) {
+  std::vector<Workload> workloads;
+  for (const auto& [op, shapes] : all_shapes()) {
+    if (shapes.*part) (shapes.*part)(workloads, context);
+  }
+  return workloads;
 }
 
 }  // namespace
+
+std::vector<Workload> shared_memory_suite(const SuiteContext& context) {
+  return gathered(&OperationShapes::shared_memory, context);
+}
+
+std::vector<Workload> crossover_suite(const SuiteContext& context) {
+  return gathered(&OperationShapes::crossover, context);
+}
 
 std::vector<Workload> Suite::workloads(const SuiteContext& context) const {
   std::vector<Workload> all = list(context);

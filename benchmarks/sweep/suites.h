@@ -5,10 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "benchmarks/workload.h"
 #include "harness/backend/backend.h"
+#include "harness/model/workload.h"
 
 namespace lockstep::benchmarks {
+
+using harness::Workload;
 
 /// What a suite is sized for. The emulator gets small sizes.
 struct SuiteContext {
@@ -31,7 +33,9 @@ struct Suite {
 const std::vector<Suite>& suites();
 
 std::vector<Workload> sizes_suite(const SuiteContext& context);
+/// Sizes on each side of 16 KiB, 48 KB and the card's own limit, in shared memory and in global memory.
 std::vector<Workload> shared_memory_suite(const SuiteContext& context);
+/// The coarse lines from which a sweep homes in on where the two fastest kernels change places.
 std::vector<Workload> crossover_suite(const SuiteContext& context);
 std::vector<Workload> random_suite(const SuiteContext& context);
 

@@ -1,37 +1,18 @@
 #include "benchmarks/tuner/render.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
 
-#include "harness/adapters/own_kernels.h"
+#include "harness/model/registry.h"
 #include "harness/support/text.h"
 
 namespace lockstep::benchmarks {
 namespace {
 
 using namespace harness;
-
-/// Features that follow from others, which a caller should not have to work out.
-const std::map<std::string, std::string>& formulas() {
-  static const std::map<std::string, std::string> all{
-      {"cols_per_k", "cols / (k > 0 ? k : 1)"},
-      {"elements", "rows * cols"},
-      {"winners", "rows * k"},
-      {"row_bytes", "cols * element_bytes"},
-      {"row_bytes_per_k", "cols * element_bytes / (k > 0 ? k : 1)"},
-      {"losers", "cols - k"},
-      {"pieces", "rows * parts"},
-      {"entries", "tables * table_size"},
-      {"table_key_bytes", "table_size * (element_bytes > 4 ? element_bytes : 4)"},
-      {"units", "bytes / unit_bytes"},
-      {"whole_sectors", "slice_bytes % 32 == 0"},
-      {"mean_length", "size / (segments > 0 ? segments : 1)"},
-      {"queries", "tables * queries_per_table"},
-      {"queries_per_1024_entries", "queries_per_table * 1024 / (table_size > 0 ? table_size : 1)"}};
-  return all;
-}
 
 /// Users' names stay text, in a literal and in a comment.
 std::string cpp_literal(const std::string& text) {
@@ -75,15 +56,16 @@ bool tests_feature(const Tree& node, std::size_t feature) {
 }
 
 std::string cpp_function(const TunedRule& tuned) {
-  const std::vector<std::string>& names = feature_names(tuned.data->op);
+  const Features& features = features_for(tuned.data->op);
+  const std::vector<std::string>& names = features.names;
   std::vector<std::string> parameters;
   std::string locals;
   for (std::size_t feature = 0; feature < names.size(); ++feature) {
     const std::string& name = names[feature];
-    if (!formulas().contains(name)) {
+    if (!features.formulas.contains(name)) {
       parameters.push_back("[[maybe_unused]] long long " + name);
     } else if (tests_feature(tuned.tree, feature)) {
-      locals += fmt::format("  const long long {} = {};\n", name, formulas().at(name));
+      locals += fmt::format("  const long long {} = {};\n", name, features.formulas.at(name));
     }
   }
   return fmt::format("inline const char* choose_{}(\n    {}) {{\n{}{}}}\n", tuned.data->op,

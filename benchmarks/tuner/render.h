@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "benchmarks/tuner/tuner.h"
-#include "harness/policy/policy_file.h"
+#include "harness/model/policy_file.h"
 
 namespace lockstep::benchmarks {
 

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "benchmarks/measure.h"
-#include "harness/adapters/own_kernels.h"
+#include "harness/model/registry.h"
 #include "harness/support/errors.h"
 #include "harness/support/text.h"
 
@@ -58,8 +58,8 @@ double rule_time(const Problems::Entry& entry, const std::string& rule, const Ca
     const double by_name = time_of(entry, trials->second.chosen);
     return by_name != kUnusable ? by_name : time_of(entry, rule);
   }
-  return is_ours ? time_of(entry, Implementation(*emulated_kernels()).plan(layout.call(rule)).chosen)
-                 : kUnusable;
+  const auto& own_choice = features_for(entry.workload->op).own_choice;
+  return is_ours && own_choice ? time_of(entry, own_choice(layout.call(rule))) : kUnusable;
 }
 
 std::vector<std::int64_t> valid_features(const CallLayout& layout) {

@@ -1,6 +1,6 @@
 #include "harness/check/arena.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

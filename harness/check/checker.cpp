@@ -4,6 +4,7 @@
 #include <array>
 
 #include "harness/check/stage.h"
+#include "harness/model/registry.h"
 #include "harness/support/errors.h"
 #include "harness/support/stopwatch.h"
 #include "harness/tensor/compare.h"

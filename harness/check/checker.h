@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "harness/backend/backend.h"
-#include "harness/cases/case.h"
 #include "harness/check/verdict.h"
-#include "harness/declaration/declaration.h"
+#include "harness/model/case.h"
+#include "harness/model/declaration.h"
 #include "harness/plugin/implementation.h"
 
 namespace lockstep::harness {

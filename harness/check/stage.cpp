@@ -1,6 +1,6 @@
 #include "harness/check/stage.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <lockstep/status.h>
 
 #include <algorithm>

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "harness/check/arena.h"
-#include "harness/check/call_layout.h"
 #include "harness/check/verdict.h"
+#include "harness/model/call_layout.h"
 
 namespace lockstep::harness {
 

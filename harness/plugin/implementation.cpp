@@ -1,13 +1,12 @@
 #include "harness/plugin/implementation.h"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>
-#include <filesystem>
 
-#include "harness/adapters/own_kernels.h"
+#include "harness/model/registry.h"
 #include "harness/support/errors.h"
 #include "harness/support/text.h"
 
@@ -19,29 +18,6 @@ Reply invoke(decltype(lockstep_implementation::run) function, void* context, con
   const lockstep_result result = function(context, &call, &raw);
   return {result, raw.workspace_bytes, std::string(raw.chosen, strnlen(raw.chosen, sizeof(raw.chosen))),
           std::string(raw.message, strnlen(raw.message, sizeof(raw.message))), raw.shared_bytes};
-}
-
-const lockstep_implementation* load_plugin(const std::string& path, lockstep_backend backend) {
-  if (!std::filesystem::exists(path)) {
-    throw BadInput("unknown implementation \"{}\": it is neither built in nor the path of a plugin", path);
-  }
-  // An absolute path keeps dlopen from searching the system's libraries. The plugin stays loaded for good.
-  void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw BadInput("cannot load the plugin: {}", dlerror());
-  const auto entry = reinterpret_cast<decltype(&lockstep_plugin)>(dlsym(library, "lockstep_plugin"));
-  if (entry == nullptr) throw BadInput("{} does not export lockstep_plugin", path);
-
-  const lockstep_implementation* table = entry(backend);
-  if (table == nullptr) return nullptr;
-  if (table->version < 1 || table->version > LOCKSTEP_PLUGIN_VERSION) {
-    throw BadInput("{} is of plugin version {}, and this lockstep loads versions up to {}", path,
-                   table->version, int{LOCKSTEP_PLUGIN_VERSION});
-  }
-  if (table->name == nullptr || table->algorithm == nullptr || table->plan == nullptr ||
-      table->run == nullptr) {
-    throw BadInput("{} leaves name, algorithm, plan or run null", path);
-  }
-  return table;
 }
 
 }  // namespace
@@ -118,16 +94,6 @@ Reply Implementation::take_step(decltype(lockstep_implementation::run) step,
   lockstep_call settled = call;
   if (by_policy) settled.algorithm = by_policy->chosen.c_str();
   return invoke(step, table_->context, settled);
-}
-
-const lockstep_implementation* find_implementation(const std::string& name, lockstep_backend backend) {
-  if (name != "lockstep") return load_plugin(name, backend);
-  if (backend == LOCKSTEP_BACKEND_HOST) return emulated_kernels();
-#ifdef LOCKSTEP_WITH_CUDA
-  return gpu_kernels();
-#else
-  return nullptr;
-#endif
 }
 
 }  // namespace lockstep::harness

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/policy/policy_file.h"
+#include "harness/model/policy_file.h"
 
 namespace lockstep::harness {
 
@@ -50,9 +50,5 @@ class Implementation {
   const lockstep_implementation* table_;
   PolicyFile policy_;
 };
-
-/// `name` is "lockstep" or the path of a plugin. Returns null if it exists but lacks this
-/// backend, and throws BadInput if it does not exist.
-const lockstep_implementation* find_implementation(const std::string& name, lockstep_backend backend);
 
 }  // namespace lockstep::harness

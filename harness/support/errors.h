@@ -1,7 +1,7 @@
 // The failures that end a command, and the exit statuses of the contract.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <string>

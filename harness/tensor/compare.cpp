@@ -1,6 +1,7 @@
 #include "harness/tensor/compare.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <csignal>
 
-#include "harness/cases/case_file.h"
-#include "harness/operations/operation.h"
+#include "harness/model/case_file.h"
+#include "harness/model/registry.h"
 #include "harness/support/errors.h"
 #include "harness/support/text.h"
 #include "harness/worker/messages.h"

@@ -1,7 +1,7 @@
 #include "harness/worker/worker.h"
 
-#include "harness/cases/case_file.h"
 #include "harness/check/checker.h"
+#include "harness/model/case_file.h"
 #include "harness/support/errors.h"
 #include "harness/support/interrupt.h"
 #include "harness/worker/messages.h"

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "harness/backend/backend.h"
-#include "harness/cases/case.h"
 #include "harness/check/verdict.h"
+#include "harness/model/case.h"
 
 namespace lockstep::harness {
 

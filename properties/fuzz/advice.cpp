@@ -1,8 +1,9 @@
 #include "properties/fuzz/advice.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "harness/operations/operation.h"
+#include "harness/model/registry.h"
 #include "harness/support/errors.h"
 
 namespace lockstep::properties {

@@ -1,5 +1,6 @@
 #include "properties/fuzz/case_source.h"
 
+#include "harness/model/registry.h"
 #include "harness/support/hash.h"
 
 namespace lockstep::properties {

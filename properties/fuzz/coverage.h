@@ -6,8 +6,8 @@
 #include <map>
 #include <string>
 
-#include "harness/cases/case.h"
 #include "harness/check/verdict.h"
+#include "harness/model/case.h"
 #include "harness/support/text.h"
 
 namespace lockstep::properties {

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "benchmarks/workload.h"
-#include "harness/cases/case_file.h"
+#include "harness/model/case_file.h"
+#include "harness/model/registry.h"
+#include "harness/model/workload.h"
 #include "harness/support/errors.h"
 #include "harness/support/files.h"
 #include "harness/support/hash.h"
@@ -33,9 +34,9 @@ std::vector<Model> read_models(const std::filesystem::path& path,
     if (const auto model = model_of(operation, problem)) models.push_back(*model);
   };
   if (lower_case(path.extension().string()) == ".csv") {
-    for (const benchmarks::Workload& workload : benchmarks::read_workloads(open_for_reading(path), path)) {
+    for (const Workload& workload : read_workloads(open_for_reading(path), path)) {
       if (!wanted(workload.op)) continue;
-      const benchmarks::ParsedWorkload parsed = benchmarks::parse_workload(workload);
+      const ParsedWorkload parsed = parse_workload(workload);
       within(path.string() + ": " + printable(workload.name), [&] {
         add(*parsed.operation, parsed.operation->complete(parsed.make_problem(Contents::Data)));
       });

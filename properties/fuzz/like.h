@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "harness/operations/operation.h"
+#include "harness/model/operation.h"
 #include "properties/cases.h"
 
 namespace lockstep::properties {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "harness/cases/attribute_json.h"
-#include "harness/operations/operation.h"
+#include "harness/model/attribute_json.h"
+#include "harness/model/registry.h"
 #include "harness/support/errors.h"
 #include "properties/cases.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "harness/operations/operation.h"
+#include "harness/model/registry.h"
 #include "harness/support/stopwatch.h"
 #include "harness/tensor/scalar.h"
 

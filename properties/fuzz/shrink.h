@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "harness/cases/case.h"
+#include "harness/model/case.h"
 
 namespace lockstep::properties {
 

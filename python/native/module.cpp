@@ -6,10 +6,11 @@
 #include <bit>
 #include <cstdio>
 
-#include "harness/cases/case_file.h"
-#include "harness/cli/worker_command.h"
-#include "harness/operations/operation.h"
+#include "cli/worker_command.h"
+#include "harness/model/case_file.h"
+#include "harness/model/registry.h"
 #include "harness/support/version.h"
+#include "operations/builtins.h"
 #include "python/native/callables.h"
 #include "python/native/operations.h"
 
@@ -53,6 +54,7 @@ void translate_bad_input(const std::exception_ptr& thrown, void* /*payload*/) {
 NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace lockstep;
   using namespace lockstep::python;
+  operations::register_builtins();
   nb::register_exception_translator(translate_bad_input);
   module.attr("VERSION") = harness::version();
   module.attr("DTYPES") = dtype_names();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/plugin/implementation.h"
+#include "operations/builtins.h"
 
 #ifdef LOCKSTEP_WITH_CUDA
 #include <cuda_runtime_api.h>
@@ -105,7 +106,7 @@ class Attributes {
 
 const lockstep_implementation& kernels_for(bool on_gpu) {
   const lockstep_implementation* kernels =
-      harness::find_implementation("lockstep", on_gpu ? LOCKSTEP_BACKEND_CUDA : LOCKSTEP_BACKEND_HOST);
+      operations::find_implementation("lockstep", on_gpu ? LOCKSTEP_BACKEND_CUDA : LOCKSTEP_BACKEND_HOST);
   if (kernels == nullptr)
     throw std::runtime_error("this lockstep was built without nvcc, and takes arrays in host memory only");
   return *kernels;

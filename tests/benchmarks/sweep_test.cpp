@@ -6,8 +6,9 @@
 #include "benchmarks/measure.h"
 #include "benchmarks/sweep/crossings.h"
 #include "benchmarks/sweep/suites.h"
-#include "harness/adapters/own_kernels.h"
+#include "harness/model/registry.h"
 #include "harness/support/errors.h"
+#include "operations/own_kernels.h"
 #include "tests/benchmarks/rows.h"
 #include "tests/support/files.h"
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <functional>
@@ -8,8 +8,8 @@
 #include "benchmarks/tuner/doubts.h"
 #include "benchmarks/tuner/growth.h"
 #include "benchmarks/tuner/render.h"
-#include "harness/adapters/own_kernels.h"
 #include "harness/support/errors.h"
+#include "operations/own_kernels.h"
 #include "tests/benchmarks/rows.h"
 #include "tests/support/files.h"
 

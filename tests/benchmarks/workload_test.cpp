@@ -1,4 +1,4 @@
-#include "benchmarks/workload.h"
+#include "harness/model/workload.h"
 
 #include <gmock/gmock.h>
 

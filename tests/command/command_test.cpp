@@ -1,7 +1,7 @@
 // The lockstep command, as a user types it.
 #include <gmock/gmock.h>
 
-#include "harness/cases/case_file.h"
+#include "harness/model/case_file.h"
 #include "harness/support/text.h"
 #include "tests/command/fixture.h"
 

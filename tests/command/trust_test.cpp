@@ -6,7 +6,8 @@
 
 #include "harness/plugin/implementation.h"
 #include "harness/support/text.h"
-#include "properties/mutants/mutants.h"
+#include "operations/builtins.h"
+#include "operations/mutants/mutants.h"
 #include "tests/support/backends.h"
 #include "tests/support/files.h"
 
@@ -62,7 +63,7 @@ class Habit : public OnABackend {
   static std::string path() { return build_dir() / "tests/habits" / (subject_name({GetParam(), 0}) + ".so"); }
   static std::string op() { return std::get<0>(GetParam()) == "PaddedRows" ? "segmented_topk" : "topk"; }
   static std::string declaration() {
-    return harness::Implementation(*harness::find_implementation(path(), std::get<1>(GetParam())))
+    return harness::Implementation(*operations::find_implementation(path(), std::get<1>(GetParam())))
         .declaration(op());
   }
 };

@@ -1,4 +1,4 @@
-#include "harness/cases/case_file.h"
+#include "harness/model/case_file.h"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
 #include "tests/support/files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <cstdlib>

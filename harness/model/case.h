@@ -1,0 +1,63 @@
+// One line of a case file.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "harness/model/attributes.h"
+#include "harness/tensor/recipe.h"
+#include "harness/tensor/tensor.h"
+
+namespace lockstep::harness {
+
+struct CookedTensor {
+  TensorType type;
+  Recipe recipe;
+};
+
+struct NpyTensor {
+  TensorType type;
+  std::filesystem::path path;  ///< Absolute.
+};
+
+/// A tensor as a case states it. Large ones are not read or made until they are needed.
+using TensorSource = std::variant<Tensor, CookedTensor, NpyTensor>;
+
+const TensorType& type_of(const TensorSource& source);
+Tensor load(const TensorSource& source);
+
+/// How a call is made. None of it may change the result.
+struct Setup {
+  std::string algorithm;         ///< Empty for all.
+  std::int64_t row_padding = 0;  ///< Elements between the rows of an input that takes a stride.
+  /// Offsets from a 256-byte boundary, in units of the element's alignment. The lists repeat over the
+  /// tensors.
+  std::vector<std::int64_t> input_misalignment;
+  std::vector<std::int64_t> output_misalignment;
+  std::int64_t workspace_misalignment = 0;  ///< In bytes.
+  std::map<std::string, std::int64_t> policy;
+  std::uint64_t schedule = 0;
+  bool streams = true;  ///< Whether to make the checks of streams and graph capture, which take longer.
+
+  bool operator==(const Setup&) const = default;
+};
+
+struct Case {
+  std::string name = {};
+  std::string source = {};
+  std::string op;
+  Attributes attrs = {};
+  std::vector<TensorSource> inputs = {};
+  std::optional<std::vector<TensorSource>> outputs = std::nullopt;
+  bool rejected = false;
+  Setup setup = {};
+
+  [[nodiscard]] std::int64_t input_elements() const;
+};
+
+}  // namespace lockstep::harness

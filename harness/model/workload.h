@@ -1,0 +1,47 @@
+// A shape to time, and the files and suites that list them.
+#pragma once
+
+#include <istream>
+#include <string>
+#include <vector>
+
+#include "harness/model/call_layout.h"
+#include "harness/model/operation.h"
+
+namespace lockstep::harness {
+
+struct Workload {
+  std::string name;
+  std::string op;
+  std::string dtype;
+  std::string params;
+  std::string suite = {};
+  /// The word of `params` along which a sweep steps. Workloads that differ in it alone make a line.
+  std::string axis = {};
+  /// If not empty, the one algorithm that the workload is meant for.
+  std::string only_algorithm = {};
+};
+
+/// The same for two workloads of one problem, whatever their names and the order and case of their words.
+std::string problem_key(const Workload& workload);
+
+/// A workload whose words have been checked.
+struct ParsedWorkload {
+  const Operation* operation = nullptr;
+  ProblemMaker make_problem;
+  Setup setup;
+};
+
+/// Quick, whatever the size. Throws BadInput.
+ParsedWorkload parse_workload(const Workload& workload);
+
+/// The workload as a call without data, for planning. Throws BadInput.
+CallLayout outline(const ParsedWorkload& workload, const Declaration& declaration = {});
+
+/// Throws BadInput that names the file, the line and the cause.
+std::vector<Workload> read_workloads(const std::istream& stream, const std::string& name);
+
+/// What read_workloads reads.
+std::string csv_text(const std::vector<Workload>& workloads);
+
+}  // namespace lockstep::harness
