@@ -45,6 +45,15 @@ std::vector<Arena::Slot> output_slots(const CallLayout& layout, const Setup& set
   return slots;
 }
 
+Judge judge_of(const Operation& operation, const Problem& problem, const Declaration& declaration) {
+  if (!operation.is_specified(problem))
+    return std::bind_front(&Operation::out_of_bounds, &operation, problem);
+  if (declaration.selection == SelectionPromise{}) return operation.judge(problem);
+  return [&operation, problem, promise = declaration.selection](const std::vector<Tensor>& outputs) {
+    return operation.judge_loosely(problem, outputs, promise);
+  };
+}
+
 }  // namespace
 
 Stage::Stage(Backend& backend, const Operation& operation, const Problem& problem, const Setup& setup,
@@ -58,6 +67,8 @@ Stage::Stage(Backend& backend, const Operation& operation, const Problem& proble
       outputs_(backend, output_slots(layout_, setup), isolated) {
   for (std::size_t i = 0; i < layout_.inputs().size(); ++i) layout_.inputs()[i].data = inputs_.data(i);
   for (std::size_t i = 0; i < layout_.outputs().size(); ++i) layout_.outputs()[i].data = outputs_.data(i);
+  for (const auto& [output, input] : operation.traits().in_place)
+    layout_.inputs()[input].data = outputs_.data(output);
 }
 
 Tensor Stage::input_image(const Problem& problem, std::byte filler) const {
@@ -99,10 +110,8 @@ Dataset Stage::prepare(Problem problem, std::byte poison) const {
   dataset.input_twin = make_twin(*backend_, input_image(dataset.problem, poison ^ std::byte{0x5a}));
   if (operation_->rejection(dataset.problem)) {
     dataset.expect = Dataset::Expect::Rejection;
-  } else if (!operation_->is_specified(dataset.problem)) {
-    dataset.expect = Dataset::Expect::AnythingInBounds;
-  } else if (declaration_->selection != SelectionPromise{}) {
-    dataset.expect = Dataset::Expect::PromiseKept;
+  } else if (dataset.judge = judge_of(*operation_, dataset.problem, *declaration_); dataset.judge) {
+    dataset.expect = Dataset::Expect::Judged;
   } else {
     dataset.outputs = operation_->reference(dataset.problem);
     if (const auto output = operation_->traits().index_output) {
@@ -114,6 +123,10 @@ Dataset Stage::prepare(Problem problem, std::byte poison) const {
   for (std::size_t i = 0; i < dataset.outputs.size(); ++i) {
     copy_bytes(image.data() + outputs_.offset(i), dataset.outputs[i].data(), dataset.outputs[i].bytes());
   }
+  for (const auto& [output, input] : operation_->traits().in_place) {
+    const Tensor& before = dataset.problem.inputs[input];
+    copy_bytes(image.data() + outputs_.offset(output), before.data(), before.bytes());
+  }
   dataset.output_twin = make_twin(*backend_, image);
   if (dataset.expect == Dataset::Expect::Outputs) operation_->normalize(dataset.problem, dataset.outputs);
   return dataset;
@@ -121,7 +134,12 @@ Dataset Stage::prepare(Problem problem, std::byte poison) const {
 
 void Stage::load(const Dataset& dataset) const {
   inputs_.restore(dataset.input_twin);
-  outputs_.fill(dataset.poison);
+  // An operation that writes in place always has a judge, so its twin holds poison and inputs alone.
+  if (operation_->traits().in_place.empty()) {
+    outputs_.fill(dataset.poison);
+  } else {
+    outputs_.restore(dataset.output_twin);
+  }
   if (!declaration_->uses_stream) backend_->wait();
 }
 
@@ -204,10 +222,8 @@ std::optional<Finding> Stage::inspect_outputs(const Dataset& dataset) const {
 
 std::optional<Finding> Stage::judge(const Dataset& dataset, std::vector<Tensor> outputs) const {
   if (dataset.expect == Dataset::Expect::Rejection) return std::nullopt;
-  if (dataset.expect != Dataset::Expect::Outputs) {
-    const auto breach = dataset.expect == Dataset::Expect::PromiseKept
-                            ? operation_->judge_loosely(dataset.problem, outputs, declaration_->selection)
-                            : operation_->out_of_bounds(dataset.problem, outputs);
+  if (dataset.judge) {
+    const auto breach = dataset.judge(outputs);
     return breach ? std::optional(Finding{Fault::WrongResult, *breach}) : std::nullopt;
   }
   const bool reordered = operation_->normalize(dataset.problem, outputs);

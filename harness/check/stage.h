@@ -12,11 +12,12 @@ namespace lockstep::harness {
 
 /// One filling of a stage's buffers, with what must come of it.
 struct Dataset {
-  enum class Expect { Outputs, PromiseKept, Rejection, AnythingInBounds };
+  enum class Expect { Outputs, Judged, Rejection };
 
   Problem problem;
   Expect expect = Expect::Outputs;
   std::vector<Tensor> outputs;  ///< The reference's.
+  Judge judge;                  ///< In their place, where more than one answer is right.
   std::byte poison{};           ///< What the outputs hold before the call.
   DeviceMemory input_twin;
   DeviceMemory output_twin;

@@ -35,6 +35,8 @@ AttributeValue attribute_from_json(const AttributeSpec& spec, const Json& json) 
   switch (spec.kind) {
     case AttributeKind::Integer:
       return as_integer(json, spec.name);
+    case AttributeKind::Float:
+      return as_double(json, spec.name);
     case AttributeKind::Flag:
       return as_flag(json, spec.name);
     case AttributeKind::DType:

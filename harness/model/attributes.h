@@ -14,9 +14,9 @@ namespace lockstep::harness {
 
 using IntegerList = std::vector<std::int64_t>;
 using FloatList = std::vector<float>;
-using AttributeValue = std::variant<std::int64_t, bool, DType, std::string, IntegerList, FloatList>;
+using AttributeValue = std::variant<std::int64_t, bool, DType, std::string, IntegerList, FloatList, double>;
 
-enum class AttributeKind { Integer, Flag, DType, Choice, IntegerList, FloatList };
+enum class AttributeKind { Integer, Flag, DType, Choice, IntegerList, FloatList, Float };
 
 struct AttributeSpec {
   std::string name;
@@ -25,6 +25,7 @@ struct AttributeSpec {
   std::optional<AttributeValue> default_value = std::nullopt;
   bool derived = false;
   std::vector<std::string> choices = {};
+  bool is_size = false;  ///< An axis of a declared operation.
 };
 
 class Attributes : public std::map<std::string, AttributeValue> {

@@ -1,6 +1,7 @@
 #include "harness/model/call_layout.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace lockstep::harness {
 namespace {
@@ -9,6 +10,8 @@ IntegerList as_integers(const AttributeSpec& spec, const AttributeValue& value) 
   switch (spec.kind) {
     case AttributeKind::Integer:
       return {std::get<std::int64_t>(value)};
+    case AttributeKind::Float:
+      return {std::bit_cast<std::int64_t>(std::get<double>(value))};
     case AttributeKind::Flag:
       return {std::get<bool>(value) ? 1 : 0};
     case AttributeKind::DType:

@@ -55,6 +55,7 @@ struct Case {
   std::vector<TensorSource> inputs = {};
   std::optional<std::vector<TensorSource>> outputs = std::nullopt;
   bool rejected = false;
+  bool raw = false;  ///< The inputs are as generated, and go through the operation's `prepare` first.
   Setup setup = {};
 
   [[nodiscard]] std::int64_t input_elements() const;

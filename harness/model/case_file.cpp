@@ -116,7 +116,8 @@ Case parse_case(std::string_view line, const std::filesystem::path& folder) {
   const Json json = parse_json(line);
   check_version(json);
   const Members members(
-      json, "a case", {"name", "source", "version", "op", "attrs", "inputs", "outputs", "rejected", "setup"});
+      json, "a case",
+      {"name", "source", "version", "op", "attrs", "inputs", "outputs", "rejected", "raw", "setup"});
   const Operation& operation = find_operation(as_text(members.at("op"), "op"));
   Case test_case{.op = operation.name(),
                  .attrs = attributes_from_json(operation, members.find("attrs")),
@@ -127,6 +128,7 @@ Case parse_case(std::string_view line, const std::filesystem::path& folder) {
   if (const Json* outputs = members.find("outputs"))
     test_case.outputs = tensors_from_json(*outputs, "outputs", folder);
   if (const Json* rejected = members.find("rejected")) test_case.rejected = as_flag(*rejected, "rejected");
+  if (const Json* raw = members.find("raw")) test_case.raw = as_flag(*raw, "raw");
   if (const Json* setup = members.find("setup")) test_case.setup = setup_from_json(*setup);
   if (test_case.rejected && test_case.outputs) throw BadInput("a rejected case cannot have outputs");
   return test_case;
@@ -142,6 +144,7 @@ std::string format_case(const Case& test_case) {
   json["inputs"] = tensors_to_json(test_case.inputs);
   if (test_case.outputs) json["outputs"] = tensors_to_json(*test_case.outputs);
   if (test_case.rejected) json["rejected"] = true;
+  if (test_case.raw) json["raw"] = true;
   if (test_case.setup != Setup{}) json["setup"] = setup_to_json(test_case.setup);
   return to_line(json);
 }

@@ -39,6 +39,7 @@ struct Declaration {
   std::vector<DType> dtypes;                                   ///< Empty for all.
   std::map<std::string, std::vector<AttributeValue>> choices;  ///< For flags, dtypes and choices.
   std::map<std::string, Limit> limits;                         ///< For integer attributes and sizes.
+  std::map<std::string, std::pair<double, double>> intervals;  ///< For float attributes.
   bool nan = true;
   bool infinity = true;
   bool row_stride = true;

@@ -1,6 +1,7 @@
 #include "harness/model/operation.h"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "harness/support/errors.h"
 
@@ -24,7 +25,12 @@ Problem Operation::complete(Problem problem) const {
 Problem Operation::load(const Case& test_case) const {
   Problem problem{test_case.attrs, {}};
   for (const TensorSource& input : test_case.inputs) problem.inputs.push_back(harness::load(input));
-  return complete(std::move(problem));
+  const auto is_float8 = [](const Tensor& input) { return !is_valid(input.dtype); };
+  if (signature() == nullptr && std::ranges::any_of(problem.inputs, is_float8))
+    throw BadInput("{} takes no float8", name_);
+  problem = complete(std::move(problem));
+  if (test_case.raw) prepare(problem);
+  return problem;
 }
 
 void Operation::check_input_count(std::size_t count) const {

@@ -16,7 +16,14 @@ namespace lockstep::harness {
 struct Problem {
   Attributes attrs;
   std::vector<Tensor> inputs;
+  /// What the inputs were made from, for a raw case.
+  std::vector<Tensor> raw_inputs = {};
 };
+
+/// Says what is wrong with the outputs of one problem, if anything is.
+using Judge = std::function<std::optional<std::string>(const std::vector<Tensor>& outputs)>;
+
+struct Signature;
 
 /// How much of a workload's problem is made. An outline is quick at any size, and serves for planning.
 enum class Contents { Data, Outline };
@@ -38,6 +45,8 @@ struct Traits {
   bool row_stride = false;  ///< Whether the first input may have padding between its rows.
   bool selects = false;     ///< Whether a SelectionPromise applies.
   bool segments = false;
+  /// For each output that is written in place, the input whose buffer it is.
+  std::map<std::size_t, std::size_t> in_place = {};
   /// What most kernels promise in place of the contract, as a declaration. Python functions start from it.
   std::string usual_promise = "{}";
 };
@@ -59,6 +68,8 @@ class Operation {
   /// Fills in the attributes that were left out.
   [[nodiscard]] Problem complete(Problem problem) const;
   [[nodiscard]] Problem load(const Case& test_case) const;
+  /// Null unless the operation was declared by one.
+  [[nodiscard]] virtual const Signature* signature() const { return nullptr; }
 
   /// Throws BadInput.
   virtual void check_input_count(std::size_t count) const;
@@ -75,6 +86,8 @@ class Operation {
   [[nodiscard]] virtual std::vector<TensorType> output_types(const Problem& problem) const = 0;
   /// What those buffers must hold. A tensor that is shorter than its buffer leaves the rest untouched.
   [[nodiscard]] virtual std::vector<Tensor> reference(const Problem& problem) const = 0;
+  /// Empty if outputs must be those of the reference, bit for bit.
+  [[nodiscard]] virtual Judge judge(const Problem& /*problem*/) const { return {}; }
   /// Rewrites outputs whose order is free into one fixed order. Returns whether it is free.
   virtual bool normalize(const Problem& /*problem*/, std::vector<Tensor>& /*outputs*/) const { return false; }
   /// From the buffers to the outputs as a case file states them.
@@ -116,6 +129,8 @@ class Operation {
 
  private:
   [[nodiscard]] virtual Measures sizes(const Problem& problem) const = 0;
+  /// Turns the inputs of a raw case into those of the call.
+  virtual void prepare(Problem& /*problem*/) const {}
   /// Sets the `derived` attributes that were left out.
   virtual void derive_attributes(Problem& /*problem*/) const {}
 

@@ -18,6 +18,8 @@ class Params {
  public:
   explicit Params(std::string_view words);
 
+  /// The text of a word, in lower case, or null.
+  const std::string* take(const std::string& key);
   /// From 0 to 2^48.
   std::int64_t count(const std::string& key, std::optional<std::int64_t> fallback = std::nullopt);
   double fraction(const std::string& key, double fallback);
@@ -34,8 +36,6 @@ class Params {
   void check_all_used() const;
 
  private:
-  const std::string* take(const std::string& key);
-
   std::map<std::string, std::string> words_;
   std::set<std::string> asked_;
 };

@@ -1,5 +1,6 @@
 #include "harness/model/tensor_json.h"
 
+#include <array>
 #include <cmath>
 
 #include "harness/support/errors.h"
@@ -18,9 +19,17 @@ Shape shape_from_json(const Json& json) {
   return shape;
 }
 
+constexpr std::array<std::pair<const char*, double Placement::*>, 5> kPlacementKeys{
+    {{"scale", &Placement::scale},
+     {"shift", &Placement::shift},
+     {"spread", &Placement::spread},
+     {"min", &Placement::min},
+     {"max", &Placement::max}}};
+
 Recipe recipe_from_json(const Json& json) {
   const Members members(json, "the recipe",
-                        {"kind", "seed", "sorted", "bound", "density", "nan", "infinity"});
+                        {"kind", "seed", "sorted", "bound", "density", "nan", "infinity", "scale", "shift",
+                         "spread", "min", "max"});
   Recipe recipe;
   if (const Json* kind = members.find("kind")) recipe.kind = parse_data_kind(as_text(*kind, "kind"));
   if (const Json* seed = members.find("seed")) recipe.seed = as_unsigned(*seed, "seed");
@@ -29,6 +38,13 @@ Recipe recipe_from_json(const Json& json) {
   if (const Json* density = members.find("density")) recipe.density = as_double(*density, "density");
   if (const Json* nan = members.find("nan")) recipe.nan = as_flag(*nan, "nan");
   if (const Json* infinity = members.find("infinity")) recipe.infinity = as_flag(*infinity, "infinity");
+  for (const auto& [key, member] : kPlacementKeys) {
+    const Json* value = members.find(key);
+    if (value == nullptr) continue;
+    if (!recipe.placement) recipe.placement.emplace();
+    (*recipe.placement).*member = as_double(*value, key);
+  }
+  if (recipe.placement && recipe.placement->min > recipe.placement->max) throw BadInput("min is above max");
   if (recipe.bound < 1) throw BadInput("bound must be at least 1");
   if (recipe.density < 0 || recipe.density > 1) throw BadInput("density must be from 0 to 1");
   return recipe;
@@ -41,6 +57,11 @@ Json recipe_to_json(const Recipe& recipe) {
   if (!recipe.infinity) json["infinity"] = false;
   if (recipe.kind == DataKind::Range) json["bound"] = recipe.bound;
   if (recipe.kind == DataKind::Sparse) json["density"] = recipe.density;
+  if (!recipe.placement) return json;
+  json["scale"] = recipe.placement->scale;
+  for (const auto& [key, member] : kPlacementKeys) {
+    if ((*recipe.placement).*member != Placement{}.*member) json[key] = (*recipe.placement).*member;
+  }
   return json;
 }
 
@@ -108,7 +129,7 @@ Json scalar_to_json(DType dtype, std::uint64_t bits) {
   if (dtype == DType::Bool) return bits != 0;
   const std::string text = scalar_text(dtype, bits);
   if (is_signed_integer(dtype)) return std::stoll(text);
-  if (!is_float(dtype)) return bits;
+  if (!is_real_float(dtype)) return bits;
   // Going through the text keeps a float32's short digits.
   return std::isfinite(to_double(dtype, bits)) ? Json(std::strtod(text.c_str(), nullptr)) : Json(text);
 }

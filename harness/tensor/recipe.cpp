@@ -32,7 +32,7 @@ class Elements {
 
   [[nodiscard]] std::uint64_t at(std::uint64_t position) const {
     const std::uint64_t bits = drawn(position);
-    if ((recipe_.nan && recipe_.infinity) || !is_float(dtype_)) return bits;
+    if ((recipe_.nan && recipe_.infinity) || !is_real_float(dtype_)) return bits;
     const double value = to_double(dtype_, bits & element_mask(dtype_));
     if (!recipe_.nan && std::isnan(value)) return nearest_bits(dtype_, 1);
     return !recipe_.infinity && std::isinf(value) ? bits - 1 : bits;
@@ -78,7 +78,7 @@ class Elements {
   }
 
   [[nodiscard]] std::uint64_t usual(std::uint64_t random) const {
-    return is_float(dtype_) ? nearest_bits(dtype_, normal(random)) : random;
+    return is_real_float(dtype_) ? nearest_bits(dtype_, normal(random)) : random;
   }
 
   /// A value where orders go wrong, or one of its two neighbours: next to the zeros lie the subnormals, and
@@ -121,9 +121,38 @@ void sort_rows_as(const Tensor& tensor) {
   for (std::int64_t i = 0; i < size; ++i) data[i] = static_cast<Bits>(bits_at_ordinal(tensor.dtype, data[i]));
 }
 
+/// The value of the dtype that is nearest to `end` without lying beyond it, as seen from `other_end`.
+double inward(DType dtype, double end, double other_end) {
+  end = std::clamp(end, -largest_value(dtype), largest_value(dtype));
+  const std::uint64_t bits = nearest_bits(dtype, end);
+  const double rounded = to_double(dtype, bits);
+  if (end < other_end ? rounded >= end : rounded <= end) return rounded;
+  return to_double(
+      dtype, bits_at_ordinal(dtype, ordinal_of(dtype, bits) + (end < other_end ? 1 : ~std::uint64_t{0})));
+}
+
+void draw_placed(const Tensor& tensor, const Recipe& recipe, const Placement& place) {
+  const Elements elements(DType::Float64, recipe);
+  const double min = inward(tensor.dtype, place.min, place.max);
+  const double max = std::max(inward(tensor.dtype, place.max, place.min), min);
+  const std::uint64_t scales = mix(recipe.seed, 2);
+  const std::int64_t size = tensor.size();
+#pragma omp parallel for if (size >= kParallelFrom)
+  for (std::int64_t i = 0; i < size; ++i) {
+    const auto position = static_cast<std::uint64_t>(i);
+    const double scale = place.spread == 0 ? 1 : std::exp2(place.spread * normal(mix(scales, position)));
+    const double value = place.shift + place.scale * scale * to_double(DType::Float64, elements.at(position));
+    tensor.set_bits(i, nearest_bits(tensor.dtype, std::clamp(value, min, max)));
+  }
+}
+
 Tensor draw(const TensorType& type, const Recipe& recipe) {
   Tensor tensor(type);
   const Tensor real = tensor.as_real();
+  if (recipe.placement) {
+    draw_placed(real, recipe, *recipe.placement);
+    return tensor;
+  }
   const Elements elements(real.dtype, recipe);
   const std::int64_t size = real.size();
 #pragma omp parallel for if (size >= kParallelFrom)

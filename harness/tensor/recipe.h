@@ -5,6 +5,8 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
+#include <optional>
 
 #include "harness/tensor/tensor.h"
 
@@ -28,6 +30,18 @@ enum class DataKind {
   Sparse,
 };
 
+/// Moves what a kind draws in float64 to where an operation needs it: shift + scale * 2^(spread * normal) *
+/// drawn, kept within [min, max] and the finite numbers of the dtype.
+struct Placement {
+  double scale = 1;
+  double shift = 0;
+  double spread = 0;
+  double min = std::numeric_limits<double>::lowest();
+  double max = std::numeric_limits<double>::max();
+
+  bool operator==(const Placement&) const = default;
+};
+
 struct Recipe {
   DataKind kind = DataKind::Normal;
   std::uint64_t seed = 0;
@@ -37,6 +51,8 @@ struct Recipe {
 
   bool nan = true;       ///< If false, 1 stands in for NaN.
   bool infinity = true;  ///< If false, the largest finite numbers stand in for the infinities.
+
+  std::optional<Placement> placement = std::nullopt;
 
   bool operator==(const Recipe&) const = default;
 };

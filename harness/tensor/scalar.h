@@ -17,6 +17,13 @@ constexpr std::uint64_t sign_bit(DType dtype) {
   return element_mask(dtype) / 2 + 1;
 }
 
+/// Of any width, float8 too.
+constexpr bool is_real_float(DType dtype) {
+  return is_float(dtype) || is_float8(dtype);
+}
+/// The largest finite value.
+double largest_value(DType dtype);
+
 /// The nearest value of the dtype, ties to even. Integers saturate, and take NaN as 0.
 std::uint64_t nearest_bits(DType dtype, double value);
 /// Exact, except for 64-bit integers.

@@ -15,6 +15,7 @@
 
 #include "harness/support/errors.h"
 #include "harness/support/text.h"
+#include "harness/tensor/scalar.h"
 
 namespace lockstep::harness {
 namespace {
@@ -44,7 +45,7 @@ std::string to_string(const TensorType& type) {
 
 DType parse_dtype(std::string_view name) {
   std::vector<std::string_view> names;
-  for (int code = 0; code < kDTypeCount; ++code) {
+  for (int code = 0; code < kNamedDTypeCount; ++code) {
     if (name_of(static_cast<DType>(code)) == name) return static_cast<DType>(code);
     names.push_back(name_of(static_cast<DType>(code)));
   }
@@ -177,6 +178,16 @@ Tensor without_range(const Tensor& tensor, std::size_t axis, std::int64_t begin,
     copy(outer * kept + begin, outer * extent + end, extent - end);
   }
   return result;
+}
+
+Tensor with_float_dtype(const Tensor& floats, DType dtype) {
+  if (floats.dtype == dtype) return floats;
+  Tensor converted(dtype, floats.shape);
+  const std::int64_t size = floats.size();
+#pragma omp parallel for if (size >= kParallelFrom)
+  for (std::int64_t i = 0; i < size; ++i)
+    converted.set_bits(i, nearest_bits(dtype, to_double(floats.dtype, floats.bits(i))));
+  return converted;
 }
 
 Tensor with_index_dtype(const Tensor& indices, DType dtype) {

@@ -94,6 +94,9 @@ Tensor reversed(const Tensor& tensor);
 /// Without the positions [begin, end) along `axis`.
 Tensor without_range(const Tensor& tensor, std::size_t axis, std::int64_t begin, std::int64_t end);
 
+/// A float tensor rounded to another float dtype. It may share the elements.
+Tensor with_float_dtype(const Tensor& floats, DType dtype);
+
 /// An integer tensor converted to another integer dtype.
 Tensor with_index_dtype(const Tensor& indices, DType dtype);
 

@@ -25,9 +25,14 @@ enum class DType : std::int32_t {
   Bool = 12,
   Complex64 = 13,
   Complex128 = 14,
+  // For operations that users declare. The kernels do not take them.
+  Float8E4M3FN = 15,
+  Float8E5M2 = 16,
 };
 
+/// Those that the kernels take, and those that have a name.
 inline constexpr int kDTypeCount = 15;
+inline constexpr int kNamedDTypeCount = 17;
 
 constexpr bool is_valid(DType dtype) {
   return dtype >= DType::Int8 && dtype <= DType::Complex128;
@@ -42,6 +47,9 @@ constexpr bool is_signed_integer(DType dtype) {
 constexpr bool is_float(DType dtype) {
   return dtype >= DType::Float16 && dtype <= DType::Float64;
 }
+constexpr bool is_float8(DType dtype) {
+  return dtype == DType::Float8E4M3FN || dtype == DType::Float8E5M2;
+}
 constexpr bool is_complex(DType dtype) {
   return dtype == DType::Complex64 || dtype == DType::Complex128;
 }
@@ -49,9 +57,9 @@ constexpr bool is_index(DType dtype) {
   return dtype == DType::Int32 || dtype == DType::Int64;
 }
 
-/// Bytes in one element. `dtype` must be valid.
+/// Bytes in one element. `dtype` must have a name.
 constexpr int size_of(DType dtype) {
-  constexpr std::array<int, kDTypeCount> kSizes{1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 1, 8, 16};
+  constexpr std::array<int, kNamedDTypeCount> kSizes{1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 1, 8, 16, 1, 1};
   return kSizes[static_cast<std::size_t>(dtype)];
 }
 
@@ -60,11 +68,12 @@ constexpr int alignment_of(DType dtype) {
   return is_complex(dtype) ? size_of(dtype) / 2 : size_of(dtype);
 }
 
-/// The name that case files and NumPy use. `dtype` must be valid.
+/// The name that case files and NumPy use. `dtype` must have a name.
 constexpr std::string_view name_of(DType dtype) {
-  constexpr std::array<std::string_view, kDTypeCount> kNames{
-      "int8",    "int16",    "int32",   "int64",   "uint8", "uint16",    "uint32",    "uint64",
-      "float16", "bfloat16", "float32", "float64", "bool",  "complex64", "complex128"};
+  constexpr std::array<std::string_view, kNamedDTypeCount> kNames{
+      "int8",   "int16",     "int32",      "int64",         "uint8",      "uint16",
+      "uint32", "uint64",    "float16",    "bfloat16",      "float32",    "float64",
+      "bool",   "complex64", "complex128", "float8_e4m3fn", "float8_e5m2"};
   return kNames[static_cast<std::size_t>(dtype)];
 }
 

@@ -34,7 +34,8 @@ typedef struct lockstep_tensor {
   int64_t row_stride; /* Elements between runs along the last axis. Only top-k's input has gaps. */
 } lockstep_tensor;
 
-/* A number, a flag (0 or 1), a dtype, the position of a choice, or a list of numbers. */
+/* A number, a flag (0 or 1), a dtype, the position of a choice, the bits of a double, or a list of numbers.
+ */
 typedef struct lockstep_attribute {
   const char* name;
   const int64_t* values;

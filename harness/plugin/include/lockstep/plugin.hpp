@@ -6,6 +6,7 @@
 #include <lockstep/plugin.h>
 
 #include <algorithm>
+#include <bit>
 #include <exception>
 #include <functional>
 #include <numeric>
@@ -85,6 +86,8 @@ class Call {
     throw std::invalid_argument("the call has no attribute " + std::string(name));
   }
   [[nodiscard]] std::int64_t integer(std::string_view name) const { return list(name).front(); }
+  /// A float attribute of a declared operation.
+  [[nodiscard]] double real(std::string_view name) const { return std::bit_cast<double>(integer(name)); }
   [[nodiscard]] bool flag(std::string_view name) const { return integer(name) != 0; }
   [[nodiscard]] DType dtype(std::string_view name) const { return static_cast<DType>(integer(name)); }
 
