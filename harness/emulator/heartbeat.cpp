@@ -1,0 +1,3 @@
+#include "harness/emulator/heartbeat.h"
+
+std::atomic<std::uint64_t>* lockstep_heartbeat = nullptr;
