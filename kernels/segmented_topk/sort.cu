@@ -79,8 +79,8 @@ Status sort_segments(const Rows& rows, DeviceStatus* status, Execution& executio
     return unsupported("sort takes fewer than 2^31 - 2^16 elements");
   auto* places_taken = execution.zeroed_scratch<std::uint64_t>(1);
   with_unsigned(rows.element_bytes, [&]<class Bits>(Bits) {
-    const auto sorted =
-        pack_and_sort<Bits>(rows.count, rows.longest, execution, [&](const PackedRows<Bits>& packed) {
+    const auto sorted = pack_and_sort<Bits>(
+        rows.count, rows.longest, /*is_one_run=*/false, execution, [&](const PackedRows<Bits>& packed) {
           execution.launch({rows.count, kThreads},
                            PackSegmentsKernel<Bits>{rows, packed, places_taken, status});
         });

@@ -23,6 +23,8 @@ template <class Key>
 struct SegmentedSort {
   int count = 0;
   int segments = 0;
+  /// All the pairs are one segment, whose bounds are not read. The whole device sorts it, and not one block.
+  bool is_one_run = false;
   const int* begins = nullptr;
   const int* ends = nullptr;
   DoubleBuffer<Key> keys{};

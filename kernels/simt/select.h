@@ -14,32 +14,51 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET::simt {
 
-struct BoundedStore {
+/// CUB counts in int up to CUDA 12.8, and steps past the end by up to a tile.
+inline constexpr int kMaxSelectSize = 1 << 30;
+
+/// Adds to a list of positions that earlier selections may have begun.
+struct AppendPosition {
   std::int64_t* positions;
   std::int64_t capacity;
+  const std::int64_t* count_before;  ///< Null if the list is empty.
 
-  SIMT_HOST_DEVICE void operator()(std::int64_t slot, std::int64_t position) const {
-    if (slot < capacity) positions[slot] = position;
+  [[nodiscard]] SIMT_HOST_DEVICE std::int64_t first_slot() const {
+    return count_before != nullptr ? *count_before : 0;
+  }
+  SIMT_HOST_DEVICE void operator()(std::int64_t selected, std::int64_t position) const {
+    if (const std::int64_t slot = first_slot() + selected; slot < capacity) positions[slot] = position;
   }
 };
 
-/// Stores, in order, the positions in [0, size) for which `keep` holds, and their number.
+struct StoreCount {
+  AppendPosition list;
+  std::int64_t* count;
+
+  SIMT_HOST_DEVICE void operator()(std::int64_t /*slot*/, std::int64_t selected) const {
+    *count = list.first_slot() + selected;
+  }
+};
+
+/// Appends, in order, those of `size` positions from `first` on for which `keep` holds.
 template <class Keep>
 struct Select {
-  std::int64_t size;
+  std::int64_t first;
+  int size;
   Keep keep;
-  BoundedStore store;
-  std::int64_t* count;
+  AppendPosition list;
+  std::int64_t* count_after;  ///< Not the same word as the count before.
 
 #ifdef LOCKSTEP_EMULATED
   [[nodiscard]] std::size_t scratch_bytes() const { return 0; }
 
   void run(Launcher& launcher, void* /*scratch*/) const {
     launcher.enqueue([&] {
-      *count = 0;
-      for (std::int64_t position = 0; position < size; ++position) {
-        if (keep(position)) store((*count)++, position);
+      std::int64_t selected = 0;
+      for (std::int64_t position = first; position < first + size; ++position) {
+        if (keep(position)) list(selected++, position);
       }
+      StoreCount{list, count_after}(0, selected);
     });
   }
 #else
@@ -55,16 +74,10 @@ struct Select {
   }
 
   cudaError_t call_cub(void* scratch, std::size_t& bytes, Stream stream) const {
-    auto positions = thrust::counting_iterator<std::int64_t>(0);
-    auto selected = thrust::make_tabulate_output_iterator(store);
-#if CUB_VERSION >= 200800
-    return cub::DeviceSelect::If(scratch, bytes, positions, selected, count, size, keep, stream);
-#else
-    // CUDA 12.8's DeviceSelect::If takes its size as an int. This is what it calls, with wider offsets.
-    using Dispatch = cub::DispatchSelectIf<decltype(positions), cub::NullType*, decltype(selected),
-                                           std::int64_t*, Keep, cub::NullType, std::int64_t, false>;
-    return Dispatch::Dispatch(scratch, bytes, positions, nullptr, selected, count, keep, {}, size, stream);
-#endif
+    return cub::DeviceSelect::If(scratch, bytes, thrust::counting_iterator<std::int64_t>(first),
+                                 thrust::make_tabulate_output_iterator(list),
+                                 thrust::make_tabulate_output_iterator(StoreCount{list, count_after}), size,
+                                 keep, stream);
   }
 #endif
 };

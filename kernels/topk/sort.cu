@@ -1,5 +1,6 @@
 // Classic `sort`: a segmented radix sort of every row's (key, column) pairs, then a slice of the first k.
-// Its time does not depend on k, which makes it the baseline for large k.
+// As in TensorFlow, a single row is sorted without segments. Its time does not depend on k, which makes it
+// the baseline for large k.
 #include "kernels/topk/algorithms.h"
 #include "kernels/topk/parts/row_sort.h"
 
@@ -20,7 +21,7 @@ struct PackMatrixKernel {
       const std::uint32_t row = static_cast<std::uint32_t>(i) / cols;
       const std::uint32_t column = static_cast<std::uint32_t>(i) % cols;
       packed.put(i, rows.at<Bits>(row).at(column));
-      if (column == 0) {
+      if (column == 0 && packed.begins != nullptr) {
         packed.begins[row] = static_cast<int>(i);
         packed.ends[row] = static_cast<int>(i + cols);
       }
@@ -50,8 +51,8 @@ Status sort(const Rows& rows, Execution& execution) {
   const std::int64_t count = rows.count * rows.longest;
   if (count > simt::kMaxSegmentedSortCount) return unsupported("sort takes fewer than 2^31 - 2^16 elements");
   with_unsigned(rows.element_bytes, [&]<class Bits>(Bits) {
-    const auto sorted =
-        pack_and_sort<Bits>(rows.count, count, execution, [&](const PackedRows<Bits>& packed) {
+    const auto sorted = pack_and_sort<Bits>(
+        rows.count, count, rows.count == 1, execution, [&](const PackedRows<Bits>& packed) {
           execution.launch(execution.looping_grid(count, kThreads), PackMatrixKernel<Bits>{rows, packed});
         });
     execution.launch(execution.looping_grid(rows.count * rows.k, kThreads),

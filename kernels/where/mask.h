@@ -66,7 +66,7 @@ struct Axes {
   }
 };
 
-void select(const Mask& mask, const Output& output, Execution& execution);
+void select(const Mask& mask, const Output& output, bool wide_positions, Execution& execution);
 void look_back(const Mask& mask, const Output& output, bool wide_positions, Execution& execution);
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::masks

@@ -20,7 +20,7 @@ struct IsTrue {
 
 struct CoordinatesKernel {
   static constexpr unsigned kMaxThreads = kThreads;
-  simt::BoundedStore selected;
+  simt::AppendPosition selected;
   const std::int64_t* count;
   Axes<std::uint64_t> axes;
   std::int64_t* coordinates;
@@ -38,13 +38,20 @@ struct CoordinatesKernel {
 
 }  // namespace
 
-void select(const Mask& mask, const Output& output, Execution& execution) {
+void select(const Mask& mask, const Output& output, bool wide_positions, Execution& execution) {
   const std::int64_t capacity = min_of(output.capacity, mask.size);
-  const simt::BoundedStore selected{execution.scratch<std::int64_t>(capacity), capacity};
-  with_unsigned(mask.word_bytes, [&]<class Word>(Word) {
-    simt::Select<IsTrue<Word>> selection{mask.size, {mask}, selected, output.count};
-    execution.run(selection);
-  });
+  simt::AppendPosition selected{execution.scratch<std::int64_t>(capacity), capacity, nullptr};
+  // A mask that the policy counts as huge is cut up as a huge one would be, whatever its size.
+  const auto piece = min_of<std::int64_t>(ceil_div(mask.size, wide_positions ? 4 : 1), simt::kMaxSelectSize);
+  for (std::int64_t first = 0; first < mask.size; first += piece) {
+    const std::int64_t size = min_of(piece, mask.size - first);
+    std::int64_t* count = first + size == mask.size ? output.count : execution.scratch<std::int64_t>(1);
+    with_unsigned(mask.word_bytes, [&]<class Word>(Word) {
+      simt::Select<IsTrue<Word>> selection{first, static_cast<int>(size), {mask}, selected, count};
+      execution.run(selection);
+    });
+    selected.count_before = count;
+  }
   execution.launch(
       execution.looping_grid(capacity, kThreads),
       CoordinatesKernel{selected, output.count, Axes<std::uint64_t>::of(output.shape), output.coordinates});

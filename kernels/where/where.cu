@@ -53,12 +53,13 @@ struct Where {
     const masks::Mask mask{buffers.mask, size(problem), word_bytes, is_complex(problem.dtype),
                            kAllOnes<std::uint64_t> >> (64 - 8 * word_bytes + (has_sign ? 1 : 0))};
     const masks::Output output{problem.shape, buffers.coordinates, problem.capacity, buffers.count};
+    const bool wide_positions = mask.size > policy.max_narrow_count;
     if (mask.size == 0) {
       execution.zero(buffers.count, sizeof(*buffers.count));
     } else if (algorithm == Algorithm::Select) {
-      masks::select(mask, output, execution);
+      masks::select(mask, output, wide_positions, execution);
     } else {
-      masks::look_back(mask, output, mask.size > policy.max_narrow_count, execution);
+      masks::look_back(mask, output, wide_positions, execution);
     }
     return {};
   }

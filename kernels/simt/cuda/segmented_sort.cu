@@ -1,3 +1,4 @@
+#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_segmented_radix_sort.cuh>
 
 #include "kernels/simt/radix_sort.h"
@@ -9,9 +10,13 @@ template <class Key>
 cudaError_t call_cub(SegmentedSort<Key>& sort, void* scratch, std::size_t& scratch_bytes, Stream stream) {
   cub::DoubleBuffer<Key> keys(sort.keys.current, sort.keys.spare);
   cub::DoubleBuffer<std::uint32_t> values(sort.values.current, sort.values.spare);
-  const cudaError_t error = cub::DeviceSegmentedRadixSort::SortPairsDescending(
-      scratch, scratch_bytes, keys, values, sort.count, sort.segments, sort.begins, sort.ends, 0,
-      8 * sizeof(Key), stream);
+  constexpr int kBits = 8 * sizeof(Key);
+  const cudaError_t error = sort.is_one_run
+                                ? cub::DeviceRadixSort::SortPairsDescending(
+                                      scratch, scratch_bytes, keys, values, sort.count, 0, kBits, stream)
+                                : cub::DeviceSegmentedRadixSort::SortPairsDescending(
+                                      scratch, scratch_bytes, keys, values, sort.count, sort.segments,
+                                      sort.begins, sort.ends, 0, kBits, stream);
   sort.keys = {keys.Current(), keys.Alternate()};
   sort.values = {values.Current(), values.Alternate()};
   return error;

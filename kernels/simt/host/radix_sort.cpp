@@ -34,7 +34,9 @@ std::size_t SegmentedSort<Key>::scratch_bytes() const {
 template <class Key>
 void SegmentedSort<Key>::run(Launcher& launcher, void* /*scratch*/) {
   launcher.enqueue([&] {
-    for (int i = 0; i < segments; ++i) sort_into_spares(keys, values, begins[i], ends[i], std::greater{});
+    for (int i = 0; i < segments; ++i)
+      sort_into_spares(keys, values, is_one_run ? 0 : begins[i], is_one_run ? count : ends[i],
+                       std::greater{});
     std::swap(keys.current, keys.spare);
     std::swap(values.current, values.spare);
   });

@@ -13,13 +13,17 @@ struct PackedRows : StoredEntries<Bits> {
   int* ends;
 };
 
-/// Has `pack(packed)` fill arrays of `count` places, and returns them with every row sorted.
+/// Has `pack(packed)` fill arrays of `count` places, and returns them with every row sorted. With
+/// `is_one_run`, one row fills them all, and has no bounds.
 template <class Bits, class Pack>
-PackedRows<Bits> pack_and_sort(std::int64_t rows, std::int64_t count, Execution& execution, Pack pack) {
-  PackedRows<Bits> packed{StoredEntries<Bits>::in_scratch(count, execution), execution.scratch<int>(rows),
-                          execution.scratch<int>(rows)};
+PackedRows<Bits> pack_and_sort(std::int64_t rows, std::int64_t count, bool is_one_run, Execution& execution,
+                               Pack pack) {
+  const std::int64_t bounds = is_one_run ? 0 : rows;
+  PackedRows<Bits> packed{StoredEntries<Bits>::in_scratch(count, execution), execution.scratch<int>(bounds),
+                          execution.scratch<int>(bounds)};
   simt::SegmentedSort<Bits> sort{.count = static_cast<int>(count),
                                  .segments = static_cast<int>(rows),
+                                 .is_one_run = is_one_run,
                                  .begins = packed.begins,
                                  .ends = packed.ends,
                                  .keys = {packed.keys, execution.scratch<Bits>(count)},
