@@ -75,8 +75,10 @@ class CudaBackend final : public Backend {
   }
 
   void upload(std::byte* target, const std::byte* source, std::size_t bytes) override {
-    // The source is pageable, so the call returns only once it has been read.
-    if (bytes > 0) check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyHostToDevice, stream_));
+    if (bytes == 0) return;
+    check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyHostToDevice, stream_));
+    // The caller may free the source at once, and CUDA does not promise to have read even a pageable one.
+    check(cudaStreamSynchronize(stream_));
   }
 
   void download(std::byte* target, const std::byte* source, std::size_t bytes) override {

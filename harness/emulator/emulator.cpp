@@ -19,15 +19,24 @@ std::string check_limits(const Launch& launch) {
   if (launch.blocks < 1 || launch.threads < 1) return "invalid launch: no blocks or no threads";
   if (launch.blocks > kMaxBlocks) return exceeds(launch.blocks, "blocks", kMaxBlocks);
   if (launch.threads > max_threads) return exceeds(launch.threads, "threads a block", max_threads);
-  if (launch.shared_bytes > kMaxSharedBytes) {
-    return exceeds(launch.shared_bytes, "bytes of shared memory", kMaxSharedBytes);
+  if (launch.shared_bytes > card().max_shared_bytes) {
+    return exceeds(launch.shared_bytes, "bytes of shared memory", card().max_shared_bytes);
   }
+  if (launch.cluster_size > card().max_cluster_size)
+    return exceeds(launch.cluster_size, "blocks a cluster", card().max_cluster_size);
+  if (launch.cluster_size < 1 || launch.blocks % launch.cluster_size != 0)
+    return "invalid launch: the blocks do not make whole clusters";
   return {};
 }
 
 }  // namespace
 
 constinit thread_local const ThreadView* current_thread = nullptr;
+
+Card& card() {
+  static thread_local Card instance;
+  return instance;
+}
 
 const char* run_grid(const Launch& launch) {
   static thread_local std::string fault;
@@ -44,6 +53,15 @@ void sync_block(Site site) {
 }
 void sync_warp(Site site) {
   scheduler().sync_warp(site);
+}
+void arrive_in_cluster() {
+  scheduler().arrive_in_cluster();
+}
+void wait_for_cluster(Site site) {
+  scheduler().wait_for_cluster(site);
+}
+const std::byte* shared_bytes_of(unsigned member) {
+  return scheduler().shared_bytes_of(member);
 }
 void yield() {
   scheduler().yield();

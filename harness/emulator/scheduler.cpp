@@ -6,10 +6,13 @@
 #include <numeric>
 #include <utility>
 
+#include "harness/emulator/heartbeat.h"
+
 namespace lockstep::emulator {
 namespace {
 
 constexpr std::int64_t kMaxPollsWithoutProgress = 20'000'000;
+constexpr const char* kEndedTooSoon = "cluster: a block ends while another may read its shared memory";
 
 bool same_place(Site a, Site b) {
   return a.line == b.line && (a.file == b.file || std::strcmp(a.file, b.file) == 0);
@@ -35,20 +38,20 @@ std::string Scheduler::run(const Launch& launch) {
   fault_.clear();
   polls_since_progress_ = 0;
 
-  // Blocks start in the order offset, offset + step, ..., which visits each once if step is coprime.
-  const auto count = static_cast<std::uint64_t>(launch.blocks);
+  blocks_ = std::span(all_blocks_).first(launch.cluster_size > 1 ? launch.cluster_size : kResidentBlocks);
+
+  // Clusters start in the order offset, offset + step, ..., which visits each once if step is coprime.
+  const auto count = static_cast<std::uint64_t>(launch.blocks) / launch.cluster_size;
   const std::uint64_t offset = random_() % count;
   std::uint64_t step = 1 + random_() % count;
   while (std::gcd(step, count) != 1) ++step;
 
   std::uint64_t admitted = 0;
   std::uint64_t retired = 0;
-  while (retired < count && fault_.empty()) {
-    for (Block& block : blocks_) {
-      if (!block.resident && admitted < count) {
-        admit(block, static_cast<unsigned>((offset + admitted++ * step) % count));
-      }
-    }
+  while (retired < count * launch.cluster_size && fault_.empty()) {
+    while (admitted < count &&
+           admit_cluster(static_cast<unsigned>((offset + admitted * step) % count) * launch.cluster_size))
+      ++admitted;
     if (Fiber& next = resume_next(); &next != &host_) {
       host_.switch_to(next);
     } else {
@@ -59,6 +62,7 @@ std::string Scheduler::run(const Launch& launch) {
         acquire(&block.finished);
         block.resident = false;
         ++retired;
+        note_finished_block();
       }
     }
   }
@@ -74,6 +78,14 @@ std::string Scheduler::run(const Launch& launch) {
   return fault_;
 }
 
+bool Scheduler::admit_cluster(unsigned first_block) {
+  if (std::ranges::count(blocks_, false, &Block::resident) < launch_->cluster_size) return false;
+  cluster_ = {};
+  for (unsigned member = 0; member < launch_->cluster_size; ++member)
+    admit(*std::ranges::find(blocks_, false, &Block::resident), first_block + member);
+  return true;
+}
+
 void Scheduler::admit(Block& block, unsigned index) {
   const unsigned threads = launch_->threads;
   // A fresh allocation of the exact size lets AddressSanitizer see overruns.
@@ -81,6 +93,7 @@ void Scheduler::admit(Block& block, unsigned index) {
   block.resident = true;
   block.waiting = 0;
   block.finished = 0;
+  block.needed_until = 0;
   while (block.threads.size() < threads) block.threads.emplace_back();
 
   for (unsigned i = 0; i < threads; ++i) {
@@ -94,6 +107,7 @@ void Scheduler::admit(Block& block, unsigned index) {
     Thread& thread = block.threads[i];
     thread.view = {i, index, threads, static_cast<unsigned>(launch_->blocks), block.shared.data()};
     thread.warp = &warp;
+    thread.arrivals = thread.waits = 0;
     thread.fiber.prepare(&Scheduler::thread_main);
     warp.lanes[i % kLanes] = &thread;
   }
@@ -109,6 +123,7 @@ void Scheduler::thread_main() {
   release(&block.finished);
   self.polls_since_progress_ = 0;
   const bool block_is_done = ++block.finished == self.launch_->threads;
+  if (block_is_done && self.cluster_.completed < block.needed_until) self.fail(kEndedTooSoon);
   thread.fiber.finish(block_is_done ? self.host_ : self.resume_next());
 }
 
@@ -202,6 +217,44 @@ void Scheduler::sync_warp(Site site) {
   acquire(tag);
 }
 
+void Scheduler::arrive_in_cluster() {
+  if (launch_->cluster_size == 1) fail("cluster: a barrier in a launch without clusters");
+  if (running_->arrivals++ != running_->waits) fail("cluster: a thread arrives twice without waiting");
+  release(&cluster_.barrier_tags[cluster_.completed % 2]);
+  if (++cluster_.arrived < launch_->cluster_size * launch_->threads) return;
+  cluster_.arrived = 0;
+  ++cluster_.completed;
+  polls_since_progress_ = 0;
+  for (const Thread* thread : cluster_.waiting) {
+    Warp& warp = *thread->warp;
+    if (warp.ready == 0 && &warp != active_) runnable_.push_back(&warp);
+    warp.ready |= 1U << thread->view.thread % kLanes;
+  }
+  cluster_.waiting.clear();
+}
+
+void Scheduler::wait_for_cluster(Site site) {
+  Thread& thread = *running_;
+  if (++thread.waits != thread.arrivals) fail("cluster: a thread waits without arriving");
+  if (cluster_.completed < thread.waits) {
+    cluster_.site = site;
+    cluster_.waiting.push_back(&thread);
+    suspend();
+  }
+  acquire(&cluster_.barrier_tags[(thread.waits - 1) % 2]);
+}
+
+const std::byte* Scheduler::shared_bytes_of(unsigned member) {
+  if (member >= launch_->cluster_size) fail("cluster: there is no member " + std::to_string(member));
+  if (running_->waits == 0) fail("cluster: a block is read before a barrier shows that it has started");
+  Block& block = blocks_[member];
+  if (&block != running_->warp->block) {
+    if (!block.resident) fail(kEndedTooSoon);
+    block.needed_until = std::max(block.needed_until, running_->arrivals + 1);
+  }
+  return block.shared.data();
+}
+
 void Scheduler::yield() {
   if (++polls_since_progress_ > kMaxPollsWithoutProgress) {
     fail("hang: threads poll for a value that no resident block writes");
@@ -221,10 +274,14 @@ std::string Scheduler::describe_deadlock() const {
                " of 32 lanes reach the warp operation at " + to_string(warp.site);
       }
     }
+    if (block.waiting == 0) continue;
     description = "divergent barrier: only " + std::to_string(block.waiting) + " of " +
                   std::to_string(launch_->threads) + " threads reach the barrier at " + to_string(block.site);
   }
-  return description;
+  if (!description.empty()) return description;
+  return "divergent barrier: only " + std::to_string(cluster_.arrived) + " of " +
+         std::to_string(launch_->cluster_size * launch_->threads) +
+         " threads of a cluster arrive for the barrier at " + to_string(cluster_.site);
 }
 
 }  // namespace lockstep::emulator

@@ -6,6 +6,7 @@
 #include <deque>
 #include <memory>
 #include <random>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,7 @@
 namespace lockstep::emulator {
 
 /// A warp runs until it blocks, which pulls warps as far apart as their barriers allow: a missing barrier
-/// shows at once. Several blocks are alive together, so one can wait for another.
+/// shows at once. Several blocks, or one cluster, are alive together, so one can wait for another.
 class Scheduler {
  public:
   void seed(std::uint64_t seed);
@@ -25,6 +26,9 @@ class Scheduler {
   // Called by emulated threads.
   void sync_block(Site site);
   void sync_warp(Site site);
+  void arrive_in_cluster();
+  void wait_for_cluster(Site site);
+  const std::byte* shared_bytes_of(unsigned member);
   const std::uint64_t* exchange_in_warp(std::uint64_t value, Site site);
   void yield();
 
@@ -38,6 +42,9 @@ class Scheduler {
   struct Thread {
     ThreadView view;
     Warp* warp = nullptr;
+    // Halves of the cluster's barrier that it has passed.
+    unsigned arrivals = 0;
+    unsigned waits = 0;
     Fiber fiber;
   };
 
@@ -62,12 +69,25 @@ class Scheduler {
     std::vector<std::byte> shared;
     unsigned waiting = 0;
     unsigned finished = 0;
+    /// The barrier of the cluster that this block must pass before it ends, since another reads from it.
+    unsigned needed_until = 0;
     Site site;
     unsigned phase = 0;
     std::array<std::uint64_t, 2> barrier_tags{};
   };
 
+  /// The barrier of the one cluster that is alive.
+  struct Cluster {
+    unsigned completed = 0;
+    unsigned arrived = 0;
+    std::vector<Thread*> waiting;
+    Site site;
+    std::array<std::uint64_t, 2> barrier_tags{};
+  };
+
   static void thread_main();
+  /// Starts a cluster, or a lone block, if there is room for it.
+  bool admit_cluster(unsigned first_block);
   void admit(Block& block, unsigned index);
   Thread* pick_thread();
   Fiber& resume_next();
@@ -76,7 +96,9 @@ class Scheduler {
   [[nodiscard]] std::string describe_deadlock() const;
 
   const Launch* launch_ = nullptr;
-  std::array<Block, kResidentBlocks> blocks_;
+  std::array<Block, kMaxClusterSize> all_blocks_;
+  std::span<Block> blocks_;  ///< Those that this launch uses.
+  Cluster cluster_;
   std::vector<Warp*> runnable_;
   Warp* active_ = nullptr;
   Thread* running_ = nullptr;

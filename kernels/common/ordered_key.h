@@ -57,6 +57,8 @@ class KeyCodec {
     return min_of<Key>(folded + static_cast<Key>(bias_), static_cast<Key>(cap_)) ^ static_cast<Key>(invert_);
   }
 
+  [[nodiscard]] SIMT_HOST_DEVICE bool is_ascending() const { return invert_ == 0; }
+
   /// Whether several bit patterns share this key, as the zeros and the NaNs do.
   template <class Key>
   [[nodiscard]] SIMT_HOST_DEVICE bool is_shared(Key key) const {

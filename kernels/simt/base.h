@@ -3,6 +3,7 @@
 
 #include <lockstep/call.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -22,6 +23,7 @@ namespace lockstep::inline LOCKSTEP_TARGET::simt {
 
 inline constexpr unsigned kWarpSize = 32;
 inline constexpr unsigned kMaxBlockSize = 1024;
+inline constexpr unsigned kMaxClusterSize = 16;
 inline constexpr std::int64_t kMaxGridSize = 0x7fffffff;
 inline constexpr std::size_t kMaxParameterBytes = 32764;
 
@@ -30,11 +32,19 @@ struct LaunchShape {
   std::int64_t blocks = 0;
   unsigned threads = 0;
   std::size_t shared_bytes = 0;
+  /// Runs of this many blocks are alive together and can read each other's shared memory. It divides
+  /// `blocks`.
+  unsigned cluster_size = 1;
+  /// Lets a call's first kernel be made ready while the stream's last one runs, as later kernels always are.
+  bool starts_early = false;
 };
 
 struct Device {
   std::int64_t multiprocessors = 0;
   std::size_t max_shared_bytes = 0;  ///< For one block, after opting in.
+  /// By size, the clusters that run at once if each block has a multiprocessor to itself. 0 for a size that
+  /// cannot be launched, which before sm_90 is any above 1.
+  std::array<std::int16_t, kMaxClusterSize + 1> resident_clusters{};
 };
 
 /// A string literal as a template argument.

@@ -53,7 +53,10 @@ inline std::int64_t block_room(const Rows& rows, const simt::Device& device) {
 }
 
 inline bool fits_block_sort(const Rows& rows, const SelectionTuning& tuning, const simt::Device& device) {
-  return rows.most_winners() <= min_of(tuning.max_block_sort, block_room(rows, device));
+  // Wide positions make entries as large as wide keys do.
+  const bool has_wide_entries = rows.element_bytes < 8 && rows.longest > tuning.max_narrow_cols;
+  return rows.most_winners() <=
+         min_of(tuning.max_block_sort, block_room(rows, device) / (has_wide_entries ? 2 : 1));
 }
 
 /// Sorts each row's winners where they lie in the outputs. It needs scratch unless fits_block_sort holds.

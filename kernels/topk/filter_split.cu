@@ -25,8 +25,10 @@ void launch(const Rows& rows, const SelectionTuning& tuning, const SegmentShares
   const float k_share =
       rows.segmented ? min_of(share_of(rows.k, shortest), 0.5F) : share_of(rows.k, shortest);
   const SampleMargins margins(tuning);
-  const unsigned sample =
-      sample_size_for(max_of<std::int64_t>(shortest / 8, 1), static_cast<unsigned>(tuning.max_sample));
+  // The splitters of the largest sample, with wide margins, do not fit in the 64 KB of sm_75.
+  const std::int64_t affordable = device.max_shared_bytes > 65536 ? 8192 : 4096;
+  const unsigned sample = sample_size_for(max_of<std::int64_t>(shortest / 8, 1),
+                                          static_cast<unsigned>(min_of(tuning.max_sample, affordable)));
   const auto ranks = margins.ranks(k_share, sample);
   const unsigned gaps = min_of(ranks.cut, sample + 1) - ranks.sure + 1;
 
@@ -68,7 +70,7 @@ void launch(const Rows& rows, const SelectionTuning& tuning, const SegmentShares
       BracketKernel<Bits, Index>{state, sample, margins});
 
   const ScanKernel<Bits, Index> scan{state, share_count};
-  execution.launch({share_blocks, kScanThreads, scan.shared_bytes()}, scan);
+  execution.launch({share_blocks, scan.kMaxThreads, scan.shared_bytes()}, scan);
   beside_scan();
 
   const unsigned sift_threads = power_of_two_within(ceil_div(state.max_splitters, kBinsPerThread), 128, 512);

@@ -49,6 +49,27 @@ TEST(Emulator, ReportsAWarpOperationWithLanesMissing) {
   EXPECT_THAT(fault_of({1, 32}, body), HasSubstr("wrong warp mask: only 31 of 32"));
 }
 
+TEST(Emulator, ReportsAClusterBarrierThatABlockSkips) {
+  const auto body = [] {
+    if (simt::block_index() == 1) return;
+    simt::arrive_in_cluster();
+    simt::wait_for_cluster();
+  };
+  EXPECT_THAT(fault_of({3, 32, 0, 3}, body), HasSubstr("only 64 of 96 threads of a cluster"));
+}
+
+TEST(Emulator, ReportsAReadOfABlockThatMayNotBeAlive) {
+  const auto read_first = [] { simt::in_cluster_member(simt::shared_memory<int>(), 0); };
+  EXPECT_THAT(fault_of({2, 32, 4, 2}, read_first), HasSubstr("before a barrier shows that it has started"));
+  const auto no_last_barrier = [&] {
+    simt::arrive_in_cluster();
+    simt::wait_for_cluster();
+    read_first();
+  };
+  for (std::uint64_t schedule = 0; schedule < 8; ++schedule)
+    EXPECT_THAT(fault_of({2, 32, 4, 2}, no_last_barrier, schedule), HasSubstr("ends while another may read"));
+}
+
 TEST(Emulator, RunsAgainAfterAFault) {
   ASSERT_NE(fault_of({1, 20}, [] { simt::ballot(true); }), "");
   unsigned count = 0;

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "kernels/simt/collectives.h"
+#include "kernels/simt/per_device.h"
 #include "kernels/simt/vector.h"
 #include "tests/support/backends.h"
 
@@ -67,6 +68,28 @@ struct RelayKernel {
   }
 };
 
+/// Values go round each cluster, one member further in every round.
+struct RingKernel {
+  static constexpr unsigned kMaxThreads = 64;
+  static constexpr unsigned kRounds = 3;
+  unsigned members;
+  std::uint32_t* results;
+
+  SIMT_DEVICE void run() const {
+    auto* own = simt::shared_memory<std::uint32_t>();
+    auto value = static_cast<std::uint32_t>(simt::grid_thread_index());
+    for (unsigned round = 0; round < kRounds; ++round) {
+      own[kMaxThreads - 1 - simt::thread_index()] = value;
+      simt::arrive_in_cluster();
+      simt::wait_for_cluster();
+      results[simt::grid_thread_index()] = value =
+          simt::in_cluster_member(own, (simt::block_index() + 1) % members)[simt::thread_index()];
+      simt::arrive_in_cluster();
+      simt::wait_for_cluster();
+    }
+  }
+};
+
 using LOCKSTEP_ON_TARGET(Simt) = TargetTest;
 
 TEST_F(LOCKSTEP_ON_TARGET(Simt), PrimitivesMatchTheirDefinitions) {
@@ -117,9 +140,43 @@ TEST_F(LOCKSTEP_ON_TARGET(Simt), BlocksCanWaitForEachOther) {
   EXPECT_EQ(to_host(sums, kBlocks).back(), kBlocks * (kBlocks + 1) / 2);
 }
 
+TEST_F(LOCKSTEP_ON_TARGET(Simt), MembersOfAClusterReadEachOthersSharedMemory) {
+  const simt::Device device = simt::current_device();
+  if (device.resident_clusters[2] == 0) GTEST_SKIP() << "needs a GPU with clusters";
+  for (const unsigned members : {2U, 5U, 16U}) {
+    if (device.resident_clusters[members] == 0) continue;
+    const unsigned threads = 3 * members * 64;
+    auto* results = allocate<std::uint32_t>(threads);
+    simt::Launcher launcher(stream());
+    launcher.launch({threads / 64, 64, 256, members}, RingKernel{members, results});
+    ASSERT_TRUE(launcher.status().ok()) << launcher.status().message;
+    for (unsigned thread = 0; const std::uint32_t result : to_host(results, threads)) {
+      const unsigned block = thread / 64;
+      const unsigned origin = block - block % members + (block + RingKernel::kRounds) % members;
+      ASSERT_EQ(result, origin * 64 + 63 - thread++ % 64) << members << " members";
+    }
+  }
+}
+
+TEST(LOCKSTEP_ON_TARGET(PerDevice), KeepsAnAnswerButNotAFailure) {
+  simt::PerDevice<int> facts;
+  const auto ask = [&](int ordinal, std::optional<int> answer) {
+    return facts.get(ordinal, [answer] { return answer; });
+  };
+  EXPECT_EQ(ask(0, std::nullopt), std::nullopt);
+  EXPECT_EQ(ask(0, 132), 132);
+  EXPECT_EQ(ask(0, 1), 132);
+  EXPECT_EQ(ask(1, 40), 40);
+  EXPECT_EQ(ask(1000, 7), 7);
+  EXPECT_EQ(ask(-1, 7), std::nullopt);
+}
+
 TEST_F(LOCKSTEP_ON_TARGET(Simt), LaunchesPastTheLimitsFail) {
-  for (const simt::LaunchShape shape :
-       {simt::LaunchShape{1, 64}, {1, 32, 300000}, {std::int64_t{1} << 31, 32}}) {
+  for (const simt::LaunchShape shape : {simt::LaunchShape{1, 64},
+                                        {1, 32, 300000},
+                                        {std::int64_t{1} << 31, 32},
+                                        {3, 32, 0, 2},
+                                        {32, 32, 0, 32}}) {
     simt::Launcher launcher(stream());
     launcher.launch(shape, RelayKernel{nullptr, nullptr});
     EXPECT_EQ(launcher.status().code, StatusCode::LaunchFailed);

@@ -41,6 +41,35 @@ SIMT_DEVICE void sync_warp() {
   __syncwarp();
 }
 
+// Block i is member i % cluster_size of its cluster. These three need a cluster of more than one block.
+
+/// The first half of a barrier for every thread of the cluster. It publishes what the thread wrote to its own
+/// block's shared memory, and nothing else, which spares it a fence over the whole device.
+SIMT_DEVICE void arrive_in_cluster() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile(
+      "fence.release.sync_restrict::shared::cta.cluster;\n"
+      "barrier.cluster.arrive.relaxed;" ::
+          : "memory");
+#endif
+}
+/// The second half. Each arrival needs one before the next.
+SIMT_DEVICE void wait_for_cluster() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("barrier.cluster.wait;" ::: "memory");
+#endif
+}
+/// What lies in another member's shared memory where `own` does in this block's. Read it only between two
+/// barriers of the cluster: before the first that block may not have started, and after the last it may end.
+template <class T>
+SIMT_DEVICE const T* in_cluster_member(const T* own, [[maybe_unused]] unsigned member) {
+#if __CUDA_ARCH__ >= 900
+  return static_cast<const T*>(__cluster_map_shared_rank(own, member));
+#else
+  return own;
+#endif
+}
+
 /// `value` as lane `source` holds it. T is an integer of 4 or 8 bytes.
 template <class T>
 SIMT_DEVICE T shuffle(T value, unsigned source) {

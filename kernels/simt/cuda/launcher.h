@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 
 #include "kernels/simt/base.h"
+#include "kernels/simt/per_device.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::simt {
 
@@ -53,7 +54,8 @@ class Launcher {
   template <class Kernel>
   void launch(const LaunchShape& shape, const Kernel& kernel) {
     static_assert(sizeof(Kernel) <= kMaxParameterBytes);
-    launch_function(reinterpret_cast<const void*>(&run<Kernel>), shape, &kernel);
+    static constinit PerDevice<bool> waits;
+    launch_function(reinterpret_cast<const void*>(&run<Kernel>), waits, shape, &kernel);
   }
 
   void zero(void* address, std::size_t bytes);
@@ -72,7 +74,9 @@ class Launcher {
   [[nodiscard]] Status status() const { return status_; }
 
  private:
-  void launch_function(const void* function, const LaunchShape& shape, const void* parameter);
+  /// `waits` remembers whether the function, as it was compiled, waits for its predecessor.
+  void launch_function(const void* function, PerDevice<bool>& waits, const LaunchShape& shape,
+                       const void* parameter);
   void record(cudaError_t error);
 
   Stream stream_;

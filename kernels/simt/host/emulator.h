@@ -9,6 +9,16 @@ namespace lockstep::emulator {
 // The emulated card is small, so that small inputs fill it. Its limits are an H100's.
 inline constexpr std::int64_t kMultiprocessors = 2;
 inline constexpr std::size_t kMaxSharedBytes = 232448;
+inline constexpr unsigned kMaxClusterSize = 16;
+
+/// The limits that differ between cards.
+struct Card {
+  std::size_t max_shared_bytes = kMaxSharedBytes;
+  unsigned max_cluster_size = kMaxClusterSize;
+};
+
+/// The card of this host thread. Tests may make it an older one.
+Card& card();
 
 struct ThreadView {
   unsigned thread = 0;
@@ -38,6 +48,7 @@ struct Launch {
   std::size_t shared_bytes = 0;
   void (*body)(const void* kernel) = nullptr;
   const void* kernel = nullptr;
+  unsigned cluster_size = 1;
 };
 
 /// Runs a grid to its end. Returns null, or a description of the fault that lasts until the next launch.
@@ -48,6 +59,10 @@ void set_schedule(std::uint64_t seed);
 
 void sync_block(Site site);
 void sync_warp(Site site);
+void arrive_in_cluster();
+void wait_for_cluster(Site site);
+/// The shared memory of a block of the running thread's cluster.
+const std::byte* shared_bytes_of(unsigned member);
 /// Waits for the whole warp and returns its 32 values, which last until the caller's next warp operation.
 const std::uint64_t* exchange_in_warp(std::uint64_t value, Site site);
 /// Lets other warps and blocks run.

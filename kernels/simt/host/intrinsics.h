@@ -38,6 +38,18 @@ inline void sync_warp(Site site = Site::here()) {
   emulator::sync_warp(site);
 }
 
+inline void arrive_in_cluster() {
+  emulator::arrive_in_cluster();
+}
+inline void wait_for_cluster(Site site = Site::here()) {
+  emulator::wait_for_cluster(site);
+}
+template <class T>
+const T* in_cluster_member(const T* own, unsigned member) {
+  const std::ptrdiff_t offset = reinterpret_cast<const std::byte*>(own) - shared_bytes();
+  return reinterpret_cast<const T*>(emulator::shared_bytes_of(member) + offset);
+}
+
 template <class T>
 T shuffle(T value, unsigned source, Site site = Site::here()) {
   static_assert(std::is_integral_v<T> && sizeof(T) >= 4);

@@ -9,7 +9,11 @@
 namespace lockstep::inline LOCKSTEP_TARGET::simt {
 
 inline Device current_device() {
-  return {emulator::kMultiprocessors, emulator::kMaxSharedBytes};
+  Device device{emulator::kMultiprocessors, emulator::card().max_shared_bytes};
+  // More than so small a card could hold, so that a few rows get clusters of every size.
+  for (unsigned size = 1; size <= emulator::card().max_cluster_size; ++size)
+    device.resident_clusters[size] = static_cast<std::int16_t>(emulator::kMaxClusterSize / size);
+  return device;
 }
 
 class Launcher {
@@ -26,7 +30,8 @@ class Launcher {
                             .max_threads = Kernel::kMaxThreads,
                             .shared_bytes = shape.shared_bytes,
                             .body = [](const void* erased) { static_cast<const Kernel*>(erased)->run(); },
-                            .kernel = &kernel});
+                            .kernel = &kernel,
+                            .cluster_size = shape.cluster_size});
     if (fault != nullptr) status_ = {StatusCode::LaunchFailed, fault};
   }
 

@@ -7,18 +7,18 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET::selection::split {
 
-inline constexpr unsigned kScanThreads = 256;
 inline constexpr unsigned kScanBlocksPerMultiprocessor = 4;
 
 template <class Bits, class Index>
 struct ScanKernel {
   using Row = typename State<Bits, Index>::Row;
   using Entry = typename Row::Entry;
-  static constexpr unsigned kMaxThreads = kScanThreads;
+  /// With fewer for narrow keys at wide positions, no block stages more than 32 KB.
+  static constexpr unsigned kMaxThreads = sizeof(Bits) < 8 && sizeof(Index) == 8 ? 128 : 256;
   static constexpr unsigned kMinBlocks = kScanBlocksPerMultiprocessor;
   /// Each warp gathers up to one whole batch in shared memory, so that global counters are rarely touched.
   static constexpr unsigned kStagedPerWarp = kVectorsPerBatch<Bits> * Row::kPerVector * simt::kWarpSize;
-  static constexpr unsigned kStaged = kStagedPerWarp * (kScanThreads / simt::kWarpSize);
+  static constexpr unsigned kStaged = kStagedPerWarp * (kMaxThreads / simt::kWarpSize);
 
   State<Bits, Index> state;
   std::int64_t share_count;
@@ -41,7 +41,7 @@ struct ScanKernel {
 
   SIMT_DEVICE void scan(const Share& share) const {
     const unsigned bins = state.brackets[share.position].splitter_count;
-    for (unsigned bin = simt::thread_index(); bin < bins; bin += kScanThreads) {
+    for (unsigned bin = simt::thread_index(); bin < bins; bin += kMaxThreads) {
       splitters()[bin] = state.splitters_of(share.position)[bin];
       histogram()[bin] = 0;
     }
@@ -68,7 +68,7 @@ struct ScanKernel {
     if (staged_count > 0) flush(share, row, staged, staged_count);
 
     simt::sync_block();
-    for (unsigned bin = simt::thread_index(); bin < bins; bin += kScanThreads) {
+    for (unsigned bin = simt::thread_index(); bin < bins; bin += kMaxThreads) {
       if (histogram()[bin] > 0) simt::atomic_add(&state.histogram_of(share.position)[bin], histogram()[bin]);
     }
   }

@@ -1,0 +1,35 @@
+// Top-k on a card with the limits of sm_75: 64 KB of shared memory, and no clusters.
+#include <gtest/gtest.h>
+#include <lockstep/topk.h>
+
+#include "kernels/simt/host/emulator.h"
+
+namespace lockstep::testing {
+namespace {
+
+class OlderCard : public ::testing::Test {
+ protected:
+  static constexpr std::size_t kSharedBytes = 65536;
+  void SetUp() override { emulator::card() = {.max_shared_bytes = kSharedBytes, .max_cluster_size = 1}; }
+  void TearDown() override { emulator::card() = {}; }
+};
+
+TEST_F(OlderCard, FilterSplitFitsInSharedMemory) {
+  TopkPolicy policy;
+  for (const DType dtype : {DType::UInt8, DType::BFloat16, DType::Float32, DType::Int64}) {
+    for (const std::int64_t cols : {std::int64_t{1} << 20, std::int64_t{1} << 32}) {
+      for (const std::int64_t k : {std::int64_t{1}, std::int64_t{2048}, std::int64_t{4096}, cols / 2}) {
+        for (const std::int64_t margin : {100, 400}) {
+          policy.margin_percent = margin;
+          const auto plan = plan_topk({.dtype = dtype, .cols = cols, .k = k, .index_dtype = DType::Int64},
+                                      TopkAlgorithm::FilterSplit, policy);
+          ASSERT_TRUE(plan.status.ok());
+          EXPECT_LE(plan.shared_bytes, kSharedBytes) << name_of(dtype) << ' ' << cols << " k=" << k;
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace lockstep::testing
