@@ -16,7 +16,7 @@ template <class Test>
 bool any_float(const std::vector<Tensor>& tensors, Test test) {
   for (const Tensor& tensor : tensors) {
     const Tensor real = tensor.as_real();
-    const std::int64_t size = is_float(real.dtype) ? real.size() : 0;
+    const std::int64_t size = is_real_float(real.dtype) ? real.size() : 0;
     bool found = false;
 #pragma omp parallel for reduction(|| : found) if (size >= kParallelFrom)
     for (std::int64_t i = 0; i < size; ++i) found = found || test(to_double(real.dtype, real.bits(i)));
@@ -36,8 +36,23 @@ bool is_aligned(const IntegerList& offsets, const std::vector<TensorType>& types
 
 std::int64_t Limit::nearest(std::int64_t value) const {
   if (!values.empty()) return value < values[0] ? values[0] : *(std::ranges::upper_bound(values, value) - 1);
-  const std::int64_t least = (min + multiple_of - 1) / multiple_of * multiple_of;
-  return std::max(std::min(value, max) / multiple_of * multiple_of, least);
+  const auto rounded_down = [&](std::int64_t number) {
+    return number - (number % multiple_of + multiple_of) % multiple_of;
+  };
+  return std::max(rounded_down(std::min(value, max)), rounded_down(min + multiple_of - 1));
+}
+
+std::optional<std::string> Declaration::attribute_outside(const Attributes& attrs) const {
+  for (const auto& [name, value] : attrs) {
+    if (choices.contains(name) && std::ranges::count(choices.at(name), value) == 0) return name;
+    const auto* integer = std::get_if<std::int64_t>(&value);
+    if (integer != nullptr && limits.contains(name) && !limits.at(name).allows(*integer)) return name;
+    const auto* real = std::get_if<double>(&value);
+    if (real != nullptr && intervals.contains(name) &&
+        !(*real >= intervals.at(name).first && *real <= intervals.at(name).second))
+      return name;
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string> Declaration::exclusion(const Operation& operation, const Problem& problem,
@@ -47,9 +62,7 @@ std::optional<std::string> Declaration::exclusion(const Operation& operation, co
   };
   const DType dtype = operation.data_dtype(problem);
   if (!dtypes.empty() && std::ranges::count(dtypes, dtype) == 0) return outside("dtypes");
-  for (const auto& [name, allowed] : choices) {
-    if (std::ranges::count(allowed, problem.attrs.at(name)) == 0) return outside(name);
-  }
+  if (const auto name = attribute_outside(problem.attrs)) return outside(*name);
   if (!limits.empty()) {
     for (const auto& [name, value] : operation.measures(problem)) {
       if (limits.contains(name) && !limits.at(name).allows(value)) return outside(name);

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -28,6 +29,7 @@ struct Limit {
   std::int64_t multiple_of = 1;
 
   [[nodiscard]] bool allows(std::int64_t value) const { return nearest(value) == value; }
+  [[nodiscard]] std::int64_t least() const { return nearest(std::numeric_limits<std::int64_t>::min() / 2); }
   /// The greatest allowed value that is not above this one, or else the least.
   [[nodiscard]] std::int64_t nearest(std::int64_t value) const;
 };
@@ -61,6 +63,8 @@ struct Declaration {
   bool rejects_bad_input = true;
   bool thread_safe = false;  ///< Whether several host threads may call it at once, which speeds up fuzzing.
 
+  /// The name of an attribute whose value the declaration does not allow, if there is one.
+  [[nodiscard]] std::optional<std::string> attribute_outside(const Attributes& attrs) const;
   /// Why the declaration leaves this call out, or nothing if it takes it.
   [[nodiscard]] std::optional<std::string> exclusion(const Operation& operation, const Problem& problem,
                                                      const Setup& setup) const;

@@ -22,24 +22,33 @@ Json::array_t as_items(const Json& json, const std::string& key) {
   return json.is_array() ? as_list(json, key) : Json::array_t{json};
 }
 
-Limit limit_from_json(const Json& json, const std::string& key) {
+Limit limit_from_json(const Json& json, const std::string& key, bool is_signed) {
   Limit limit;
   const auto read = [&](const Json& value) {
     const std::int64_t number = as_integer(value, key);
-    if (number < 0 || number > Limit{}.max) throw BadInput("{} must be from 0 to 2^48", key);
+    if (number < (is_signed ? -Limit{}.max : 0) || number > Limit{}.max)
+      throw BadInput("{} must be from {} to 2^48", key, is_signed ? "-2^48" : "0");
     return number;
   };
   if (!json.is_object()) {
     for (const Json& item : as_items(json, key)) limit.values.push_back(read(item));
     std::ranges::sort(limit.values);
+    limit.min = std::min<std::int64_t>(limit.values.front(), 0);
     return limit;
   }
   const Members members(json, key, {"min", "max", "multiple_of"});
   if (const Json* min = members.find("min")) limit.min = read(*min);
   if (const Json* max = members.find("max")) limit.max = read(*max);
   if (const Json* multiple = members.find("multiple_of")) limit.multiple_of = read(*multiple);
-  if (limit.multiple_of == 0 || limit.nearest(0) > limit.max) throw BadInput("{} allows nothing", key);
+  if (limit.multiple_of <= 0 || limit.least() > limit.max) throw BadInput("{} allows nothing", key);
   return limit;
+}
+
+std::pair<double, double> interval_from_json(const Json& json, const std::string& key) {
+  const Members members(json, key, {"min", "max"});
+  const std::pair interval(as_double(members.at("min"), key), as_double(members.at("max"), key));
+  if (!(interval.first <= interval.second)) throw BadInput("{} allows nothing", key);
+  return interval;
 }
 
 auto reader(bool& flag) {
@@ -82,16 +91,24 @@ Readers readers_for(const Operation& operation, Declaration& declared) {
   readers["dtypes"] = [&](const Json& json, const std::string& key) {
     for (const Json& item : as_items(json, key)) declared.dtypes.push_back(parse_dtype(as_text(item, key)));
   };
-  const auto read_limit = [&](const Json& json, const std::string& key) {
-    declared.limits[key] = limit_from_json(json, key);
+  const auto limit_reader = [&](bool is_signed) {
+    return [&declared, is_signed](const Json& json, const std::string& key) {
+      declared.limits[key] = limit_from_json(json, key, is_signed);
+    };
   };
-  for (const std::string& name : operation.traits().sizes) readers[name] = read_limit;
+  const bool is_built_in = operation.signature() == nullptr;
+  for (const std::string& name : operation.traits().sizes) readers[name] = limit_reader(false);
   for (const AttributeSpec& spec : operation.attributes()) {
-    if (spec.kind == AttributeKind::Integer && spec.name != "axis") readers[spec.name] = read_limit;
-    if (spec.kind != AttributeKind::Flag && spec.kind != AttributeKind::DType &&
-        spec.kind != AttributeKind::Choice)
+    if (spec.kind == AttributeKind::Integer && !(is_built_in && spec.name == "axis"))
+      readers[spec.name] = limit_reader(!is_built_in && !spec.is_size);
+    if (spec.kind == AttributeKind::Integer || spec.kind == AttributeKind::IntegerList ||
+        spec.kind == AttributeKind::FloatList)
       continue;
     readers[spec.name] = [&](const Json& json, const std::string& key) {
+      if (spec.kind == AttributeKind::Float && json.is_object()) {
+        declared.intervals[key] = interval_from_json(json, key);
+        return;
+      }
       for (const Json& item : as_items(json, key))
         declared.choices[key].push_back(attribute_from_json(spec, item));
     };

@@ -124,6 +124,9 @@ class Operation {
     return "this operation has no looser promise";
   }
 
+  /// Of the inputs, what a call need not read, such as most of a table with few queries. The floor leaves it
+  /// out.
+  [[nodiscard]] virtual std::int64_t unread_bytes(const Problem& /*problem*/) const { return 0; }
   /// Checks a workload's parameters at once, and returns what makes its problem later.
   [[nodiscard]] virtual ProblemMaker workload(DType dtype, Params& params) const = 0;
 
