@@ -21,9 +21,11 @@ _EXACT = re.compile(
     "scalar_tensor|scatter|sort|stack|topk|tri[lu]|where|_to_copy"
 )
 #: Kernels compute them in ways whose error near 0 is absolute: `exp(x) - 1`, `log(1 + x)`, a GPU's quick sine.
-_ABSOLUTE = {"cos", "elu", "erf", "expm1", "log1p", "log_sigmoid_forward", "logaddexp", "sin", "softplus", "tanh"}
-#: PyTorch's single operators that cancel inside. They are run step by step.
-_FUSED = ("gelu", "gelu_backward", "_log_softmax", "logsumexp", "mish", "binary_cross_entropy_with_logits")
+_ABSOLUTE = re.compile(
+    "binary_cross_entropy.*|cos|elu|erf|expm1|log1p|logaddexp|log_sigmoid_forward|_log_softmax|logsumexp|sin|softplus|tanh"
+)
+#: Single operators of PyTorch that multiply their first argument by a gate which cancels, such as `1 + erf(x)`.
+_GATED = re.compile("(gelu|mish|silu)_backward|gelu|mish")
 #: A few roundings in float32.
 _FLOAT32_NUDGE = 2.0**-21
 
@@ -33,15 +35,18 @@ class _Noise:
         self._nudge = nudge
         self._random = random.Random(seed)
 
-    def shift(self, xp: Any, values: Any, operation: str, from_data: bool) -> Any:
+    def shift(self, xp: Any, values: Any, operation: str, from_data: bool, hidden: Any = 0) -> Any:
         """What to add to float64 values. Equal values move alike, and whole ones stay, since they are mostly exact.
 
         What is not made from the float inputs, such as a table of angles, is computed in float32 at worst.
+        `hidden` is the size of what was rounded inside the operation.
         """
         bits = values.view(xp.int64)
         hashed = (bits ^ (bits >> 29)) * (self._random.getrandbits(63) | 1)
         fine = min(self._nudge, _FLOAT32_NUDGE)
-        reach = abs(values) * (self._nudge if from_data else fine) + (fine if operation in _ABSOLUTE else 0)
+        reach = (abs(values) + hidden) * (self._nudge if from_data else fine)
+        if _ABSOLUTE.fullmatch(operation):
+            reach = reach + fine
         return xp.where(values == xp.floor(values), 0, reach * 2.0**-63 * hashed)
 
 
@@ -116,10 +121,7 @@ def _run_numpy(call: Callable[..., Any], arrays: Sequence[Any], noise: _Noise) -
 @functools.cache
 def _torch_mode() -> Any:
     import torch
-    from torch._decomp import get_decompositions
     from torch.utils._python_dispatch import TorchDispatchMode
-
-    steps = get_decompositions([getattr(torch.ops.aten, name) for name in _FUSED])
 
     def floats(nested: Any) -> list[Any]:
         return [leaf for leaf in _leaves(nested) if isinstance(leaf, torch.Tensor) and leaf.is_floating_point()]
@@ -135,11 +137,7 @@ def _torch_mode() -> Any:
             return False  # To skip it, PyTorch would first import it, which takes seconds.
 
         def __torch_dispatch__(self, operator: Any, types: Any, arguments: Any = (), keywords: Any = None) -> Any:
-            keywords = keywords or {}
-            if operator in steps:
-                with self:
-                    return steps[operator](*arguments, **keywords)
-            result = operator(*arguments, **keywords)
+            result = operator(*arguments, **(keywords or {}))
             name = operator.overloadpacket.__name__.removesuffix("_")
             given = {tensor.untyped_storage() for tensor in floats((arguments, keywords))}
             from_data = any(storage in self.data for storage in given)
@@ -149,7 +147,8 @@ def _torch_mode() -> Any:
                     self.data.add(tensor.untyped_storage())
                 if not _EXACT.fullmatch(name) and (writes or tensor.untyped_storage() not in given):
                     values = tensor.detach()
-                    values += self.noise.shift(torch, values.double(), name, from_data)
+                    hidden = abs(arguments[0].detach()) / 2 if _GATED.fullmatch(name) else 0
+                    values += self.noise.shift(torch, values.double(), name, from_data, hidden)
             return result
 
     return Nudging

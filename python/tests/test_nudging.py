@@ -66,4 +66,4 @@ def test_fused_operators_and_backward_passes_are_seen_into():
         return torch.autograd.grad(torch.log_softmax(x.requires_grad_(), 0)[0], x)[0]
 
     assert spread(torch, torch.nn.functional.gelu, [-6.0])[0] > 1e-3
-    assert spread(torch, gradient, [20.0, 0.5])[0] > 1e-4
+    assert spread(torch, gradient, [20.0, 0.5])[0] > 1e-7
