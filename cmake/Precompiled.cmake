@@ -7,13 +7,14 @@ target_link_libraries(lockstep_host_flags INTERFACE fmt::fmt nlohmann_json::nloh
 target_compile_options(lockstep_host_flags INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fpch-preprocess>)
 set(CMAKE_CXX_COMPILE_OPTIONS_PIE ${CMAKE_CXX_COMPILE_OPTIONS_PIC})
 
-# Makes the target `name`, which holds the usual headers and those that follow it.
+# Makes the target `name`, which holds the usual headers and those that follow it. nlohmann/json.hpp is not
+# among them: it would instantiate its parser in every file, which takes two seconds.
 function(lockstep_precompile name)
   file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp CONTENT "")
   add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   target_link_libraries(${name} PRIVATE lockstep_host_flags)
   target_precompile_headers(${name} PRIVATE <algorithm> <chrono> <cmath> <deque> <filesystem> <fstream> <functional> <map>
-    <optional> <set> <span> <sstream> <variant> <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp> ${ARGN})
+    <optional> <set> <span> <sstream> <variant> <fmt/format.h> <fmt/ranges.h> ${ARGN})
 endfunction()
 
 function(lockstep_use_precompiled name precompiled)

@@ -41,6 +41,11 @@ Case draw_case(const std::string& op, std::int64_t max_elements) {
   setup.streams = draw_chance(3);
   if (!setup.policy.contains("multiprocessors")) draw_threshold(test_case, "multiprocessors", {1, 3, 132});
   setup.row_padding = declared().row_stride ? setup.row_padding * declared().alignment : 0;
+  if (declared().row_stride && find_operation(op).traits().row_stride) {
+    const TensorType& type = type_of(test_case.inputs[0]);
+    while ((type.cols() + setup.row_padding) * size_of(type.dtype) % declared().pitch_alignment != 0)
+      ++setup.row_padding;
+  }
   for (const auto& [name, allowed] : declared().choices)
     test_case.attrs[name] = allowed[draw_between(0, std::ssize(allowed) - 1)];
   return test_case;

@@ -56,7 +56,7 @@ CallLayout::CallLayout(const Operation& operation, const Problem& problem, const
   if (operation.traits().row_stride) inputs_[0].row_stride += setup.row_padding;
 
   for (const AttributeSpec& spec : operation.attributes()) {
-    if (spec.kind == AttributeKind::FloatList) continue;
+    if (spec.kind == AttributeKind::FloatList || !problem.attrs.contains(spec.name)) continue;
     attributes_.push_back(hold(spec.name, as_integers(spec, problem.attrs.at(spec.name))));
   }
   for (const auto& [name, value] : setup.policy) tuning_.push_back(hold(name, {value}));

@@ -73,6 +73,10 @@ std::optional<std::string> Declaration::exclusion(const Operation& operation, co
   if (!operation.has_layout(problem, segments)) return outside("segments");
 
   if (!row_stride && setup.row_padding != 0) return outside("row_stride");
+  const Tensor& first = problem.inputs[0];
+  if (first.shape.size() > 1 &&
+      (first.cols() + setup.row_padding) * size_of(first.dtype) % pitch_alignment != 0)
+    return outside("pitch_alignment");
   if (alignment > 1) {
     const CallLayout layout(operation, problem, setup, *this);
     if (!is_aligned(setup.input_misalignment, layout.input_types(), alignment) ||

@@ -34,7 +34,7 @@ struct Limit {
   [[nodiscard]] std::int64_t nearest(std::int64_t value) const;
 };
 
-enum class SegmentLayout { Any, Packed, Padded };
+enum class SegmentLayout { Any, Packed, Padded, Prefixes };
 
 struct Declaration {
   // Inputs.
@@ -46,6 +46,8 @@ struct Declaration {
   bool infinity = true;
   bool row_stride = true;
   std::int64_t alignment = 1;
+  std::int64_t pitch_alignment =
+      1;  ///< Of the bytes from row to row of the first input, whatever their length.
   std::int64_t workspace_alignment = 256;
   SegmentLayout segments = SegmentLayout::Any;
 
@@ -83,5 +85,5 @@ std::string amend_declaration(std::string_view json, std::string_view changes);
 
 template <>
 struct lockstep::Names<lockstep::harness::SegmentLayout> {
-  static constexpr std::array kAll{"any", "packed", "padded"};
+  static constexpr std::array kAll{"any", "packed", "padded", "prefixes"};
 };

@@ -115,6 +115,8 @@ Readers readers_for(const Operation& operation, Declaration& declared) {
   }
 
   if (operation.traits().row_stride) readers["row_stride"] = reader(declared.row_stride);
+  if (operation.traits().row_stride || operation.traits().segments)
+    readers["pitch_alignment"] = reader(declared.pitch_alignment);
   if (operation.traits().index_output) {
     readers["index_type"] = [&](const Json& json, const std::string& key) {
       declared.index_type = parse_dtype(as_text(json, key));
