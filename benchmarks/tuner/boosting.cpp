@@ -182,10 +182,14 @@ class Booster {
 
 }  // namespace
 
+float logarithm_of(std::int64_t feature) {
+  return static_cast<float>(std::log2(std::max(static_cast<double>(feature), 0.5)));
+}
+
 Point point_of(std::span<const std::int64_t> features) {
   Point point{};
-  for (std::size_t i = 0; i < features.size(); ++i)
-    point.at(i) = static_cast<float>(std::log2(std::max(static_cast<double>(features[i]), 0.5)));
+  std::ranges::transform(features.first(std::min(features.size(), point.size())), point.begin(),
+                         logarithm_of);
   return point;
 }
 

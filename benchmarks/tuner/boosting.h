@@ -10,9 +10,12 @@
 
 namespace lockstep::benchmarks {
 
-/// The base-2 logarithms of a shape's features, and then zeros. A fixed length lets the loops be vectorised.
+/// The logarithms of a shape's features, and then zeros. A fixed length lets the loops be vectorised. A
+/// declared operation may have more features, but those that follow from others come last.
 using Point = std::array<float, 12>;
 
+/// To base 2, and -1 for a feature below 1.
+float logarithm_of(std::int64_t feature);
 Point point_of(std::span<const std::int64_t> features);
 
 struct Observation {

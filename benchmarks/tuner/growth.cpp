@@ -34,6 +34,7 @@ Samples sorted_by(Samples samples, std::size_t feature) {
 
 /// From `low` up to but not including `high`: the roundest number near their geometric mean.
 std::int64_t threshold_between(std::int64_t low, std::int64_t high) {
+  if (low < 0) return low;  // An attribute of a declared operation, and no size.
   const double from = std::log(static_cast<double>(low) + 0.5);
   const double to = std::log(static_cast<double>(high));
   const auto first = std::max(low, static_cast<std::int64_t>(std::exp(std::lerp(from, to, 0.4))));

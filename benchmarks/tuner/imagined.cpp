@@ -15,6 +15,14 @@ constexpr std::size_t kMostPerLeaf = 1000;
 /// A shape is mixed with the nearest of this many others.
 constexpr std::size_t kPartners = 8;
 
+using Place = std::vector<float>;
+
+Place place_of(const std::vector<std::int64_t>& features) {
+  Place place(features.size());
+  std::ranges::transform(features, place.begin(), logarithm_of);
+  return place;
+}
+
 }  // namespace
 
 std::size_t shapes_to_imagine(std::size_t measured, std::size_t max_leaves) {
@@ -60,22 +68,22 @@ std::vector<Sample> shapes_between(MeasuredShapes measured, std::size_t count) {
     }
     return features;
   };
-  std::map<std::vector<std::int64_t>, std::vector<Point>> by_kind;
+  std::map<std::vector<std::int64_t>, std::vector<Place>> by_kind;
   for (const TunedShape* shape : measured)
-    by_kind[kind_of(shape->features)].push_back(point_of(shape->features));
+    by_kind[kind_of(shape->features)].push_back(place_of(shape->features));
 
   Draws draws(0);
   std::vector<Sample> imagined;
   for (std::size_t i = 0; i < count; ++i) {
     Sample& sample = imagined.emplace_back(Sample{measured[i * measured.size() / count]->features, {}});
-    const Point own = point_of(sample.features);
-    const std::vector<Point>& kin = by_kind[kind_of(sample.features)];
-    std::vector<Point> partners(kPartners);
-    for (Point& partner : partners) partner = kin[draws.below(kin.size())];
-    const Point nearest = std::ranges::min(partners, {}, [&](const Point& other) {
+    const Place own = place_of(sample.features);
+    const std::vector<Place>& kin = by_kind[kind_of(sample.features)];
+    std::vector<const Place*> partners(kPartners);
+    for (const Place*& partner : partners) partner = &kin[draws.below(kin.size())];
+    const Place& nearest = *std::ranges::min(partners, {}, [&](const Place* other) {
       float distance = 0;
       for (std::size_t feature = 0; feature < own.size(); ++feature)
-        distance += std::abs(other[feature] - own[feature]);
+        distance += std::abs((*other)[feature] - own[feature]);
       return distance > 0 ? distance : std::numeric_limits<float>::max();
     });
 
