@@ -1,190 +1,15 @@
+// The command's side of measure.h.
 #include "benchmarks/measure.h"
 
 #include <deque>
 
-#include "harness/check/stage.h"
+#include "benchmarks/measure_messages.h"
 #include "harness/support/errors.h"
-#include "harness/worker/messages.h"
-
-namespace lockstep::harness {
-LOCKSTEP_JSON_MEMBERS(Workload, name, op, dtype, params)
-}
 
 namespace lockstep::benchmarks {
-
-using namespace harness;
-
-LOCKSTEP_JSON_MEMBERS(Turn, implementation, algorithm)
-LOCKSTEP_JSON_MEMBERS(Timing, samples, median_us, p10_us, p90_us)
-LOCKSTEP_JSON_MEMBERS(Measurement, chosen, status, message, timing, floor_us, bytes, workspace_bytes,
-                      shared_bytes)
-
 namespace {
 
-void record(Measurement& row, const Finding& finding) {
-  const bool ran_to_its_end = finding.fault == Fault::WrongResult || finding.fault == Fault::StrayWrite ||
-                              finding.fault == Fault::InputChanged;
-  row.status = ran_to_its_end ? RowStatus::Wrong : RowStatus::Error;
-  row.message = fmt::format("{}: {}", name_of(finding.fault), finding.detail);
-}
-
-Problem valid_problem(const ParsedWorkload& workload) {
-  Problem problem = workload.operation->complete(workload.make_problem(Contents::Data));
-  if (const Rejection rejection = workload.operation->rejection(problem)) throw BadInput("{}", *rejection);
-  return problem;
-}
-
-/// A row with what a plan says. Its status is Ok unless the call is unsupported.
-Measurement planned_row(const CallLayout& layout, const Reply& plan) {
-  Measurement row;
-  row.bytes = layout.bytes();
-  row.chosen = plan.chosen;
-  row.workspace_bytes = static_cast<std::int64_t>(plan.workspace_bytes);
-  row.shared_bytes = static_cast<std::int64_t>(plan.shared_bytes);
-  row.status = plan.result == LOCKSTEP_UNSUPPORTED ? RowStatus::Unsupported : RowStatus::Ok;
-  row.message = plan.message;
-  return row;
-}
-
-/// A workload on the device, with what one implementation must make of it.
-class Bench {
- public:
-  Bench(Server& server, const Implementation& implementation, const ParsedWorkload& workload,
-        const Problem& problem, std::int64_t max_samples)
-      : server_(&server),
-        backend_(server.context(0).backend),
-        implementation_(&implementation),
-        workload_(&workload),
-        problem_(&problem),
-        declaration_(
-            parse_declaration(*workload.operation, implementation.declaration(workload.operation->name()))),
-        exclusion_(declaration_.exclusion(*workload.operation, problem, workload.setup)),
-        layout_(*workload.operation, problem, workload.setup, declaration_),
-        max_samples_(max_samples) {
-    for (const auto* types : {&layout_.input_types(), &layout_.output_types()}) {
-      for (const TensorType& type : *types) elements_ += type.size();
-    }
-  }
-
-  Measurement measure(const Turn& turn, const Floor& floor) {
-    const Watch watch = server_->context(elements_, declaration_.compiles).watch;
-    watch(turn.algorithm);
-    const Reply plan = exclusion_ ? Reply{LOCKSTEP_UNSUPPORTED, 0, "", *exclusion_}
-                                  : implementation_->plan(layout_.call(turn.algorithm));
-
-    Measurement row = planned_row(layout_, plan);
-    row.floor_us = floor.microseconds(row.bytes);
-    if (row.status == RowStatus::Unsupported) return row;
-
-    std::optional<Finding> finding;
-    try {
-      watch({});
-      prepare();
-      watch(turn.algorithm);
-      finding = plan.result == LOCKSTEP_OK ? verify_and_time(turn.algorithm, row) : refusal_finding(plan);
-    } catch (const DeviceFault& fault) {
-      finding = {Fault::DeviceFault, fault.what()};
-    } catch (const BadInput& error) {
-      row.status = RowStatus::Error;
-      row.message = error.what();
-    }
-    if (finding) {
-      record(row, *finding);
-      server_->note(finding->fault);
-    }
-    return row;
-  }
-
- private:
-  void prepare() {
-    if (stage_) return;
-    auto stage = std::make_unique<Stage>(*backend_, *workload_->operation, *problem_, workload_->setup,
-                                         declaration_, false);
-    dataset_ = stage->prepare(*problem_, std::byte{0xcd});
-    stage_ = std::move(stage);
-  }
-
-  std::optional<Finding> verify_and_time(const std::string& algorithm, Measurement& row) const {
-    const GuardedWorkspace workspace(*backend_, static_cast<std::size_t>(row.workspace_bytes), 0,
-                                     std::byte{0xa5}, false);
-    const lockstep_call call = stage_->call(algorithm, workspace);
-    Reply reply;
-    const auto enqueue = [&] {
-      if (declaration_.zeroed_workspace) workspace.clear();
-      // The events are on our stream, so work on another has to be waited for.
-      if (!declaration_.uses_stream) backend_->wait();
-      if (reply.result == LOCKSTEP_OK) reply = implementation_->launch(call);
-      if (!declaration_.uses_stream) backend_->wait();
-    };
-    const auto verify = [&]() -> std::optional<Finding> {
-      if (reply.result == LOCKSTEP_OK) reply = implementation_->collect(call);
-      if (reply.result == LOCKSTEP_OK) return stage_->verify(dataset_, workspace);
-      if (reply.result == LOCKSTEP_RAISED) backend_->wait();
-      if (reply.result != LOCKSTEP_UNSUPPORTED) return refusal_finding(reply);
-      row.status = RowStatus::Unsupported;
-      row.message = reply.message;
-      return std::nullopt;
-    };
-
-    // This first call is not timed, so any compiling that it does stays out of the time.
-    stage_->load(dataset_);
-    enqueue();
-    if (auto finding = verify(); finding || row.status != RowStatus::Ok) return finding;
-
-    // Poisoned again, so that only the timed calls can have written what the second check sees.
-    stage_->load(dataset_);
-    row.timing =
-        time_work(*backend_, enqueue, !declaration_.synchronizes && declaration_.uses_stream, max_samples_);
-    return verify();
-  }
-
-  Server* server_;
-  Backend* backend_;
-  const Implementation* implementation_;
-  const ParsedWorkload* workload_;
-  const Problem* problem_;
-  Declaration declaration_;
-  std::optional<std::string> exclusion_;
-  CallLayout layout_;
-  std::int64_t max_samples_;
-  std::unique_ptr<Stage> stage_;
-  Dataset dataset_;
-  std::int64_t elements_ = 0;
-};
-
-void serve_measure(Server& server, const Json& request) {
-  static const Floor floor = measure_floor(*server.context(0).backend);
-  const ParsedWorkload workload = parse_workload(request["workload"].get<Workload>());
-  const Problem problem = valid_problem(workload);
-  std::map<std::size_t, Bench> benches;
-  for (const Turn& turn : request["turns"].get<std::vector<Turn>>()) {
-    const Implementation& implementation = server.implementations()[turn.implementation];
-    Bench& bench = benches
-                       .try_emplace(turn.implementation, server, implementation, workload, problem,
-                                    request["max_samples"])
-                       .first->second;
-    server.send_result(bench.measure(turn, floor));
-    if (server.is_spent()) return;
-  }
-}
-
-void serve_plan(Server& server, const Json& request) {
-  ParsedWorkload workload = parse_workload(request["workload"].get<Workload>());
-  if (const auto multiprocessors = request["multiprocessors"].get<std::int64_t>(); multiprocessors > 0)
-    workload.setup.policy.try_emplace("multiprocessors", multiprocessors);
-  for (const Turn& turn : request["turns"].get<std::vector<Turn>>()) {
-    const Implementation& implementation = server.implementations()[turn.implementation];
-    const Operation& operation = *workload.operation;
-    const CallLayout layout =
-        outline(workload, parse_declaration(operation, implementation.declaration(operation.name())));
-    server.context(0).watch(turn.algorithm);
-    const Reply reply = implementation.plan(layout.call(turn.algorithm));
-    server.context(0).watch({});
-    Measurement row = planned_row(layout, reply);
-    if (reply.result != LOCKSTEP_OK && reply.result != LOCKSTEP_UNSUPPORTED) row.status = RowStatus::Error;
-    server.send_result(row);
-  }
-}
+using namespace harness;
 
 /// Sends `request` with the turns that are left, until each has its row.
 void take_turns(Worker& worker, const char* key, Json request, const Workload& workload,
@@ -220,10 +45,6 @@ void take_turns(Worker& worker, const char* key, Json request, const Workload& w
 }
 
 }  // namespace
-
-std::map<std::string, Server::Handler> benchmark_handlers() {
-  return {{"measure", serve_measure}, {"plan", serve_plan}};
-}
 
 std::vector<Turn> turns_for(const Worker& worker, const Workload& workload, const std::string& algorithm) {
   std::vector<Turn> turns;

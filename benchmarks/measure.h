@@ -27,7 +27,7 @@ struct Turn {
 std::vector<Turn> turns_for(const harness::Worker& worker, const Workload& workload,
                             const std::string& algorithm);
 
-/// Reports a row for each turn, whatever becomes of the worker. The caller fills in the round and the commit.
+/// Reports a row for each turn, whatever becomes of the worker. The caller fills in the round and the origin.
 void measure(harness::Worker& worker, const Workload& workload, const std::vector<Turn>& turns,
              std::int64_t max_samples, const std::function<void(Measurement)>& report);
 

@@ -18,13 +18,21 @@ namespace {
 
 using namespace harness;
 
+constexpr const char* kExitName = "(at exit)";
+
 const std::vector<std::string>& columns() {
   static const std::vector<std::string> names{
-      "workload", "op",       "dtype",   "params",          "implementation", "algorithm",
-      "chosen",   "device",   "round",   "samples",         "median_us",      "p10_us",
-      "p90_us",   "floor_us", "bytes",   "workspace_bytes", "status",         "commit",
-      "driver",   "toolkit",  "message", "shared_bytes",    "suite",          "axis"};
+      "workload", "op",       "dtype",    "params",          "implementation", "algorithm",
+      "chosen",   "device",   "round",    "samples",         "median_us",      "p10_us",
+      "p90_us",   "floor_us", "bytes",    "workspace_bytes", "status",         "commit",
+      "driver",   "toolkit",  "message",  "shared_bytes",    "suite",          "axis",
+      "clock",    "build",    "signature"};
   return names;
+}
+
+/// As pandas and R name them when they first write them, and after reading them back.
+bool holds_row_numbers(const std::string& column) {
+  return column.empty() || column.starts_with("unnamed:") || column == "x" || column == "...1";
 }
 
 RowStatus parse_status(const std::string& text) {
@@ -36,27 +44,35 @@ RowStatus parse_status(const std::string& text) {
 Measurement parse_row(const CsvRow& fields) {
   const auto integer = [&](const char* column) { return std::llround(fields.number(column).value_or(0)); };
   Measurement row;
-  row.workload = {fields.at("workload"), lower_case(fields.at("op")),      lower_case(fields.at("dtype")),
-                  fields.at("params"),   lower_case(fields.text("suite")), lower_case(fields.text("axis"))};
-  row.implementation = fields.at("implementation");
-  row.algorithm = fields.at("algorithm");
+  row.signature = fields.text("signature");
+  row.workload = {.name = fields.name("workload"),
+                  .op = row.signature.empty() ? lower_case(fields.text("op")) : fields.text("op"),
+                  .dtype = lower_case(fields.text("dtype")),
+                  .params = fields.with_points("params"),
+                  .suite = lower_case(fields.text("suite")),
+                  .axis = lower_case(fields.text("axis")),
+                  .clock = parse_clock(fields.text("clock"))};
+  row.implementation = fields.name("implementation");
+  row.algorithm = fields.name("algorithm");
   row.chosen = fields.text("chosen");
   if (lower_case(row.implementation) == "lockstep") {
     for (std::string* name : {&row.implementation, &row.algorithm, &row.chosen}) *name = lower_case(*name);
   }
-  row.device = fields.at("device");
+  row.device = fields.name("device");
   for (const char* column : {"workload", "implementation", "algorithm", "device"}) {
     if (fields.at(column).empty()) throw BadInput("the row has no {}", column);
   }
   row.round = integer("round");
   row.status = parse_status(fields.at("status"));
-  row.message = fields.text("message");
+  // Tested code writes the messages, in any encoding.
+  if (fields.contains("message") && fields.at("message") != "NA") row.message = as_utf8(fields.at("message"));
   row.bytes = integer("bytes");
   row.workspace_bytes = integer("workspace_bytes");
   row.shared_bytes = integer("shared_bytes");
   row.driver = fields.text("driver");
   row.toolkit = fields.text("toolkit");
   row.commit = fields.text("commit");
+  row.build = fields.text("build");
   if (row.status != RowStatus::Ok) return row;
 
   const double median_us = fields.number("median_us").value_or(0);
@@ -68,6 +84,21 @@ Measurement parse_row(const CsvRow& fields) {
 }
 
 }  // namespace
+
+Measurement Measurement::at_exit(const Measurement& last, const std::string& cause) {
+  Measurement row = last;
+  row.workload = {
+      .name = kExitName, .op = last.workload.op, .dtype = "", .params = "", .clock = last.workload.clock};
+  row.algorithm = row.chosen = kExitName;
+  row.status = RowStatus::Error;
+  row.message = fmt::format("{}: {}", name_of(Fault::Crash), cause);
+  row.bytes = row.workspace_bytes = row.shared_bytes = 0;
+  return row;
+}
+
+bool Measurement::is_at_exit() const {
+  return algorithm == kExitName;
+}
 
 bool Measurement::is_finding() const {
   if (status != RowStatus::Error) return status == RowStatus::Wrong;
@@ -96,7 +127,8 @@ std::string csv_text(const std::vector<Measurement>& rows) {
 std::string csv_row(const Measurement& row) {
   const bool is_timed = row.status == RowStatus::Ok;
   const auto time = [&](double microseconds) {
-    return is_timed ? fmt::format("{:.3f}", microseconds) : std::string();
+    if (!is_timed) return std::string();
+    return microseconds < 0.1 ? fmt::format("{:.3g}", microseconds) : fmt::format("{:.3f}", microseconds);
   };
   return csv_line({row.workload.name,
                    row.workload.op,
@@ -121,7 +153,10 @@ std::string csv_row(const Measurement& row) {
                    row.message,
                    std::to_string(row.shared_bytes),
                    row.workload.suite,
-                   row.workload.axis});
+                   row.workload.axis,
+                   std::string(name_of(row.workload.clock)),
+                   row.build,
+                   row.signature});
 }
 
 Measurements::Measurements(const std::vector<std::string>& paths) {
@@ -130,16 +165,24 @@ Measurements::Measurements(const std::vector<std::string>& paths) {
 
 void Measurements::read(const std::istream& stream, const std::string& name) {
   bool is_first = true;
+  std::set<char> decimal_marks;
   read_csv(
       stream, name,
       {"workload", "op", "dtype", "params", "implementation", "algorithm", "device", "median_us", "status"},
       [&](const CsvRow& fields) {
         if (std::exchange(is_first, false)) {
           for (const auto& field : fields) {
-            if (std::ranges::count(columns(), field.first) == 0) other_columns_.insert(field.first);
+            if (std::ranges::count(columns(), field.first) == 0 && !holds_row_numbers(field.first))
+              other_columns_.insert(field.first);
           }
         }
         Measurement row = parse_row(fields);
+        for (const char c : fields.at("median_us")) {
+          if (row.status == RowStatus::Ok && (c == '.' || c == ',')) decimal_marks.insert(c);
+        }
+        if (decimal_marks.size() > 1)
+          throw BadInput(
+              "median_us has points in some rows and commas in others; use no thousands separator");
         if (seen_.insert(csv_row(row)).second) rows_.push_back(std::move(row));
       });
 }

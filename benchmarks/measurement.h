@@ -14,6 +14,7 @@
 
 namespace lockstep::benchmarks {
 
+using harness::Clock;
 using harness::Workload;
 
 enum class RowStatus { Ok, Wrong, Unsupported, Error };
@@ -35,6 +36,12 @@ struct Measurement {
   std::string driver;
   std::string toolkit;
   std::string commit;
+  std::string build;      ///< A digest of the tested code's file, and of any policy.
+  std::string signature;  ///< The description of a declared operation, for tools that run without its code.
+
+  /// The row that stands for a crash of the tested code as its process ended, after the row `last`.
+  static Measurement at_exit(const Measurement& last, const std::string& cause);
+  [[nodiscard]] bool is_at_exit() const;
 
   /// Whether the tested code was wrong, crashed or hung. Other errors are the workload's or the machine's.
   [[nodiscard]] bool is_finding() const;
@@ -42,7 +49,7 @@ struct Measurement {
   [[nodiscard]] bool is_rule() const;
   /// The algorithm, behind its implementation unless that is ours.
   [[nodiscard]] std::string label() const;
-  /// The same for all rounds of one workload, implementation and algorithm.
+  /// The same for all rounds of one workload, clock, implementation and algorithm.
   [[nodiscard]] std::string series_key() const;
 };
 
@@ -61,7 +68,7 @@ class Measurements {
   void read(const std::istream& stream, const std::string& name);
 
   [[nodiscard]] const std::vector<Measurement>& rows() const { return rows_; }
-  /// Columns that csv_row does not write.
+  /// Columns that csv_row does not write, but for the row numbers that pandas and R add.
   [[nodiscard]] const std::set<std::string>& other_columns() const { return other_columns_; }
 
  private:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include "harness/support/errors.h"
 
@@ -34,6 +35,26 @@ class SampleReporter final : public benchmark::BenchmarkReporter {
   std::vector<double> microseconds_;
 };
 
+/// `sample` returns the seconds of so many `calls`.
+Timing take_samples(const std::function<double()>& sample, int calls, std::int64_t max_samples) {
+  const double pilot = sample();
+  if (pilot > kSecondsForOneSample) return summarize({pilot / calls * 1e6});
+  const auto most = static_cast<double>(max_samples);
+  const double affordable = kSecondsForSamples / pilot * most / kDefaultSamples;
+  const auto samples = static_cast<int>(std::min(std::max(affordable, kMinSamples), most));
+
+  const auto take_sample = [&](benchmark::State& state) {
+    while (state.KeepRunning()) state.SetIterationTime(sample() / calls);
+  };
+  benchmark::ClearRegisteredBenchmarks();
+  benchmark::RegisterBenchmark("call", take_sample)->UseManualTime()->Iterations(1)->Repetitions(samples);
+  SampleReporter reporter;
+  benchmark::RunSpecifiedBenchmarks(&reporter, "all");
+  if (std::ssize(reporter.microseconds()) != samples)
+    throw MachineFailure("Google Benchmark skipped a measurement");
+  return summarize(reporter.microseconds());
+}
+
 }  // namespace
 
 Timing summarize(std::vector<double> microseconds) {
@@ -51,35 +72,49 @@ double median(std::vector<double> values) {
   return summarize(std::move(values)).median_us;
 }
 
-Timing time_work(Backend& backend, const std::function<void()>& enqueue, bool hold_stream,
-                 std::int64_t max_samples) {
-  const double pilot = backend.time(enqueue, hold_stream);
-  if (pilot > kSecondsForOneSample) return summarize({pilot * 1e6});
-  const auto most = static_cast<double>(max_samples);
-  const double affordable = kSecondsForSamples / pilot * most / kDefaultSamples;
-  const auto samples = static_cast<int>(std::min(std::max(affordable, kMinSamples), most));
-
-  const auto take_sample = [&](benchmark::State& state) {
-    while (state.KeepRunning()) state.SetIterationTime(backend.time(enqueue, hold_stream));
+std::optional<Timing> time_work(Backend& backend, Clock clock, const Work& work, std::int64_t max_samples) {
+  const bool is_warm = clock == Clock::Warm;
+  const std::function<void()> many_calls = [&] {
+    for (int call = 0; call < kWarmCalls; ++call) work.enqueue();
   };
-  benchmark::ClearRegisteredBenchmarks();
-  benchmark::RegisterBenchmark("call", take_sample)->UseManualTime()->Iterations(1)->Repetitions(samples);
-  SampleReporter reporter;
-  benchmark::RunSpecifiedBenchmarks(&reporter, "all");
-  if (std::ssize(reporter.microseconds()) != samples)
-    throw MachineFailure("Google Benchmark skipped a measurement");
-  return summarize(reporter.microseconds());
+  const std::function<void()> enqueue = is_warm ? backend.capture(many_calls) : work.enqueue;
+  if (!enqueue) return std::nullopt;
+  const auto sample = [&] {
+    work.before_sample();
+    if (!is_warm) backend.empty_cache();
+    return backend.time(enqueue, work.hold_stream);
+  };
+  return take_samples(sample, is_warm ? kWarmCalls : 1, max_samples);
 }
 
-Floor measure_floor(Backend& backend) {
+void hide_benchmark_variables() {
+  // Not the whole prefix, since the tested code may have variables of its own.
+  for (const char* flag :
+       {"COLOR", "CONTEXT", "COUNTERS_TABULAR", "DISPLAY_AGGREGATES_ONLY", "DRY_RUN",
+        "ENABLE_RANDOM_INTERLEAVING", "FILTER", "FORMAT", "LIST_TESTS", "MIN_TIME", "MIN_WARMUP_TIME", "OUT",
+        "OUT_FORMAT", "PERF_COUNTERS", "REPETITIONS", "REPORT_AGGREGATES_ONLY", "TIME_UNIT"})
+    unsetenv(fmt::format("BENCHMARK_{}", flag).c_str());
+}
+
+double Floor::microseconds(std::int64_t bytes) const {
+  return launch_us + static_cast<double>(std::max<std::int64_t>(bytes - cached_bytes, 0)) / bytes_per_us;
+}
+
+Floor measure_floor(Backend& backend, Clock clock) {
   const std::size_t bytes = std::size_t{backend.info().backend == LOCKSTEP_BACKEND_CUDA ? 1024U : 32U} << 20;
   const DeviceMemory source = backend.allocate(bytes);
   const DeviceMemory target = backend.allocate(bytes);
   backend.fill(source.get(), std::byte{0x5a}, bytes);
-  const double launch_us = time_work(backend, [&] { backend.launch_nothing(); }).median_us;
-  const double copy_us =
-      time_work(backend, [&] { backend.copy(target.get(), source.get(), bytes); }).median_us;
-  return {launch_us, 2 * static_cast<double>(bytes) / (copy_us - launch_us)};
+  const Work launch{[&] { backend.launch_nothing(); }};
+  const Work copy{[&] { backend.copy(target.get(), source.get(), bytes); }};
+  const auto microseconds = [&](Clock on, const Work& work) {
+    return time_work(backend, on, work).value().median_us;
+  };
+
+  const double launch_us = microseconds(Clock::Cold, launch);
+  const double bytes_per_us = 2 * static_cast<double>(bytes) / (microseconds(Clock::Cold, copy) - launch_us);
+  if (clock == Clock::Cold) return {launch_us, bytes_per_us};
+  return {microseconds(clock, launch), bytes_per_us, backend.info().l2_bytes};
 }
 
 }  // namespace lockstep::benchmarks

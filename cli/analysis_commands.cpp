@@ -1,6 +1,7 @@
 // The commands that read benchmark CSVs: tune, gate and merge.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <set>
@@ -11,6 +12,7 @@
 #include "cli/common.h"
 #include "harness/model/registry.h"
 #include "harness/support/files.h"
+#include "harness/support/interrupt.h"
 #include "harness/support/text.h"
 
 namespace lockstep::cli {
@@ -36,29 +38,45 @@ std::string implementation_name(const std::vector<Measurement>& rows, const std:
                  printable(fmt::format("{}", fmt::join(names, ", "))));
 }
 
-/// `outputs` are paths by their option, and empty where none is wanted.
-void check_outputs(const std::vector<std::pair<std::string, std::string>>& outputs,
-                   const std::vector<std::string>& inputs) {
-  std::map<std::filesystem::path, std::string> options;
-  for (const auto& [option, path] : outputs) {
-    if (path.empty()) continue;
-    check_not_an_input(path, inputs);
-    const auto [other, is_new] =
-        options.emplace(std::filesystem::weakly_canonical(std::filesystem::absolute(path)), option);
-    if (!is_new) throw BadInput("{} and {} name the same file", other->second, option);
+/// Fitting cannot be stopped in between, and has nothing to keep.
+void exit_on_interrupt() {
+  for (const int signal : {SIGINT, SIGTERM}) {
+    std::signal(signal, [](int) {
+      constexpr std::string_view kMessage = "lockstep: interrupted\n";
+      [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+      _exit(static_cast<int>(ExitStatus::Inconclusive));
+    });
   }
+  throw_if_interrupted();
 }
 
-void write_doubts(const std::vector<TunedRule>& rules, const TuneOptions& options,
-                  const std::string& device) {
+/// The rows that the options select, which must be of one device and one clock.
+std::vector<Measurement> rows_to_tune(std::vector<Measurement> rows, const TuneOptions& options,
+                                      const std::string& implementation) {
+  std::erase_if(rows, [&](const Measurement& row) {
+    return row.implementation != implementation || (!options.op.empty() && row.workload.op != options.op) ||
+           (options.clock && row.workload.clock != options.clock);
+  });
+  if (const std::vector<std::string> devices = devices_of(rows); devices.size() > 1) {
+    throw BadInput("a policy is for one device, and the rows are of {}",
+                   printable(fmt::format("{}", fmt::join(devices, " and "))));
+  }
+  if (std::ranges::any_of(
+          rows, [&](const Measurement& row) { return row.workload.clock != rows[0].workload.clock; }))
+    throw BadInput("times on different clocks cannot be compared; choose one with --clock");
+  return rows;
+}
+
+/// `like` is any of the measured rows.
+std::vector<Workload> next_workloads(const std::vector<TunedRule>& rules, std::size_t count,
+                                     const Measurement& like) {
   std::vector<Workload> next;
   for (const TunedRule& tuned : rules) {
-    std::ranges::move(
-        doubtful_workloads(tuned, options.next_count, lower_case(device) == lower_case(kEmulatorName)),
-        std::back_inserter(next));
+    std::ranges::move(doubtful_workloads(tuned, count, lower_case(like.device) == lower_case(kEmulatorName)),
+                      std::back_inserter(next));
   }
-  write_whole_file(options.next, csv_text(next));
-  fmt::print("{} shapes that are worth measuring next are in {}\n", next.size(), options.next);
+  for (Workload& workload : next) workload.clock = like.workload.clock;
+  return next;
 }
 
 }  // namespace
@@ -67,21 +85,16 @@ ExitStatus tune_command(const TuneOptions& options) {
   const std::string cpp_path =
       options.cpp.empty() ? std::filesystem::path(options.out).replace_extension(".choose.h").string()
                           : options.cpp;
-  check_outputs({{"--out", options.out}, {"--cpp", cpp_path}, {"--next", options.next}}, options.files);
-  if (!options.op.empty()) find_operation(options.op);
+  std::vector<std::string> inputs = options.files;
+  inputs.push_back(options.implementation);
+  check_outputs({{"--out", options.out}, {"--cpp", cpp_path}, {"--next", options.next}}, inputs);
+  exit_on_interrupt();
 
   std::vector<Measurement> rows = Measurements(options.files).rows();
   if (rows.empty()) throw BadInput("{}: there are no rows", fmt::join(options.files, ", "));
   PolicyFile policy{implementation_name(rows, options.implementation)};
-  std::erase_if(rows, [&](const Measurement& row) {
-    return row.implementation != policy.implementation ||
-           (!options.op.empty() && row.workload.op != options.op);
-  });
-  const std::vector<std::string> devices = devices_of(rows);
-  if (devices.size() > 1) {
-    throw BadInput("a policy is for one device, and the rows are of {}",
-                   printable(fmt::format("{}", fmt::join(devices, " and "))));
-  }
+  if (!options.op.empty()) find_operation(options.op);
+  rows = rows_to_tune(std::move(rows), options, policy.implementation);
 
   const std::vector<TuningData> all_data = tuning_data(rows, policy.implementation);
   if (all_data.empty()) {
@@ -90,7 +103,7 @@ ExitStatus tune_command(const TuneOptions& options) {
         "all\n");
     return ExitStatus::Inconclusive;
   }
-  policy.device = devices.front();
+  policy.device = rows.front().device;
   fmt::print("{} on {}\n", printable(policy.implementation), printable(policy.device));
   std::vector<TunedRule> rules;
   for (const TuningData& data : all_data) {
@@ -98,15 +111,23 @@ ExitStatus tune_command(const TuneOptions& options) {
     policy.rules[data.op] = policy_rules(rules.back());
     fmt::print("\n{}", readable(rules.back()));
   }
+  std::vector<Workload> next;
+  if (!options.next.empty()) next = next_workloads(rules, options.next_count, rows.front());
+
+  catch_interrupts();  // The files belong together.
   write_whole_file(options.out, format_policy(policy));
   write_whole_file(cpp_path, cpp_header(rules, policy));
   fmt::print("\nThe policy is in {}, and the same rule as C++ in {}\n", options.out, cpp_path);
-  if (!options.next.empty()) write_doubts(rules, options, policy.device);
+  if (options.next.empty()) return ExitStatus::Passed;
+  write_whole_file(options.next, csv_text(next));
+  fmt::print("{} shapes that are worth measuring next are in {}\n", next.size(), options.next);
   return ExitStatus::Passed;
 }
 
 ExitStatus gate_command(const GateOptions& options) {
-  check_not_an_input(options.markdown, {options.base, options.changed});
+  if (options.markdown != "-")
+    check_outputs({{"--markdown", options.markdown}}, {options.base, options.changed});
+  exit_on_interrupt();
   const Measurements base({options.base});
   const Measurements changed({options.changed});
   const Comparison comparison = compare(base.rows(), changed.rows(), options.threshold);
@@ -120,7 +141,8 @@ ExitStatus gate_command(const GateOptions& options) {
 }
 
 ExitStatus merge_command(const MergeOptions& options) {
-  check_not_an_input(options.out, options.files);
+  check_outputs({{"--out", options.out}}, options.files);
+  exit_on_interrupt();
   const Measurements merged(options.files);
   if (merged.rows().empty()) throw BadInput("{}: there are no rows", fmt::join(options.files, ", "));
   write_whole_file(options.out, csv_text(merged.rows()));

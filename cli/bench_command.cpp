@@ -18,12 +18,12 @@ using namespace benchmarks;
 /// What the options select, from the user's file or from a suite.
 class Selection {
  public:
-  /// Reads the user's file, so that a bad line costs no waiting.
+  /// Reads the user's file, which may name operations that are known only once the worker has started.
   Selection(const CommonOptions& common, const WorkloadOptions& options)
       : common_(&common),
         options_(&options),
         suite_(&*std::ranges::find(suites(), options.suite, &Suite::name)) {
-    if (is_users()) listed_ = read_workloads(open_for_reading(options.file), options.file);
+    if (is_users()) listed_ = read_workloads(open_for_reading(options.file), options.file, options.clock);
   }
 
   [[nodiscard]] bool is_users() const { return !options_->file.empty(); }
@@ -35,7 +35,8 @@ class Selection {
   [[nodiscard]] std::vector<Workload> workloads(const DeviceInfo& device) const {
     std::vector<Workload> kept;
     std::map<std::string, std::uint64_t> numbers;
-    for (const Workload& workload : is_users() ? listed_ : suite_->workloads({device, options_->seed})) {
+    for (Workload workload : is_users() ? listed_ : suite_->workloads({device, options_->seed})) {
+      if (!is_users()) workload.clock = options_->clock;
       if ((!common_->op.empty() && workload.op != common_->op) ||
           workload.name.find(options_->filter) == std::string::npos)
         continue;
@@ -71,13 +72,20 @@ class ProgressTable {
       fmt::print("{:>12.1f} {:>10.1f} {:>8.2f}\n", row.timing.median_us, row.floor_us,
                  row.timing.median_us / row.floor_us);
     } else {
-      fmt::print("{}: {}\n", name_of(row.status), printable(row.message));
+      fmt::print("{}: {}\n", name_of(row.status), printable(row.message.substr(0, row.message.find('\n'))));
     }
   }
 
  private:
   std::size_t width_ = 8;
 };
+
+Origin origin_of(const CommonOptions& common, const BenchOptions& options, const Worker& worker) {
+  Origin origin{worker.device().name, options.commit.empty() ? commit() : options.commit, {}};
+  for (std::size_t i = 0; const ImplementationInfo& implementation : worker.implementations())
+    origin.builds[implementation.name] = build_digest(common.worker.implementations[i++], common.policy);
+  return origin;
+}
 
 void print_crossings(const Sweep& sweep) {
   for (const auto& [title, crossings] : sweep.crossings()) {
@@ -106,9 +114,12 @@ ExitStatus status_of(const std::vector<Measurement>& rows, const std::string& so
 }  // namespace
 
 ExitStatus bench_command(const CommonOptions& common, const BenchOptions& options) {
-  const Selection selection(common, options.workloads);
-  check_not_an_input(options.out, {options.workloads.file, common.policy});
+  std::vector<std::string> inputs = common.worker.implementations;
+  inputs.insert(inputs.end(), {options.workloads.file, common.policy});
+  check_outputs({{"--out", options.out}}, inputs);
+  hide_benchmark_variables();
   const auto worker = start_worker(common);
+  const Selection selection(common, options.workloads);
   const bool emulated = worker->device().backend == LOCKSTEP_BACKEND_HOST;
   const std::vector<Workload> workloads = selection.workloads(worker->device());
   if (workloads.empty()) {
@@ -116,12 +127,13 @@ ExitStatus bench_command(const CommonOptions& common, const BenchOptions& option
     return ExitStatus::Inconclusive;
   }
 
-  Journal journal(options.out, options.resume, worker->device().name);
+  Journal journal(options.out, options.resume, origin_of(common, options, *worker));
   print_backend(*worker);
-  if (!journal.rows().empty()) fmt::print("resuming after {} rows\n", journal.rows().size());
+  const std::size_t resumed = journal.rows().size();
+  if (resumed > 0) fmt::print("resuming after {} rows\n", resumed);
   Sweep sweep(*worker, journal,
-              {selection.algorithm(), options.rounds, selection.homes_in(), options.seconds,
-               options.commit.empty() ? commit() : options.commit, common.skipped, options.samples},
+              {selection.algorithm(), options.rounds, selection.homes_in(), options.seconds, common.skipped,
+               options.samples},
               workloads, ProgressTable(workloads, emulated));
   try {
     sweep.run();
@@ -135,6 +147,7 @@ ExitStatus bench_command(const CommonOptions& common, const BenchOptions& option
     fmt::print("nothing was measured: no workload has such an algorithm\n");
     return ExitStatus::Inconclusive;
   }
+  if (journal.rows().size() == resumed) fmt::print("nothing was left to measure\n");
   if (selection.homes_in()) print_crossings(sweep);
   fmt::print("{} rows, {} of them timed, are in {}\n", journal.rows().size(),
              std::ranges::count(journal.rows(), RowStatus::Ok, &Measurement::status), options.out);
@@ -145,8 +158,8 @@ ExitStatus bench_command(const CommonOptions& common, const BenchOptions& option
 }
 
 ExitStatus plan_command(const CommonOptions& common, const WorkloadOptions& options) {
-  const Selection selection(common, options);
   const auto worker = start_worker(common);
+  const Selection selection(common, options);
   // The emulator has an H100's limits, so with that card's multiprocessors it plans as one.
   const bool emulated = worker->device().backend == LOCKSTEP_BACKEND_HOST;
   DeviceInfo card = worker->device();
@@ -166,7 +179,10 @@ ExitStatus plan_command(const CommonOptions& common, const WorkloadOptions& opti
            rows.push_back(row);
          });
   }
-  return status_of(rows, options.file);
+  const auto complaint = worker->finish();
+  if (!complaint) return status_of(rows, options.file);
+  fmt::print(stderr, "FAILED: {}\n", complaint->detail);
+  return ExitStatus::Wrong;
 }
 
 }  // namespace lockstep::cli

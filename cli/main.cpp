@@ -54,6 +54,28 @@ void add_shard(CLI::App& command, Shard& shard) {
       ->type_name("I/N");
 }
 
+template <class Target>
+void add_clock(CLI::App& command, Target& target, const std::string& help) {
+  const auto store = [&target](const std::string& text) { target = parse_clock(text); };
+  command.add_option_function<std::string>("--clock", store, help)->type_name("cold|warm");
+}
+
+/// "0.05" or "5%".
+double parse_threshold(const std::string& text) {
+  const bool is_percentage = text.ends_with('%');
+  double share = 0;
+  const bool is_number =
+      CLI::detail::lexical_cast(text.substr(0, text.size() - (is_percentage ? 1 : 0)), share);
+  if (is_percentage) share /= 100;
+  if (!is_number || std::isnan(share) || share < 0 || share > 100)
+    throw BadInput("--threshold takes a share such as 0.05, or a percentage such as 5%, not \"{}\"",
+                   printable(text));
+  if (!is_percentage && share >= 1)
+    fmt::print(stderr, "lockstep: warning: --threshold {0} means {1:g}%; for {0} percent, write {0}%\n", text,
+               100 * share);
+  return share;
+}
+
 class CommandLine {
  public:
   CommandLine() {
@@ -110,6 +132,8 @@ class CommandLine {
                     "What to test: lockstep (default), cub, thrust, mutant:NAME, or the path of a plugin or "
                     "a Python file")
         ->allow_extra_args(false);
+    command.add_option("--python", common_.python,
+                       "The interpreter for Python files; default: LOCKSTEP_PYTHON, or python3");
     command.add_option("--backend", common_.worker.backend, "Default: the GPU where there is one")
         ->check(CLI::IsMember({"cuda", "host"}));
     command.add_flag("--require-gpu", require_gpu_, "Exit 4 if there is no GPU");
@@ -137,6 +161,8 @@ class CommandLine {
     command.add_option("files", run_.files, "JSON Lines, one case a line")->required();
     add_call_options(command, "the case's own, or all");
     add_count(command, "--line", run_.line, 1, INT64_MAX, "Run only the case on this line");
+    add_count(command, "--repeat", run_.repeat, 1, 1000000,
+              "Run each case up to this many times, until it fails; default: 1");
     add_check_options(command);
   }
 
@@ -178,6 +204,8 @@ class CommandLine {
     CLI::App& command = add_command("bench", "Verify, time, verify again, and write a CSV",
                                     [this] { return bench_command(common_, bench_); });
     add_workload_options(command, bench_.workloads);
+    add_clock(command, bench_.workloads.clock,
+              "For workloads that name none: one call after L2 is emptied (default), or a graph of 20");
     add_count(command, "--rounds", bench_.rounds, 1, 10000,
               "Times to measure each row, in a new process each; default: 1");
     add_count(command, "--samples", bench_.samples, 1, 10000,
@@ -208,6 +236,7 @@ class CommandLine {
     command.add_option("--impl", tune_.implementation, "Whose rows to fit: a name, or a plugin's path")
         ->capture_default_str();
     command.add_option("--op", tune_.op, "Keep to one operation");
+    add_clock(command, tune_.clock, "Keep to the rows of one clock");
     add_count(command, "--max-leaves", tune_.max_leaves, 1, 1024,
               fmt::format("The size of each tree; default: {}", tune_.max_leaves));
     add_count(command, "--folds", tune_.folds, 1, 100,
@@ -226,13 +255,9 @@ class CommandLine {
                                           [this] { return gate_command(gate_); });
     command.add_option("base", gate_.base, "The baseline's CSV")->required();
     command.add_option("new", gate_.changed, "The CSV to judge")->required();
-    const auto store = [this](double share) {
-      if (std::isnan(share) || share < 0 || share > 100)
-        throw BadInput("--threshold takes a share from 0 to 100, such as 0.05 for 5%");
-      gate_.threshold = share;
-    };
-    command.add_option_function<double>("--threshold", store,
-                                        "The share by which a row may be slower; default: 0.05");
+    const auto store = [this](const std::string& text) { gate_.threshold = parse_threshold(text); };
+    command.add_option_function<std::string>("--threshold", store,
+                                             "By how much a row may be slower: 0.05 (default), or 5%");
     command.add_option("--markdown", gate_.markdown,
                        "Also write the result as Markdown; - prints that in place of the table");
   }

@@ -32,12 +32,14 @@ struct CommonOptions {
   std::vector<std::string> skipped;  ///< Algorithms that bench leaves out.
   std::string declare;               ///< JSON that amends the implementation's declaration.
   std::string junit;
+  std::string python;  ///< The interpreter for Python files.
   std::string policy;  ///< The path of a policy file.
 };
 
 struct RunOptions {
   std::vector<std::string> files;
   std::optional<std::int64_t> line;
+  std::int64_t repeat = 1;
 };
 
 struct FuzzOptions {
@@ -58,6 +60,7 @@ struct WorkloadOptions {
   std::string filter;
   std::uint64_t seed = 0;
   Shard shard;
+  Clock clock = Clock::Cold;  ///< For the workloads that name none.
 };
 
 struct BenchOptions {
@@ -74,6 +77,7 @@ struct TuneOptions {
   std::vector<std::string> files;
   std::string implementation = "lockstep";
   std::string op;
+  std::optional<Clock> clock;
   std::size_t max_leaves = 24;
   std::size_t folds = benchmarks::kDefaultFolds;
   std::string out;

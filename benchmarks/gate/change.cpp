@@ -1,5 +1,5 @@
-// Yuen's test on the logarithms of the rounds' times: trimmed means, so that one disturbed round in five does
-// no harm.
+// Welch's test on the logarithms of the rounds' times. Neither the two sides nor two rows need be equally
+// noisy.
 #include "benchmarks/gate/change.h"
 
 #include <algorithm>
@@ -14,36 +14,68 @@ namespace {
 
 /// Rounds that agree better than this do so by the timer's resolution.
 constexpr double kLeastDeviation = 0.002;
-/// A few rounds say little of their own noise, so the other rows lend up to this many degrees of freedom.
-constexpr double kMaxBorrowedFreedom = 4;
+/// Rounds count as disturbed if the error is this many times smaller without them.
+constexpr double kDisturbance = 2.5;
+
+enum class Slowest { Kept, Dropped };
 
 struct Side {
+  double count = 0;
   double mean = 0;
-  double kept = 0;
-  double squares = 0;  ///< About the mean, with the trimmed rounds set to the nearest kept ones.
+  double variance = 0;
 
-  explicit Side(std::vector<double> times) {
-    for (double& time : times) time = std::log(time);
+  Side(std::vector<double> times, Slowest slowest) {
     std::ranges::sort(times);
-    const std::ptrdiff_t trimmed = std::ssize(times) / 5;
-    const auto first = times.begin() + trimmed;
-    const auto end = times.end() - trimmed;
-    kept = static_cast<double>(end - first);
-    mean = std::reduce(first, end) / kept;
-    std::fill(times.begin(), first, *first);
-    std::fill(end, times.end(), *(end - 1));
-    const double centre = std::reduce(times.begin(), times.end()) / static_cast<double>(times.size());
-    for (const double time : times) squares += (time - centre) * (time - centre);
+    const std::size_t dropped = slowest == Slowest::Dropped ? times.size() / 5 : 0;
+    times.resize(times.size() - dropped);
+    for (double& time : times) time = std::log(time);
+    count = static_cast<double>(times.size());
+    mean = std::reduce(times.begin(), times.end()) / count;
+    for (const double time : times) variance += (time - mean) * (time - mean) / std::max(count - 1, 1.0);
+    if (dropped > 0) variance *= 2;  // Rounds that were picked for agreeing understate the noise.
+    variance = std::max(variance, kLeastDeviation * kLeastDeviation);
   }
 };
 
-struct Pair {
-  Side base;
-  Side changed;
+/// Welch and Satterthwaite's, which are too many when a side with few rounds happens to look quiet.
+double degrees_of_freedom(const Side& base, const Side& changed) {
+  const double fewer = std::min(base.count, changed.count);
+  if (fewer == 1) return 1;
+  const double a = base.variance / base.count;
+  const double b = changed.variance / changed.count;
+  return std::min((a + b) * (a + b) / (a * a / (base.count - 1) + b * b / (changed.count - 1)),
+                  2 * (fewer - 1));
+}
 
-  [[nodiscard]] double freedom() const { return base.kept + changed.kept - 2; }
-  [[nodiscard]] double variance() const { return (base.squares + changed.squares) / freedom(); }
-};
+/// A few rounds say little of their own noise, so a side that looks quieter than most of its file is not
+/// quite believed. Quiet neighbours must not make a noisy row look sure, though.
+void raise_towards_typical(std::vector<Side>& sides) {
+  std::vector<double> variances;
+  for (const Side& side : sides) {
+    if (side.count > 1) variances.push_back(side.variance);
+  }
+  const double typical = variances.empty() ? 0 : median(variances);
+  for (Side& side : sides) side.variance = std::max(side.variance, std::midpoint(side.variance, typical));
+}
+
+std::vector<Change> estimate(const std::vector<Rounds>& rows, Slowest slowest) {
+  std::vector<Side> before;
+  std::vector<Side> after;
+  std::vector<Change> changes;
+  for (const Rounds& rounds : rows) {
+    Side& base = before.emplace_back(rounds.base_us, slowest);
+    Side& changed = after.emplace_back(rounds.new_us, slowest);
+    if (base.count == 1) base.variance = changed.variance;
+    if (changed.count == 1) changed.variance = base.variance;
+    changes.push_back({changed.mean - base.mean, 0, degrees_of_freedom(base, changed)});
+  }
+  raise_towards_typical(before);
+  raise_towards_typical(after);
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    changes[i].standard_error =
+        std::sqrt(before[i].variance / before[i].count + after[i].variance / after[i].count);
+  return changes;
+}
 
 }  // namespace
 
@@ -52,26 +84,12 @@ double Change::margin(double chance) const {
 }
 
 std::vector<std::optional<Change>> estimate_changes(const std::vector<Rounds>& rows) {
-  std::vector<Pair> pairs;
-  std::vector<double> variances;
-  for (const Rounds& rounds : rows) {
-    const Pair& pair = pairs.emplace_back(Pair{Side(rounds.base_us), Side(rounds.new_us)});
-    if (pair.freedom() > 0) variances.push_back(pair.variance());
-  }
+  const std::vector<Change> whole = estimate(rows, Slowest::Kept);
+  const std::vector<Change> calm = estimate(rows, Slowest::Dropped);
   std::vector<std::optional<Change>> changes(rows.size());
-  if (variances.empty()) return changes;
-
-  const double typical = median(variances);
-  const double borrowed = std::min(kMaxBorrowedFreedom, static_cast<double>(variances.size() - 1));
-  for (std::size_t i = 0; i < pairs.size(); ++i) {
-    const Pair& pair = pairs[i];
-    if (pair.freedom() == 0) continue;
-    const double freedom = pair.freedom() + borrowed;
-    const double blended = (pair.freedom() * pair.variance() + borrowed * typical) / freedom;
-    // Quiet neighbours must not make a noisy row look sure.
-    const double variance = std::max({pair.variance(), blended, kLeastDeviation * kLeastDeviation});
-    changes[i] = {pair.changed.mean - pair.base.mean,
-                  std::sqrt(variance * (1 / pair.base.kept + 1 / pair.changed.kept)), freedom};
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (rows[i].base_us.size() + rows[i].new_us.size() > 2)
+      changes[i] = kDisturbance * calm[i].standard_error < whole[i].standard_error ? calm[i] : whole[i];
   }
   return changes;
 }

@@ -14,8 +14,9 @@ namespace {
 
 using namespace harness;
 
-/// The chance that noise alone makes any of the rows look slower.
-constexpr double kFalseAlarmChance = 0.01;
+/// Noise alone may make a comparison look slower once in 100. The test is only approximate for a few rounds
+/// of unequal noise, so it is asked for a quarter of that.
+constexpr double kFalseAlarmChance = 0.0025;
 /// A row passes only if a slowdown this far past the threshold is ruled out, with the chance below of being
 /// wrong.
 constexpr double kSlack = 0.05;
@@ -60,18 +61,21 @@ std::optional<ComparedRow> classify(const Both& both) {
   ComparedRow compared{both.first, Outcome::Unclear};
   if (!both.base.times.empty()) compared.base_us = median(both.base.times);
   if (const Measurement* failure = both.changed.failure) {
-    const bool was_the_same = both.base.failure != nullptr && both.base.failure->status == failure->status;
-    if (!failure->is_finding() && !compared.base_us &&
-        (was_the_same || failure->status == RowStatus::Unsupported))
-      return std::nullopt;
-    compared.outcome = failure->is_finding() ? Outcome::Wrong : Outcome::Missing;
+    if (failure->is_finding()) {
+      compared.outcome = Outcome::Wrong;
+    } else if (compared.base_us) {
+      compared.outcome = Outcome::Missing;
+    } else {
+      compared.outcome = failure->status == RowStatus::Unsupported ? Outcome::Unsupported : Outcome::Failed;
+    }
     compared.note = fmt::format("{}{}{}", name_of(failure->status), failure->message.empty() ? "" : ": ",
                                 failure->message);
     return compared;
   }
   if (both.changed.times.empty()) {
-    if (!compared.base_us && both.base.failure->status == RowStatus::Unsupported) return std::nullopt;
-    compared.outcome = Outcome::Missing;
+    if (both.first->is_at_exit()) return std::nullopt;
+    const bool was_unsupported = !compared.base_us && both.base.failure->status == RowStatus::Unsupported;
+    compared.outcome = was_unsupported ? Outcome::Unsupported : Outcome::Missing;
     compared.note = "the new file has no such row";
     return compared;
   }
@@ -85,10 +89,29 @@ std::optional<ComparedRow> classify(const Both& both) {
   return compared;
 }
 
-Outcome judge(const Change& change, double threshold, std::size_t rows) {
+/// The chance of a false alarm is shared among the rows that are noisy enough to raise one.
+class Suspects {
+ public:
+  explicit Suspects(const std::vector<std::optional<Change>>& changes) {
+    for (const std::optional<Change>& change : changes) {
+      if (change) reaches_.push_back(change->margin(kFalseAlarmChance));
+    }
+    std::ranges::sort(reaches_);
+  }
+
+  [[nodiscard]] bool is_beyond_noise(const Change& change) const {
+    const double size = std::abs(change.estimate);
+    const auto others = static_cast<double>(reaches_.end() - std::ranges::upper_bound(reaches_, size));
+    return size > change.margin(kFalseAlarmChance / (1 + others));
+  }
+
+ private:
+  std::vector<double> reaches_;  ///< How far noise may move each row.
+};
+
+Outcome judge(const Change& change, double threshold, const Suspects& suspects) {
   const bool is_past_threshold = std::abs(change.estimate) > std::log1p(threshold);
-  if (is_past_threshold &&
-      std::abs(change.estimate) > change.margin(kFalseAlarmChance / static_cast<double>(rows)))
+  if (is_past_threshold && suspects.is_beyond_noise(change))
     return change.estimate > 0 ? Outcome::Slower : Outcome::Faster;
   if (is_past_threshold && change.estimate > 0) return Outcome::Unclear;
   return change.estimate + change.margin(kMissChance) > std::log1p(threshold + kSlack) ? Outcome::Unclear
@@ -112,6 +135,8 @@ void conclude(Comparison& comparison, const std::string& obstacle, double thresh
            fmt::format("Slower by more than {:g}%, beyond the noise between rounds.", 100 * threshold));
   } else if (count(Outcome::Missing) > 0) {
     settle(ExitStatus::Inconclusive, "Cannot tell: rows of the baseline have no new time.");
+  } else if (count(Outcome::Failed) > 0) {
+    settle(ExitStatus::Inconclusive, "Cannot tell: rows could not be run, and have a time in neither file.");
   } else if (count(Outcome::Unclear) > 0) {
     settle(ExitStatus::Inconclusive,
            "Cannot tell: the noise is too large or unknown. Measure more rounds, with bench --rounds.");
@@ -133,12 +158,25 @@ std::string device_obstacle(const std::vector<Measurement>& base, const std::vec
                      fmt::join(before, " and "), fmt::join(after, " and "));
 }
 
+std::string clock_obstacle(const std::vector<Measurement>& base, const std::vector<Measurement>& changed) {
+  if (base.empty() || changed.empty()) return "";
+  const auto has = [](const std::vector<Measurement>& rows, Clock clock) {
+    return std::ranges::any_of(rows, [&](const Measurement& row) { return row.workload.clock == clock; });
+  };
+  const Clock before = base[0].workload.clock;
+  const Clock after = changed[0].workload.clock;
+  if (has(changed, before) || has(base, after)) return "";
+  return fmt::format("the clocks differ; the baseline is {}, and the new file {}", name_of(before),
+                     name_of(after));
+}
+
 }  // namespace
 
 Comparison compare(const std::vector<Measurement>& base, const std::vector<Measurement>& changed,
                    double threshold) {
   Comparison comparison;
-  const std::string obstacle = device_obstacle(base, changed);
+  std::string obstacle = device_obstacle(base, changed);
+  if (obstacle.empty()) obstacle = clock_obstacle(base, changed);
   std::vector<std::size_t> timed_rows;
   std::vector<Rounds> rounds;
   for (const Both& both : match(base, changed)) {
@@ -150,10 +188,12 @@ Comparison compare(const std::vector<Measurement>& base, const std::vector<Measu
     }
     comparison.rows.push_back(*row);
   }
-  for (std::size_t i = 0; const std::optional<Change>& change : estimate_changes(rounds)) {
+  const std::vector<std::optional<Change>> changes = estimate_changes(rounds);
+  const Suspects suspects(changes);
+  for (std::size_t i = 0; const std::optional<Change>& change : changes) {
     ComparedRow& row = comparison.rows[timed_rows[i++]];
     row.change = change;
-    if (change) row.outcome = judge(*change, threshold, rounds.size());
+    if (change) row.outcome = judge(*change, threshold, suspects);
     if (!change && row.note.empty()) row.note = "one round each";
   }
   std::ranges::stable_sort(comparison.rows, {}, &ComparedRow::outcome);

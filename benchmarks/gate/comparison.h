@@ -14,10 +14,10 @@
 
 namespace lockstep::benchmarks {
 
-/// The gravest first.
-enum class Outcome { Wrong, Slower, Missing, Unclear, Faster, Same, New };
+/// The gravest first. A row that is Failed or Unsupported has a time in neither file.
+enum class Outcome { Wrong, Slower, Missing, Failed, Unclear, Faster, Same, New, Unsupported };
 
-/// One workload, implementation and algorithm.
+/// One workload, clock, implementation and algorithm.
 struct ComparedRow {
   const Measurement* row = nullptr;
   Outcome outcome = Outcome::Same;
@@ -41,5 +41,6 @@ Comparison compare(const std::vector<Measurement>& base, const std::vector<Measu
 
 template <>
 struct lockstep::Names<lockstep::benchmarks::Outcome> {
-  static constexpr std::array kAll{"wrong", "slower", "missing", "unclear", "faster", "same", "new"};
+  static constexpr std::array kAll{"wrong",  "slower", "missing", "failed",     "unclear",
+                                   "faster", "same",   "new",     "unsupported"};
 };

@@ -31,13 +31,13 @@ Cells cells_of(const ComparedRow& row) {
                                                                  : std::log(*row.new_us / *row.base_us)));
   }
   return {std::string(name_of(row.outcome)),
-          printable(row.row->workload.name, 100),
+          printable(row.row->workload.name, 100) + (row.row->workload.clock == Clock::Warm ? " (warm)" : ""),
           printable(row.row->label(), 60),
           time(row.base_us),
           time(row.new_us),
           change,
           row.change ? fmt::format("{:.1f}%", 100 * row.change->margin(0.025)) : "",
-          printable(row.note, 120)};
+          printable(row.note.substr(0, row.note.find('\n')), 120)};
 }
 
 /// The header first.

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "benchmarks/measurement.h"
+#include "benchmarks/sweep/origin.h"
 #include "harness/support/files.h"
 
 namespace lockstep::benchmarks {
@@ -16,9 +16,9 @@ namespace lockstep::benchmarks {
 /// Each row is on disk, in `<path>.partial`, as soon as it is added.
 class Journal {
  public:
-  /// With `resume`, it starts from the rows of an interrupted sweep or else a finished one, which must be of
-  /// this device. Throws BadInput.
-  Journal(const std::filesystem::path& path, bool resume, const std::string& device);
+  /// With `resume`, it starts from the rows of a finished sweep and of one that was interrupted since, which
+  /// must be of this origin. Throws BadInput.
+  Journal(const std::filesystem::path& path, bool resume, Origin origin);
 
   /// Whether there is a row of the same workload, implementation, algorithm and round.
   [[nodiscard]] bool has(const Measurement& row) const {
@@ -26,14 +26,19 @@ class Journal {
   }
   [[nodiscard]] const std::vector<Measurement>& rows() const { return rows_; }
 
-  void add(const Measurement& row);
+  /// Stamps the row with the origin.
+  void add(Measurement row);
   /// Puts the file in its place, unless it has no rows.
   void close();
 
  private:
+  void resume_from(const std::filesystem::path& path);
+  void keep(Measurement row);
+
+  Origin origin_;
+  harness::PendingFile file_;
   std::vector<Measurement> rows_;
   std::set<std::pair<std::string, std::int64_t>> keys_;
-  harness::PendingFile file_;
 };
 
 }  // namespace lockstep::benchmarks

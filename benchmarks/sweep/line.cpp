@@ -22,8 +22,8 @@ Line Line::through(const Workload& workload) {
   for (std::string word; stream >> word;) {
     if (!word.starts_with(workload.axis + "=")) words.push_back(word);
   }
-  return {workload.op, workload.dtype, fmt::format("{}", fmt::join(words, " ")), workload.axis,
-          workload.only_algorithm};
+  return {workload.op,   workload.dtype,          fmt::format("{}", fmt::join(words, " ")),
+          workload.axis, workload.only_algorithm, workload.clock};
 }
 
 Workload Line::at(std::int64_t value) const {
@@ -31,6 +31,7 @@ Workload Line::at(std::int64_t value) const {
       make_workload(op, dtype, fmt::format("{}{}{}={}", fixed, fixed.empty() ? "" : " ", axis, value));
   workload.axis = axis;
   workload.only_algorithm = only_algorithm;
+  workload.clock = clock;
   return workload;
 }
 
@@ -42,7 +43,8 @@ void Line::add_to(std::vector<Workload>& workloads, const Sizes& values, std::in
 }
 
 std::string Line::title() const {
-  return fmt::format("{} {} {}, along {}", op, dtype, fixed, axis);
+  return fmt::format("{} {} {}, along {}{}", op, dtype, fixed, axis,
+                     clock == harness::Clock::Warm ? ", warm" : "");
 }
 
 std::int64_t position_of(const Workload& workload) {

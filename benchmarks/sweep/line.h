@@ -22,6 +22,7 @@ struct Line {
   std::string fixed;  ///< The other words.
   std::string axis;
   std::string only_algorithm = {};
+  harness::Clock clock = harness::Clock::Cold;
 
   /// The line of a workload that has an axis.
   static Line through(const Workload& workload);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "benchmarks/sweep/line.h"
+#include "harness/support/interrupt.h"
 
 namespace lockstep::benchmarks {
 
@@ -20,9 +22,20 @@ void Sweep::run() {
     const std::size_t rows_before = journal_->rows().size();
     for (std::size_t number = 0; number < workloads_.size(); ++number) measure_missing(number, round);
     while (round == 0 && settings_.homes_in && home_in()) continue;
-    if (journal_->rows().size() == rows_before) continue;
-    if (const auto complaint = worker_->finish()) complaint_ = complaint->detail;
+    if (journal_->rows().size() > rows_before) end_worker(rows_before);
   }
+}
+
+void Sweep::end_worker(std::size_t first_row) {
+  const auto complaint = worker_->finish();
+  harness::throw_if_interrupted();
+  if (!complaint) return;
+  complaint_ = complaint->detail;
+  // Nothing tells which of the implementations in the process it was.
+  std::map<std::string, Measurement> last_rows;
+  for (const Measurement& row : std::span(journal_->rows()).subspan(first_row))
+    last_rows[row.implementation] = row;
+  for (const auto& [implementation, last] : last_rows) journal_->add(Measurement::at_exit(last, complaint_));
 }
 
 std::vector<Turn> Sweep::missing_turns(const Workload& workload, std::int64_t round) const {
@@ -43,23 +56,25 @@ std::vector<Turn> Sweep::missing_turns(const Workload& workload, std::int64_t ro
 void Sweep::measure_missing(std::size_t number, std::int64_t round) {
   measure(*worker_, workloads_[number], missing_turns(workloads_[number], round), settings_.max_samples,
           [&](Measurement row) {
+            // A signal to the whole job also ends the worker, which is no crash of the tested code.
+            if (row.is_finding()) harness::throw_if_interrupted();
             row.round = round;
-            row.commit = settings_.commit;
             journal_->add(row);
             observer_(row, number, workloads_.size());
           });
 }
 
 std::map<std::string, std::vector<Crossing>> Sweep::crossings() const {
-  std::map<std::string, std::map<std::string, double>> times_by_workload;
+  std::map<std::pair<std::string, Clock>, std::map<std::string, double>> times_by_workload;
   for (const Measurement& row : journal_->rows()) {
     if (row.round == 0 && row.status == RowStatus::Ok && !row.is_rule())
-      times_by_workload[row.workload.name][row.label()] = row.timing.median_us;
+      times_by_workload[{row.workload.name, row.workload.clock}][row.label()] = row.timing.median_us;
   }
   std::map<std::string, LineTimes> lines;
   for (const Workload& workload : workloads_) {
     if (!workload.axis.empty())
-      lines[Line::through(workload).title()][position_of(workload)] = times_by_workload[workload.name];
+      lines[Line::through(workload).title()][position_of(workload)] =
+          times_by_workload[{workload.name, workload.clock}];
   }
   std::map<std::string, std::vector<Crossing>> found;
   for (const auto& [title, times] : lines) found[title] = find_crossings(times);

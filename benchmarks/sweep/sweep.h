@@ -18,8 +18,7 @@ struct SweepSettings {
   std::string algorithm;  ///< A name, or "all".
   std::int64_t rounds = 1;
   bool homes_in = false;
-  double homing_deadline = 0;  ///< Seconds from the start after which no more points are added.
-  std::string commit;
+  double homing_deadline = 0;        ///< Seconds from the start after which no more points are added.
   std::vector<std::string> skipped;  ///< Algorithms that are left out.
   std::int64_t max_samples = kDefaultSamples;
 };
@@ -39,12 +38,14 @@ class Sweep {
   /// By the title of their line. They come from the first round.
   [[nodiscard]] std::map<std::string, std::vector<Crossing>> crossings() const;
   [[nodiscard]] bool ran_out_of_time() const { return ran_out_of_time_; }
-  /// Empty unless a worker crashed as it ended, which no row can show.
+  /// Empty unless a worker crashed as it ended. The journal then has a row for that too.
   [[nodiscard]] const std::string& complaint() const { return complaint_; }
 
  private:
   [[nodiscard]] std::vector<Turn> missing_turns(const Workload& workload, std::int64_t round) const;
   void measure_missing(std::size_t number, std::int64_t round);
+  /// `first_row` is the first that this worker added to the journal.
+  void end_worker(std::size_t first_row);
   /// Halves every gap that has a crossing. Returns whether there was one.
   bool home_in();
 

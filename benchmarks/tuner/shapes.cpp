@@ -101,7 +101,7 @@ std::vector<std::int64_t> workload_features(const Workload& workload) {
 std::vector<TuningData> tuning_data(const std::vector<Measurement>& rows, const std::string& implementation) {
   std::map<std::string, Problems> by_op;
   for (const Measurement& row : rows) {
-    if (row.implementation == implementation) by_op[row.workload.op].add(row);
+    if (row.implementation == implementation && !row.is_at_exit()) by_op[row.workload.op].add(row);
   }
   std::vector<TuningData> all;
   for (const auto& [op, problems] : by_op) {

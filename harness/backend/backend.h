@@ -59,7 +59,9 @@ class Backend {
   virtual void side_by_side(const std::function<void(void* stream)>& first,
                             const std::function<void(void* stream)>& second) = 0;
 
-  /// Seconds for one run of what `enqueue` enqueues, starting with an empty L2 cache. While the stream is
+  /// Leaves nothing of use in the L2 cache for the work that follows.
+  virtual void empty_cache() = 0;
+  /// Seconds for one run of what `enqueue` enqueues. While the stream is
   /// held the host enqueues everything, so its own delays stay out of the time. Work that synchronises cannot
   /// gain from that.
   virtual double time(const std::function<void()>& enqueue, bool hold_stream) = 0;

@@ -147,12 +147,15 @@ class CudaBackend final : public Backend {
     mailbox_->released = 1;
   }
 
-  double time(const std::function<void()>& enqueue, bool hold_stream) override {
+  void empty_cache() override {
     if (evictor_ == nullptr) {
       evictor_ = allocate(evictor_bytes_);
       fill(evictor_.get(), std::byte{0}, evictor_bytes_);
     }
     probes::read_through(evictor_.get(), evictor_bytes_, stream_);
+  }
+
+  double time(const std::function<void()>& enqueue, bool hold_stream) override {
     mailbox_->released = 0;
     if (hold_stream) probes::hold(&mailbox_->released, kHoldNanoseconds, stream_);
     check(cudaEventRecord(start_, stream_));

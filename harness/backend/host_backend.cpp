@@ -53,6 +53,8 @@ class HostBackend final : public Backend {
     second(nullptr);
   }
 
+  void empty_cache() override {}
+
   double time(const std::function<void()>& enqueue, bool /*hold_stream*/) override {
     const auto start = std::chrono::steady_clock::now();
     enqueue();

@@ -39,8 +39,8 @@ Params::Params(std::string_view words) {
 }
 
 const std::string* Params::take(const std::string& key) {
-  asked_.insert(key);
-  const auto word = words_.find(key);
+  asked_.insert(lower_case(key));
+  const auto word = words_.find(lower_case(key));
   return word == words_.end() ? nullptr : &word->second;
 }
 

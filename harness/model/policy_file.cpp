@@ -51,15 +51,9 @@ std::string format_rule(const std::string& op, const PolicyRule& rule) {
   return to_line(json);
 }
 
-}  // namespace
+enum class UnknownOps { Refuse, Skip };
 
-bool applies(const PolicyRule& rule, std::span<const std::int64_t> features) {
-  return std::ranges::all_of(rule.conditions, [&](const PolicyCondition& condition) {
-    return condition.min <= features[condition.feature] && features[condition.feature] <= condition.max;
-  });
-}
-
-PolicyFile parse_policy(std::string_view text) {
+PolicyFile parse(std::string_view text, UnknownOps unknown) {
   const Json json = parse_json(text);
   // First, since a later version may have keys that this one would call unknown.
   if (json.is_object() && json.contains("version") &&
@@ -73,6 +67,7 @@ PolicyFile parse_policy(std::string_view text) {
     policy.implementation = as_text(*name, "implementation");
   if (const Json* device = members.find("device")) policy.device = as_text(*device, "device");
   for (const auto& entry : as_object(members.at("rules"), "rules")) {
+    if (unknown == UnknownOps::Skip && operation_named(entry.first) == nullptr) continue;
     const std::string& op = find_operation(entry.first).name();
     for (const Json& rule : as_list(entry.second, op)) {
       std::vector<PolicyRule>& rules = policy.rules[op];
@@ -83,14 +78,37 @@ PolicyFile parse_policy(std::string_view text) {
   return policy;
 }
 
-PolicyFile read_policy(const std::filesystem::path& path) {
+std::string read_text(const std::filesystem::path& path) {
   std::string text;
   for_each_line(open_for_reading(path), path, [&](std::string_view line, std::int64_t number) {
     text.append(number > 1 ? "\n" : "").append(line);
     if (text.size() > kMaxPolicyBytes)
       throw BadInput("the policy is larger than {} MiB", kMaxPolicyBytes >> 20);
   });
+  return text;
+}
+
+}  // namespace
+
+bool applies(const PolicyRule& rule, std::span<const std::int64_t> features) {
+  return std::ranges::all_of(rule.conditions, [&](const PolicyCondition& condition) {
+    return condition.min <= features[condition.feature] && features[condition.feature] <= condition.max;
+  });
+}
+
+PolicyFile parse_policy(std::string_view text) {
+  return parse(text, UnknownOps::Refuse);
+}
+
+PolicyFile read_policy(const std::filesystem::path& path) {
+  const std::string text = read_text(path);
   return within(path.string(), [&] { return parse_policy(text); });
+}
+
+std::string read_policy_text(const std::filesystem::path& path) {
+  std::string text = read_text(path);
+  within(path.string(), [&] { parse(text, UnknownOps::Skip); });
+  return text;
 }
 
 std::string format_policy(const PolicyFile& policy) {

@@ -31,6 +31,9 @@ struct PolicyFile {
 /// Both throw BadInput that names the cause.
 PolicyFile parse_policy(std::string_view text);
 PolicyFile read_policy(const std::filesystem::path& path);
+/// For a worker to parse. All is checked but the rules of unknown operations, which the tested code may
+/// declare.
+std::string read_policy_text(const std::filesystem::path& path);
 
 /// One rule a line, so that a retuned policy makes a readable diff.
 std::string format_policy(const PolicyFile& policy);

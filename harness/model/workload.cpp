@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <iterator>
 #include <set>
 #include <sstream>
@@ -13,11 +14,30 @@
 #include "harness/support/text.h"
 
 namespace lockstep::harness {
+namespace {
+
+/// As the operation spells it, whatever the file's letter case.
+std::string operation_name(const std::string& typed) {
+  if (operation_named(typed) != nullptr) return typed;
+  const auto found = std::ranges::find(all_operations(), lower_case(typed), [](const Operation* operation) {
+    return lower_case(operation->name());
+  });
+  return found != all_operations().end() ? (*found)->name() : typed;
+}
+
+}  // namespace
+
+Clock parse_clock(std::string_view text, Clock fallback) {
+  if (text.empty()) return fallback;
+  if (const auto clock = from_name<Clock>(lower_case(text))) return *clock;
+  throw BadInput("clock must be {}, not \"{}\"", fmt::join(Names<Clock>::kAll, " or "), printable(text));
+}
 
 std::string problem_key(const Workload& workload) {
   std::istringstream stream(lower_case(workload.params));
   const std::set<std::string> words(std::istream_iterator<std::string>(stream), {});
-  return fmt::format("{} {} {}", workload.op, workload.dtype, fmt::join(words, " "));
+  return fmt::format("{} {} {}\n{}", workload.op, workload.dtype, fmt::join(words, " "),
+                     name_of(workload.clock));
 }
 
 ParsedWorkload parse_workload(const Workload& workload) {
@@ -39,16 +59,16 @@ CallLayout outline(const ParsedWorkload& workload, const Declaration& declaratio
           workload.setup, declaration};
 }
 
-std::vector<Workload> read_workloads(const std::istream& stream, const std::string& name) {
+std::vector<Workload> read_workloads(const std::istream& stream, const std::string& name, Clock clock) {
   std::vector<Workload> workloads;
   std::set<std::string> names;
   read_csv(stream, name, {"name", "op", "dtype", "params"}, [&](const CsvRow& row) {
-    const Workload workload{row.at("name"),
-                            lower_case(row.at("op")),
-                            lower_case(row.at("dtype")),
-                            row.at("params"),
-                            "",
-                            lower_case(row.text("axis"))};
+    const Workload workload{.name = row.name("name"),
+                            .op = operation_name(row.text("op")),
+                            .dtype = lower_case(row.text("dtype")),
+                            .params = row.with_points("params"),
+                            .axis = lower_case(row.text("axis")),
+                            .clock = parse_clock(row.text("clock"), clock)};
     if (workload.name.empty()) throw BadInput("the workload has no name");
     if (!names.insert(workload.name).second)
       throw BadInput("the name \"{}\" appears twice", printable(workload.name));
@@ -60,9 +80,11 @@ std::vector<Workload> read_workloads(const std::istream& stream, const std::stri
 }
 
 std::string csv_text(const std::vector<Workload>& workloads) {
-  std::string text = csv_line({"name", "op", "dtype", "params"});
-  for (const Workload& workload : workloads)
-    text += csv_line({workload.name, workload.op, workload.dtype, workload.params});
+  std::string text = csv_line({"name", "op", "dtype", "params", "clock"});
+  for (const Workload& workload : workloads) {
+    text += csv_line(
+        {workload.name, workload.op, workload.dtype, workload.params, std::string(name_of(workload.clock))});
+  }
   return text;
 }
 

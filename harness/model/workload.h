@@ -1,6 +1,9 @@
 // A shape to time, and the files and suites that list them.
 #pragma once
 
+#include <lockstep/names.h>
+
+#include <array>
 #include <istream>
 #include <string>
 #include <vector>
@@ -9,6 +12,12 @@
 #include "harness/model/operation.h"
 
 namespace lockstep::harness {
+
+/// What a sample is: one call after L2 was emptied, or a share of many calls in one CUDA graph.
+enum class Clock { Cold, Warm };
+
+/// In any letter case, and `fallback` for empty text. Throws BadInput.
+Clock parse_clock(std::string_view text, Clock fallback = Clock::Cold);
 
 struct Workload {
   std::string name;
@@ -20,9 +29,11 @@ struct Workload {
   std::string axis = {};
   /// If not empty, the one algorithm that the workload is meant for.
   std::string only_algorithm = {};
+  Clock clock = Clock::Cold;
 };
 
-/// The same for two workloads of one problem, whatever their names and the order and case of their words.
+/// The same for two workloads of one problem on one clock, whatever their names and the order and case of
+/// their words.
 std::string problem_key(const Workload& workload);
 
 /// A workload whose words have been checked.
@@ -38,10 +49,16 @@ ParsedWorkload parse_workload(const Workload& workload);
 /// The workload as a call without data, for planning. Throws BadInput.
 CallLayout outline(const ParsedWorkload& workload, const Declaration& declaration = {});
 
-/// Throws BadInput that names the file, the line and the cause.
-std::vector<Workload> read_workloads(const std::istream& stream, const std::string& name);
+/// `clock` is for the workloads that name none. Throws BadInput that names the file, the line and the cause.
+std::vector<Workload> read_workloads(const std::istream& stream, const std::string& name,
+                                     Clock clock = Clock::Cold);
 
 /// What read_workloads reads.
 std::string csv_text(const std::vector<Workload>& workloads);
 
 }  // namespace lockstep::harness
+
+template <>
+struct lockstep::Names<lockstep::harness::Clock> {
+  static constexpr std::array kAll{"cold", "warm"};
+};

@@ -19,7 +19,7 @@ namespace {
 
 using Fields = std::vector<std::string>;
 
-/// A header may lie under a title and a few notes.
+/// A header may lie under a title and a few notes, and any number of comments.
 constexpr std::int64_t kLastHeaderLine = 20;
 
 /// Apostrophes are skipped first, so that a name that really starts with one survives the round trip.
@@ -72,9 +72,10 @@ class Reader {
  public:
   explicit Reader(Fields required) : required_(std::move(required)), missing_(required_) {}
 
-  std::optional<CsvRow> feed(std::string_view line, std::int64_t number) {
+  std::optional<CsvRow> feed(std::string_view line) {
+    if (is_comment(line)) return std::nullopt;
     if (!parser_) {
-      if (number <= kLastHeaderLine) try_header(line);
+      if (++lines_above_ <= kLastHeaderLine) try_header(line);
       return std::nullopt;
     }
     auto fields = parser_->feed(line);
@@ -92,7 +93,7 @@ class Reader {
     }
     fields->resize(header_.size());
     CsvRow row;
-    row.decimal_comma = separator_ == ';';
+    row.decimal_comma = separator_ != ',';
     for (std::size_t i = 0; i < header_.size(); ++i) row.emplace(header_[i], std::move((*fields)[i]));
     return row;
   }
@@ -103,6 +104,13 @@ class Reader {
   }
 
  private:
+  /// A row may start with a name such as "#1", and the header with a column "#".
+  [[nodiscard]] bool is_comment(std::string_view line) const {
+    if (!line.starts_with('#') || (parser_ && parser_->in_quotes())) return false;
+    if (line.starts_with("# ")) return true;
+    return parser_ && Parser(separator_).feed(line).value_or(Fields{}).size() < required_.size();
+  }
+
   void try_header(std::string_view line) {
     for (const char separator : {',', ';', '\t'}) {
       const Fields typed = Parser(separator).feed(line).value_or(Fields{});
@@ -132,21 +140,37 @@ class Reader {
   Fields header_;
   Fields typed_header_;
   char separator_ = ',';
+  std::int64_t lines_above_ = 0;
   std::int64_t rows_ = 0;
   std::unique_ptr<Parser> parser_;
 };
 
 }  // namespace
 
+const std::string& CsvRow::name(const std::string& column) const {
+  const std::string& field = at(column);
+  if (as_utf8(field) != field)
+    throw BadInput("the {} \"{}\" is not UTF-8; save the file as UTF-8 text", column, printable(field));
+  return field;
+}
+
 std::string CsvRow::text(std::string_view column) const {
   const auto field = find(column);
-  return field == end() ? "" : field->second;
+  return field == end() || field->second == "NA" ? "" : name(field->first);
+}
+
+std::string CsvRow::with_points(std::string_view column) const {
+  std::string words = text(column);
+  const auto is_digit = [&](std::size_t place) { return words[place] >= '0' && words[place] <= '9'; };
+  for (std::size_t i = 1; decimal_comma && i + 1 < words.size(); ++i) {
+    if (words[i] == ',' && is_digit(i - 1) && is_digit(i + 1)) words[i] = '.';
+  }
+  return words;
 }
 
 std::optional<double> CsvRow::number(std::string_view column) const {
-  std::string digits = text(column);
+  const std::string digits = with_points(column);
   if (digits.empty()) return std::nullopt;
-  if (decimal_comma) std::ranges::replace(digits, ',', '.');
   double value = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
   if (error == std::errc{} && *end == '\0' && value >= 0 && value < 0x1p62) return value;
@@ -158,8 +182,8 @@ std::optional<double> CsvRow::number(std::string_view column) const {
 void read_csv(const std::istream& stream, const std::string& name, const std::vector<std::string>& required,
               const std::function<void(const CsvRow&)>& visit) {
   Reader reader(required);
-  for_each_line(stream, name, [&](std::string_view line, std::int64_t number) {
-    if (const auto row = reader.feed(line, number)) visit(*row);
+  for_each_line(stream, name, [&](std::string_view line, std::int64_t /*number*/) {
+    if (const auto row = reader.feed(line)) visit(*row);
   });
   within(name, [&] { reader.finish(); });
 }
@@ -167,9 +191,9 @@ void read_csv(const std::istream& stream, const std::string& name, const std::ve
 std::string csv_line(const std::vector<std::string>& fields) {
   Fields cells;
   for (const std::string& field : fields) {
-    std::string cell = looks_like_formula(field) ? "'" + field : field;
+    std::string cell = as_utf8(looks_like_formula(field) ? "'" + field : field);
     if (cell.find_first_of(",;\t\"\r\n") != std::string::npos || cell.starts_with(' ') ||
-        cell.ends_with(' ')) {
+        cell.ends_with(' ') || cell.starts_with('#')) {
       std::string quoted(2 * cell.size() + 2, '\0');
       quoted.resize(csv_write(quoted.data(), quoted.size(), cell.data(), cell.size()));
       cell = quoted;

@@ -1,7 +1,14 @@
 #include "harness/support/files.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstring>
+#include <map>
+#include <utility>
 
 #include "harness/support/errors.h"
 
@@ -35,6 +42,25 @@ fs::path writable_path(const fs::path& path) {
   return resolved;
 }
 
+bool is_at(int descriptor, const fs::path& path) {
+  struct stat opened{};
+  struct stat named{};
+  return fstat(descriptor, &opened) == 0 && stat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
+}
+
+/// The lock ends with its process, however that ends. A file system that has no locks goes without.
+int open_locked(const fs::path& partial, const fs::path& shown) {
+  while (true) {
+    const int descriptor = open(partial.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (descriptor < 0) throw BadInput("{}: cannot write: {}", shown.string(), std::strerror(errno));
+    const bool is_taken = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    // The last writer may have renamed the file between the opening and the locking.
+    if (!is_taken && is_at(descriptor, partial)) return descriptor;
+    close(descriptor);
+    if (is_taken) throw BadInput("{}: another run is writing it; give each its own file", shown.string());
+  }
+}
+
 }  // namespace
 
 std::ifstream open_for_reading(const fs::path& path) {
@@ -65,38 +91,65 @@ fs::path PendingFile::partial_path(const fs::path& path) {
   return writable_path(path).string() + ".partial";
 }
 
-PendingFile::PendingFile(const fs::path& path) : path_(writable_path(path)), partial_(partial_path(path)) {
-  stream_.open(partial_, std::ios::binary | std::ios::trunc);
-  if (!stream_) throw BadInput("{}: cannot write: {}", path.string(), std::strerror(errno));
+PendingFile::PendingFile(const fs::path& path)
+    : path_(writable_path(path)), partial_(partial_path(path)), descriptor_(open_locked(partial_, path)) {}
+
+PendingFile::~PendingFile() {
+  if (descriptor_ >= 0 && lseek(descriptor_, 0, SEEK_END) == 0) unlink(partial_.c_str());
+  release();
 }
 
-PendingFile::PendingFile(const fs::path& path, std::string_view text)
-    : path_(writable_path(path)), partial_(partial_path(path)) {
-  write_whole_file(partial_, text);
-  stream_.open(partial_, std::ios::binary | std::ios::app);
+void PendingFile::release() {
+  if (descriptor_ >= 0) close(std::exchange(descriptor_, -1));
+}
+
+void PendingFile::start_with(std::string_view text) {
+  PendingFile next(partial_);
+  next.append(text);
+  fs::rename(next.partial_, partial_);
+  release();
+  descriptor_ = std::exchange(next.descriptor_, -1);
+  is_started_ = true;
 }
 
 void PendingFile::append(std::string_view text) {
-  if (!(stream_ << text << std::flush)) {
-    throw MachineFailure("{}: cannot write: {}", partial_.string(), std::strerror(errno));
+  bool is_well = std::exchange(is_started_, true) || ftruncate(descriptor_, 0) == 0;
+  while (is_well && !text.empty()) {
+    const ssize_t written = write(descriptor_, text.data(), text.size());
+    is_well = written > 0;
+    if (is_well) text.remove_prefix(static_cast<std::size_t>(written));
   }
+  if (!is_well) throw MachineFailure("{}: cannot write: {}", partial_.string(), std::strerror(errno));
 }
 
 void PendingFile::commit() {
-  stream_.close();
+  append("");
   fs::rename(partial_, path_);
+  release();
 }
 
 void PendingFile::discard() {
-  stream_.close();
   fs::remove(partial_);
+  release();
+}
+
+void check_outputs(const std::vector<Output>& outputs, const std::vector<std::string>& inputs) {
+  std::map<fs::path, std::string> options;
+  for (const auto& [option, path] : outputs) {
+    if (path.empty()) continue;
+    check_not_an_input(path, inputs);
+    const auto [other, is_new] = options.emplace(writable_path(path), option);
+    if (!is_new) throw BadInput("{} and {} name the same file", other->second, option);
+    const PendingFile trial(path);
+  }
 }
 
 void check_not_an_input(const fs::path& output, const std::vector<std::string>& inputs) {
+  std::error_code ignored;
+  const fs::path partial = fs::weakly_canonical(output, ignored).string() + ".partial";
   for (const std::string& input : inputs) {
-    if (std::error_code ignored; fs::equivalent(input, output, ignored)) {
-      throw BadInput("{}: writing it would overwrite an input", output.string());
-    }
+    if (fs::equivalent(input, output, ignored) || fs::equivalent(input, partial, ignored))
+      throw BadInput("{}: writing it would overwrite an input, {}", output.string(), input);
   }
 }
 

@@ -21,25 +21,44 @@ std::ifstream open_for_reading(const std::filesystem::path& path);
 void for_each_line(const std::istream& stream, const std::string& name,
                    const std::function<void(std::string_view, std::int64_t)>& visit);
 
-/// A file that grows under the name `<path>.partial` and takes the place of `path` only when it is whole.
+/// A file that grows under the name `<path>.partial` and takes the place of `path` only when it is whole. It
+/// has one writer at a time.
 class PendingFile {
  public:
-  /// Throws BadInput at once if the file cannot be written.
+  /// Throws BadInput at once if the file cannot be written, or another process is writing it. An earlier
+  /// partial file stays as it is until the first text comes.
   explicit PendingFile(const std::filesystem::path& path);
-  /// Starts with `text`. An earlier partial file is replaced only once that text is safe.
-  PendingFile(const std::filesystem::path& path, std::string_view text);
+  /// Removes a partial file that is empty.
+  ~PendingFile();
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
 
   [[nodiscard]] static std::filesystem::path partial_path(const std::filesystem::path& path);
 
+  /// Starts with `text`. An earlier partial file is replaced only once that text is safe.
+  void start_with(std::string_view text);
   void append(std::string_view text);
   void commit();
   void discard();
 
  private:
+  void release();
+
   std::filesystem::path path_;
   std::filesystem::path partial_;
-  std::ofstream stream_;
+  int descriptor_ = -1;  ///< It holds the lock.
+  bool is_started_ = false;
 };
+
+/// A file that a command will write, and the option that names it. An empty path stands for none.
+struct Output {
+  std::string option;
+  std::string path;
+};
+
+/// For a command to call before its work. Throws BadInput if an output would destroy one of the `inputs` or
+/// another output, or cannot be written. An input that names no file, such as "lockstep", is ignored.
+void check_outputs(const std::vector<Output>& outputs, const std::vector<std::string>& inputs);
 
 /// Throws BadInput if writing `output` would destroy one of the `inputs`.
 void check_not_an_input(const std::filesystem::path& output, const std::vector<std::string>& inputs);

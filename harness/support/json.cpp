@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <vector>
 
@@ -96,9 +97,31 @@ long double whole_number(const Json& value, std::string_view what, long double l
   return number;
 }
 
+/// JSON has no such numbers, so the library cannot read what Python's json.dumps writes for them.
+std::string with_non_finite_quoted(std::string_view text) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kSpellings{
+      {{"NaN", R"("nan")"}, {"Infinity", R"("inf")"}, {"-Infinity", R"("-inf")"}}};
+  std::string quoted;
+  for (bool in_string = false; !text.empty();) {
+    const auto* spelling =
+        std::ranges::find_if(kSpellings, [&](const auto& pair) { return text.starts_with(pair.first); });
+    const bool is_number = !in_string && spelling != kSpellings.end();
+    const std::string_view token = text.substr(0, is_number         ? spelling->first.size()
+                                                  : text[0] == '\\' ? 2
+                                                                    : 1);
+    if (token == "\"") in_string = !in_string;
+    quoted += is_number ? spelling->second : token;
+    text.remove_prefix(token.size());
+  }
+  return quoted;
+}
+
 }  // namespace
 
 Json parse_json(std::string_view text) {
+  std::string quoted;
+  if (text.find("NaN") != std::string_view::npos || text.find("Infinity") != std::string_view::npos)
+    text = quoted = with_non_finite_quoted(text);
   Json root;
   LosslessBuilder builder(root, text);
   Json::sax_parse(text, &builder);

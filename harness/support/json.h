@@ -15,7 +15,7 @@ using Json = nlohmann::ordered_json;
 inline constexpr std::size_t kMaxJsonDepth = 32;
 
 /// Refuses repeated keys and deep nesting. A number that is no 64-bit integer keeps its text, since rounding
-/// it to a double first would round it twice.
+/// it to a double first would round it twice. Python's NaN and Infinity become "nan" and "inf".
 Json parse_json(std::string_view text);
 
 /// The text of any number from parse_json.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <nlohmann/json.hpp>
 
 namespace lockstep::harness {
 
@@ -23,9 +24,15 @@ std::string shell_word(std::string_view text) {
   return quoted + "'";
 }
 
+std::string as_utf8(std::string_view text) {
+  using nlohmann::json;
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return std::string(text);
+  return json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace));
+}
+
 std::string printable(std::string_view text, std::size_t limit) {
   std::string shown;
-  for (const char c : text) {
+  for (const char c : as_utf8(text)) {
     const auto byte = static_cast<unsigned char>(c);
     const bool continues_character = (byte & 0xc0) == 0x80;
     if (shown.size() >= limit && !continues_character) return shown + "...";

@@ -6,6 +6,7 @@
 #include "harness/tensor/scalar.h"
 #include "operations/common/contract.h"
 #include "operations/common/eigen_views.h"
+#include "operations/common/search_floor.h"
 
 namespace lockstep::harness {
 namespace {
@@ -50,6 +51,11 @@ class Bucketize final : public Operation {
 
   [[nodiscard]] std::int64_t highest_index(const Problem& problem, IndexOrigin /*origin*/) const override {
     return std::ssize(problem.attrs.get<FloatList>("boundaries"));
+  }
+
+  [[nodiscard]] std::int64_t unread_bytes(const Problem& problem) const override {
+    return unread_table_bytes(problem.attrs.get<FloatList>("boundaries").size() * sizeof(float),
+                              problem.inputs[0].size());
   }
 
   [[nodiscard]] ProblemMaker workload(DType dtype, Params& params) const override {

@@ -4,6 +4,7 @@
 
 #include "operations/common/contract.h"
 #include "operations/common/eigen_views.h"
+#include "operations/common/search_floor.h"
 
 namespace lockstep::harness {
 namespace {
@@ -75,6 +76,10 @@ class Searchsorted final : public Operation {
 
   [[nodiscard]] std::int64_t highest_index(const Problem& problem, IndexOrigin /*origin*/) const override {
     return problem.inputs[0].cols();
+  }
+
+  [[nodiscard]] std::int64_t unread_bytes(const Problem& problem) const override {
+    return unread_table_bytes(problem.inputs[0].bytes(), problem.inputs[1].size());
   }
 
   [[nodiscard]] ProblemMaker workload(DType dtype, Params& params) const override {

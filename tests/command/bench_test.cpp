@@ -62,7 +62,84 @@ TEST_F(Command, BenchKeepsItsRowsIfTheTestedCodeCrashesAtExit) {
   folder.write("w.csv", kWorkloads);
   EXPECT_THAT(expect(1, std::string(kBench) + "--out o.csv" + faulty("crash_at_exit")),
               HasSubstr("FAILED: the worker ended with signal 6"));
-  EXPECT_EQ(rows("o.csv").size(), 3);
+  ASSERT_EQ(rows("o.csv").size(), 4);
+  EXPECT_EQ(rows("o.csv")[2].at("status"), "ok");
+  EXPECT_THAT(expect(1, "lockstep gate o.csv o.csv"), HasSubstr("crash: the worker ended with signal 6"));
+  expect(1, std::string(kBench) + "--resume --out o.csv" + faulty("crash_at_exit"));
+}
+
+TEST_F(Command, ASecondWriterOfOneFileIsRefused) {
+  folder.write("w.csv", kWorkloads);
+  expect(0, std::string(kBench) + "--out other.csv");
+  const std::string output =
+      expect(4, "lockstep bench --workloads w.csv --out o.csv --timeout 600" + faulty("hang") +
+                    " & until [ -s o.csv.partial ]; do sleep 0.05; done; " + kBench +
+                    "--out o.csv; echo bench $?; lockstep merge other.csv --out o.csv; echo merge $?; kill "
+                    "$!; wait $!");
+  EXPECT_THAT(output, HasSubstr("another run is writing it; give each its own file\nbench 2"));
+  EXPECT_THAT(output, HasSubstr("merge 2"));
+  expect(0, std::string(kBench) + "--out o.csv");
+}
+
+TEST_F(Command, NoOutputReplacesAnInput) {
+  folder.write("w.csv", kWorkloads);
+  std::filesystem::copy(build_dir() / "tests/faulty_plugin.so", folder / "p.so");
+  const std::string plugin = read_file(folder / "p.so");
+  expect(0, std::string(kBench) + "--impl ./p.so --out m.csv && cp m.csv n.csv.partial && ln -s p.so link");
+  for (const char* command :
+       {"bench --workloads w.csv --impl p.so --out p.so", "bench --workloads w.csv --impl p.so --out link",
+        "tune m.csv --impl p.so --out p.so", "tune m.csv --impl p.so --out q.json --cpp p.so",
+        "gate m.csv m.csv --markdown m.csv", "merge n.csv.partial --out n.csv"}) {
+    EXPECT_THAT(expect(2, std::string("lockstep ") + command), HasSubstr("would overwrite an input"));
+  }
+  EXPECT_TRUE(read_file(folder / "p.so") == plugin);
+}
+
+TEST_F(Command, TuneChecksItsOutputsFirstAndStopsWhenInterrupted) {
+  folder.write("p.json", "precious");
+  EXPECT_THAT(expect(2, "lockstep tune absent.csv --out p.json/q.json"), HasSubstr("cannot write"));
+  // Opening the pipe waits for tune to open it, and then tune waits for its rows.
+  EXPECT_THAT(
+      expect(
+          4,
+          "mkfifo m.csv; lockstep tune m.csv --out p.json & exec 3>m.csv; kill -INT $!; exec 3>&-; wait $!"),
+      HasSubstr("interrupted"));
+  EXPECT_EQ(read_file(folder / "p.json"), "precious");
+}
+
+TEST_F(Command, BenchIgnoresGoogleBenchmarksVariables) {
+  folder.write("w.csv", kWorkloads);
+  expect(0, "BENCHMARK_LIST_TESTS=1 BENCHMARK_DISPLAY_AGGREGATES_ONLY=1 BENCHMARK_OUT=w.csv " +
+                std::string(kBench) + "--out o.csv");
+  EXPECT_EQ(read_file(folder / "w.csv"), kWorkloads);
+}
+
+TEST_F(Command, TheFloorLeavesOutATableThatFewQueriesTouch) {
+  folder.write("w.csv",
+               "name,op,dtype,params\na,searchsorted,int32,table=1000 "
+               "queries=100\nb,searchsorted,int32,table=200000 queries=100\n"
+               "c,bucketize,int32,boundaries=200000 count=100\n");
+  expect(0, std::string(kBench) + "--samples 1 --out o.csv");
+  const auto all = rows("o.csv");
+  EXPECT_EQ(all.at(1).at("bytes"), "800800");
+  // One process measures its launch and its rate once, so equal bytes give equal floors.
+  EXPECT_EQ(all.at(1).at("floor_us"), all.at(0).at("floor_us"));
+  EXPECT_EQ(all.at(2).at("floor_us"), all.at(0).at("floor_us"));
+}
+
+TEST_F(Command, ClocksAreKeptApart) {
+  folder.write("w.csv", "name,op,dtype,params,clock\na,where,bool,cols=50,\nb,where,bool,cols=60,Cold\n");
+  const std::string bench = std::string(kBench) + "--algorithm all --skip auto,classic --resume --out o.csv";
+  expect(0, bench);
+  expect(0, bench + " --clock warm");
+  std::string measured;
+  for (const harness::CsvRow& row : rows("o.csv")) measured += row.at("workload") + row.at("clock") + " ";
+  EXPECT_EQ(measured, "acold acold bcold bcold awarm awarm ");
+  EXPECT_THAT(expect(2, "lockstep tune o.csv --out p.json"), HasSubstr("choose one with --clock"));
+  EXPECT_THAT(expect(0, "lockstep tune o.csv --clock warm --out p.json"), HasSubstr("from 1 shapes"));
+  expect(2, bench + " --clock hot");
+  folder.write("w.csv", kWorkloads);
+  expect(1, std::string(kBench) + "--clock warm --out o.csv" + faulty("first_call_only"));
 }
 
 TEST_F(Command, BenchGoesOnPastAWorkloadThatDoesNotFit) {
@@ -83,13 +160,44 @@ TEST_F(Command, BenchResumesWithoutMeasuringARowAgain) {
   EXPECT_THAT(read_file(folder / "o.csv"), ::testing::StartsWith(whole.substr(0, last_row)));
   EXPECT_EQ(rows("o.csv").size(), 3);
 
-  expect(0, std::string(kBench) + "--resume --rounds 2 --commit mine --out o.csv");
+  expect(0, std::string(kBench) + "--resume --rounds 2 --out o.csv");
   ASSERT_EQ(rows("o.csv").size(), 6);
-  EXPECT_EQ(rows("o.csv").back().at("commit"), "mine");
   EXPECT_THAT(expect(2, "sed -i 's/emulated (host CPU)/A100/' o.csv && " + std::string(kBench) +
                             "--resume --out o.csv"),
               HasSubstr("it was measured on A100"));
   EXPECT_EQ(rows("o.csv").size(), 6);
+}
+
+TEST_F(Command, BenchResumesOnlyWithTheSameCode) {
+  folder.write("w.csv", kWorkloads);
+  folder.write("p.json", R"({"implementation":"faulty","rules":{}})");
+  std::filesystem::copy(build_dir() / "tests/faulty_plugin.so", folder / "p.so");
+  const std::string resume = std::string(kBench) + "--impl p.so --resume --out o.csv --commit ";
+  expect(0, resume + "mine");
+  EXPECT_EQ(rows("o.csv").back().at("commit"), "mine");
+  const std::string before = read_file(folder / "o.csv");
+  EXPECT_THAT(expect(0, resume + "mine"), HasSubstr("nothing was left to measure"));
+  EXPECT_THAT(expect(2, resume + "yours"), HasSubstr("at the commit mine, and this is yours"));
+  EXPECT_THAT(expect(2, resume + "mine --policy p.json"), HasSubstr("another policy"));
+  EXPECT_THAT(expect(2, "echo >>p.so && " + resume + "mine"), HasSubstr("another build of faulty"));
+  EXPECT_EQ(read_file(folder / "o.csv"), before);
+  EXPECT_FALSE(std::filesystem::exists(folder / "o.csv.partial"));
+}
+
+TEST_F(Command, APartialFileCostsNoFinishedRow) {
+  folder.write("w.csv", kWorkloads);
+  const std::string resume = std::string(kBench) + "--resume --out o.csv";
+  expect(0, resume);
+  const std::string whole = read_file(folder / "o.csv");
+  expect(0, std::string(kBench) + "--filter a --out a.csv && cp a.csv o.csv.partial");
+  expect(0, "touch -d yesterday o.csv.partial && " + resume);
+  EXPECT_EQ(read_file(folder / "o.csv"), whole);
+  expect(0, "cp a.csv o.csv.partial && " + resume);
+  EXPECT_EQ(read_file(folder / "o.csv"), read_file(folder / "a.csv") + whole.substr(whole.find("\nb,") + 1));
+
+  // As pandas saves it.
+  expect(0, "sed -i '1s/^/,/; 2,$s/^/7,/' o.csv && " + resume);
+  EXPECT_EQ(rows("o.csv").size(), 3);
 }
 
 TEST_F(Command, BenchShardsMergeIntoTheWhole) {
@@ -169,6 +277,10 @@ TEST_F(Command, GateExitsByItsVerdict) {
   EXPECT_THAT(expect(3, "lockstep gate base.csv slow.csv --markdown r.md"), HasSubstr("+10.0%"));
   EXPECT_THAT(read_file(folder / "r.md"), HasSubstr("| slower | a | auto | 10.0 | 11.0 | +10.0% |"));
   expect(0, "lockstep gate base.csv slow.csv --threshold 0.15");
+  expect(0, "lockstep gate base.csv slow.csv --threshold 15%");
+  expect(3, "lockstep gate base.csv slow.csv --threshold 5%");
+  EXPECT_THAT(expect(0, "lockstep gate base.csv slow.csv --threshold 5"), HasSubstr("means 500%"));
+  expect(2, "lockstep gate base.csv slow.csv --threshold %");
   expect(1, "lockstep gate base.csv wrong.csv");
   expect(2, "lockstep gate base.csv slow.csv --threshold -1");
   expect(2, "lockstep gate base.csv absent.csv");
