@@ -55,6 +55,7 @@ def read_rows(files: Sequence[StrPath]) -> list[Row]:
     with tempfile.TemporaryDirectory() as folder:
         merged = Path(folder) / "merged.csv"
         run(["merge", "--out", merged, "--", *files])
+        csv.field_size_limit(sys.maxsize)  # A message may be a whole traceback.
         with merged.open(newline="", encoding="utf-8", errors="replace") as stream:
             return [
                 {column: _FORMULA_GUARD.sub("", text) for column, text in row.items()} for row in csv.DictReader(stream)

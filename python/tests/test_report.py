@@ -2,10 +2,12 @@ import csv
 import re
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import pytest
 
+from lockstep._command import CommandError
 from lockstep.report import write_report
 
 HEADER = [
@@ -23,9 +25,9 @@ HEADER = [
 ]
 
 
-def save(name, rows, **dialect):
+def save(name, rows, more_columns=(), **dialect):
     with Path(name).open("w", newline="", encoding="utf-8-sig") as stream:
-        csv.writer(stream, **dialect).writerows([HEADER, *rows])
+        csv.writer(stream, **dialect).writerows([[*HEADER, *more_columns], *rows])
     return name
 
 
@@ -98,3 +100,43 @@ def test_a_peer_with_wider_outputs_does_not_raise_the_floor():
     write_report([save("rows.csv", rows)], "out")
     cells = re.findall(r">([\d.]+)</td>", Path("out/index.html").read_text())
     assert cells == ["900.0", "123.0", "900.0"]
+
+
+def test_clocks_are_reported_apart():
+    row = "w", "topk", "float32", "cols=8 k=1", "lockstep", "auto", "", "a card", "ok"
+    rows = [(*row, 900, "", ""), (*row, 30, "", "warm")]
+    cold, warm = write_report([save("a.csv", rows, ["clock"])], "out").read_text().split("a card, warm clock")
+    assert [re.findall(r">([\d.]+)</td>", part) for part in (cold, warm)] == [["900.0"], ["30.0"]]
+
+
+def test_a_tiny_time_and_a_long_message_are_shown():
+    rows = [(*row[:9], 0.0004, "", "") for row in topk_rows()]
+    rows.append(("b", "topk", "int8", "cols=9 k=1", "lockstep", "auto", "", "a card", "error", "", "", "why" * 99_000))
+    page = write_report([save("a.csv", rows, ["message"])], "out").read_text()
+    assert ">0.0004<" in page
+    assert "<td>whywhy" in page
+
+
+def test_thousands_of_shapes_take_little_memory():
+    rows = [
+        (f"{cols}-{k}", "topk", "int8", f"cols={cols} k={k}", "lockstep", name, name, "a card", "ok", k, 1, "crossover")
+        for cols in range(100, 200)
+        for k in range(1, 21)
+        for name in ("heap", "sort")
+    ]
+    save("a.csv", rows, ["suite"])
+    tracemalloc.start()
+    try:
+        write_report(["a.csv"], "out")
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert Path("out/winners.png").exists()
+    assert peak < 100e6
+
+
+def test_the_page_does_not_replace_an_input():
+    before = Path(save("index.html", list(topk_rows())[:1])).read_bytes()
+    with pytest.raises(CommandError, match="overwrite an input"):
+        write_report(["index.html"], ".")
+    assert Path("index.html").read_bytes() == before

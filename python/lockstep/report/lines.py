@@ -7,7 +7,9 @@ from lockstep.report.results import Words, Workload, describe
 
 # Where a file does not name the axis, fewer points than this are taken for coincidence.
 _LEAST_INFERRED_POINTS = 4
+# These are tried in order, and then any others, such as the axes of a declared operation.
 _SIZE_WORDS = ("k", "table", "boundaries", "parts", "cols", "count", "queries", "longest", "segments", "rows", "width")
+_NO_SIZES = ("seed", "misalign")
 
 
 @dataclass
@@ -28,7 +30,8 @@ def find_lines(workloads: list[Workload]) -> list[Line]:
     """Each workload is on one line at most."""
     lines = _group([(workload, workload.axis) for workload in workloads if workload.axis])
     unplaced = [workload for workload in workloads if not workload.axis and not workload.suite]
-    for word in _SIZE_WORDS:
+    other_words = sorted({word for workload in unplaced for word in workload.words} - {*_SIZE_WORDS, *_NO_SIZES})
+    for word in (*_SIZE_WORDS, *other_words):
         candidates = _group([(workload, word) for workload in unplaced])
         found = [line for line in candidates if len({w.size(word) for w in line.workloads}) >= _LEAST_INFERRED_POINTS]
         placed = {workload for line in found for workload in line.workloads}

@@ -1,15 +1,17 @@
 """Puts the figures and tables together."""
 
 import base64
+import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import TypeVar
 
 import jinja2
 import matplotlib
 
-from lockstep._command import StrPath, read_rows
+from lockstep._command import CommandError, StrPath, read_rows
 from lockstep.report import tables
 from lockstep.report.curves import PANELS_PER_FIGURE, draw_curves, thresholds
 from lockstep.report.drawing import STYLE, Picture
@@ -71,12 +73,13 @@ def _sections(device: Device, prefix: str) -> list[Section]:
         Section(
             "Scorecard",
             f"Times are in {unit}. The floor is the smallest launch, plus the input read once and the "
-            "output written once at the rate of a copy. A peer is shown at its fastest algorithm.",
+            "output written once at the rate of a copy; on the warm clock, what fits in L2 is free. "
+            "A peer is shown at its fastest algorithm.",
             tables.scorecard_table(singles),
         ).drawn(prefix + "scorecard", singles, ROWS_PER_FIGURE, lambda some, name: draw_scorecard(some, name, unit)),
         Section(
             "What the rules cost",
-            "The time of each rule's choice over that of our fastest algorithm, where several were measured.",
+            "The time of each rule's choice over that of the fastest algorithm, where several were measured.",
             tables.rules_table(device.workloads),
         ),
         curves("sizes", "Time against size", "K, M and G are powers of 1024."),
@@ -92,6 +95,16 @@ def _sections(device: Device, prefix: str) -> list[Section]:
         curves("crossover", "Sort against the custom kernels", "Upright lines mark the classic thresholds."),
     ]
     return [section for section in sections if section.pictures or (section.table and section.table.rows)]
+
+
+def _write_files(folder: Path, outputs: dict[str, bytes], inputs: Sequence[StrPath]) -> None:
+    for name, source in product(outputs, inputs):
+        if (folder / name).exists() and (folder / name).samefile(source):
+            raise CommandError(2, f"lockstep: {folder / name}: writing it would overwrite an input")
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        for name, contents in outputs.items():
+            Path(scratch, name).write_bytes(contents)
+            Path(scratch, name).replace(folder / name)
 
 
 def write_report(files: Sequence[StrPath], out: StrPath) -> Path:
@@ -120,8 +133,5 @@ def write_report(files: Sequence[StrPath], out: StrPath) -> Path:
         for picture in section.pictures
     }
     outputs["index.html"] = templates.get_template("page.html").render(parts=parts, max_rows=MAX_TABLE_ROWS).encode()
-    for name, contents in outputs.items():
-        partial = folder / f"{name}.partial"
-        partial.write_bytes(contents)
-        partial.replace(folder / name)
+    _write_files(folder, outputs, inputs=files)
     return folder / "index.html"

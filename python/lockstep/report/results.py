@@ -1,4 +1,4 @@
-"""Benchmark rows, gathered by device and workload."""
+"""Benchmark rows, gathered by device, clock and workload."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -67,18 +67,20 @@ class Workload:
         words = self.words.items()
         return " ".join(f"{word.removeprefix('policy.')}={text}" for word, text in words if word.startswith("policy."))
 
-    def slowdown(self, rule: str) -> float | None:
-        """The time of what one of our rules chose, over that of our fastest algorithm."""
-        result = self.ours(rule)
-        times = [kernel.time for kernel in self.kernels() if kernel.implementation == OURS]
-        if result is None or len(times) < 2:
+    def slowdown(self, rule: Result) -> float | None:
+        """The time of what a rule chose, over that of its implementation's fastest algorithm."""
+        times = [kernel.time for kernel in self.kernels() if kernel.implementation == rule.implementation]
+        if not rule.is_rule or len(times) < 2:
             return None
-        return (self.ours(result.chosen) or result).time / min(times)
+        return self.results.get((rule.implementation, rule.chosen), rule).time / min(times)
 
 
 @dataclass
 class Device:
+    """The rows of one device on one clock, which are all that may be compared."""
+
     name: str
+    clock: str
     rows: list[Row]
     workloads: list[Workload]
 
@@ -91,10 +93,10 @@ def describe(words: Words) -> str:
 
 
 def gather(rows: Iterable[Row]) -> list[Device]:
-    by_device: dict[str, list[Row]] = defaultdict(list)
+    by_device: dict[tuple[str, str], list[Row]] = defaultdict(list)
     for row in rows:
-        by_device[row["device"]].append(row)
-    return [Device(name, rows, _timed_workloads(rows)) for name, rows in by_device.items()]
+        by_device[row["device"], row["clock"]].append(row)
+    return [Device(name, clock, rows, _timed_workloads(rows)) for (name, clock), rows in by_device.items()]
 
 
 def _timed_workloads(rows: list[Row]) -> list[Workload]:

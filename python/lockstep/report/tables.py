@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from statistics import geometric_mean
 
 from lockstep._command import Row
-from lockstep.report.results import OURS, RULES, Result, Words, Workload, describe
+from lockstep.report.results import OURS, Result, Words, Workload, describe
 from lockstep.report.scorecard import best_of, peers_in
+
+_MAX_CELL_LENGTH = 2000
 
 
 @dataclass
@@ -15,9 +17,19 @@ class Table:
     rows: list[list[str]]
     text_columns: int  # The rest are numbers.
 
+    def without_blanks(self) -> "Table":
+        """Leaves out the columns that are empty in every row."""
+        kept = [place for place in range(len(self.header)) if any(row[place] for row in self.rows)]
+        header, *rows = ([row[place] for place in kept] for row in (self.header, *self.rows))
+        return Table(header, rows, sum(place < self.text_columns for place in kept))
+
+
+def _microseconds(time: float) -> str:
+    return f"{time:,.1f}" if time >= 1 else f"{time:.2g}"
+
 
 def _time(result: Result | None) -> str:
-    return f"{result.time:,.1f}" if result else ""
+    return _microseconds(result.time) if result else ""
 
 
 def _named_time(result: Result | None) -> str:
@@ -30,19 +42,19 @@ def scorecard_table(workloads: list[Workload]) -> Table:
     for workload in workloads:
         ours = best_of(workload, OURS)
         shape = f"{workload.op} {workload.dtype} {describe(tuple(workload.words.items()))}"
-        times = [_time(ours), f"{workload.floor:,.1f}" if workload.floor else "", _time(workload.ours("classic"))]
+        times = [_time(ours), _microseconds(workload.floor) if workload.floor else "", _time(workload.ours("classic"))]
         rivals = (best_of(workload, peer) for peer in peers)
         times += [_named_time(rival) for rival in rivals]
         rows.append([workload.name, shape, (ours.chosen or ours.algorithm) if ours else "", *times])
-    return Table(["Workload", "Shape", "Algorithm", OURS, "Floor", "Classic rule", *peers], rows, 3)
+    return Table(["Workload", "Shape", "Algorithm", OURS, "Floor", "Classic rule", *peers], rows, 3).without_blanks()
 
 
 def rules_table(workloads: list[Workload]) -> Table:
     slowdowns: dict[tuple[str, str], list[float]] = defaultdict(list)
     for workload in workloads:
-        for rule in RULES:
-            if slowdown := workload.slowdown(rule):
-                slowdowns[workload.op, rule].append(slowdown)
+        for result in workload.results.values():
+            if slowdown := workload.slowdown(result):
+                slowdowns[workload.op, result.label].append(slowdown)
     rows = [
         [op, rule, str(len(all_)), f"{geometric_mean(all_):,.2f}", f"{max(all_):,.2f}"]
         for (op, rule), all_ in slowdowns.items()
@@ -72,6 +84,8 @@ def data_kinds_table(workloads: list[Workload]) -> Table:
 def failures_table(rows: list[Row]) -> Table:
     columns = ["workload", "implementation", "algorithm", "status", "message"]
     failures = dict.fromkeys(
-        tuple(row[column] for column in columns) for row in rows if row["status"] in ("wrong", "error")
+        tuple(row[column][:_MAX_CELL_LENGTH] for column in columns)
+        for row in rows
+        if row["status"] in ("wrong", "error")
     )
     return Table([column.capitalize() for column in columns], [list(failure) for failure in failures], len(columns))

@@ -43,9 +43,11 @@ def _draw_map(axes: Axes, labels: dict[Workload, str]) -> None:
     colours = np.array([to_rgba(colour_of(label), 0.85) for label in labels.values()])
     edges = np.linspace(points.min(axis=0) - 0.7, points.max(axis=0) + 0.7, _CELLS + 1)
     cols, k = np.meshgrid(*((edges[:-1] + edges[1:]) / 2).T)
-    distances = np.hypot(cols[..., None] - points[:, 0], k[..., None] - points[:, 1])
-    cells = colours[distances.argmin(axis=-1)]
-    cells[(distances.min(axis=-1) > _REACH) | (k > cols + 0.4)] = 0
+    cells = np.zeros((_CELLS, _CELLS, 4))
+    for row in range(_CELLS):  # All at once would take 115 KB a shape, several times over.
+        distances = np.hypot(cols[row, :, None] - points[:, 0], k[row, :, None] - points[:, 1])
+        is_coloured = (distances.min(axis=-1) <= _REACH) & (k[row] <= cols[row] + 0.4)
+        cells[row, is_coloured] = colours[distances.argmin(axis=-1)[is_coloured]]
 
     axes.set_xscale("log", base=2)
     axes.set_yscale("log", base=2)
@@ -59,8 +61,9 @@ def _draw_map(axes: Axes, labels: dict[Workload, str]) -> None:
 def draw_winners(plane: Plane, name: str) -> Picture:
     panels = {"Fastest": {w: min(w.kernels(), key=lambda result: result.time).label for w in plane.workloads}}
     for rule, title in (("classic", "Classic rule"), ("auto", "Policy (auto)")):
-        choices = {w: result.chosen for w in plane.workloads if (result := w.ours(rule)) and result.chosen}
-        slowdowns = [slowdown for workload in choices if (slowdown := workload.slowdown(rule))]
+        results = {w: result for w in plane.workloads if (result := w.ours(rule)) and result.chosen}
+        choices = {workload: result.chosen for workload, result in results.items()}
+        slowdowns = [slowdown for workload, result in results.items() if (slowdown := workload.slowdown(result))]
         if slowdowns:
             panels[f"{title}: {geometric_mean(slowdowns):.2f} times the best, {max(slowdowns):.2f} at worst"] = choices
 
