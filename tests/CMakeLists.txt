@@ -37,6 +37,7 @@ lockstep_add_plugin(faulty_plugin command/faulty_plugin.cpp)
 lockstep_harness_test(command_tests command/*_test.cpp)
 add_dependencies(command_tests lockstep_command lockstep_mutants lockstep_own_plugin faulty_plugin argmax_emulated)
 add_subdirectory(habits)
+add_subdirectory(released)
 
 add_test(NAME Example.OwnPolicy COMMAND own_policy)
 set_tests_properties(Example.OwnPolicy PROPERTIES PASS_REGULAR_EXPRESSION "^heap\n$")
