@@ -7,17 +7,19 @@
 #include <cstring>
 
 #include "harness/model/registry.h"
+#include "harness/plugin/loading.h"
 #include "harness/support/errors.h"
 #include "harness/support/text.h"
 
 namespace lockstep::harness {
 namespace {
 
-Reply invoke(decltype(lockstep_implementation::run) function, void* context, const lockstep_call& call) {
+Reply invoke(decltype(lockstep_implementation::run) function, const lockstep_implementation& table,
+             const lockstep_call& call) {
   lockstep_reply raw{};
-  const lockstep_result result = function(context, &call, &raw);
+  const lockstep_result result = function(table.context, &call, &raw);
   return {result, raw.workspace_bytes, std::string(raw.chosen, strnlen(raw.chosen, sizeof(raw.chosen))),
-          std::string(raw.message, strnlen(raw.message, sizeof(raw.message))), raw.shared_bytes};
+          whole_message(table, raw), raw.shared_bytes};
 }
 
 }  // namespace
@@ -63,7 +65,7 @@ std::optional<Reply> Implementation::plan_by_policy(const lockstep_call& call) c
     if (features && !applies(rule, *features)) continue;
     lockstep_call forced = call;
     forced.algorithm = rule.algorithm.c_str();
-    Reply reply = invoke(table_->plan, table_->context, forced);
+    Reply reply = invoke(table_->plan, *table_, forced);
     if (reply.result == LOCKSTEP_UNSUPPORTED) continue;
     reply.chosen = rule.algorithm;
     reply.by_policy = true;
@@ -75,7 +77,7 @@ std::optional<Reply> Implementation::plan_by_policy(const lockstep_call& call) c
 
 Reply Implementation::plan(const lockstep_call& call) const {
   const std::optional<Reply> by_policy = plan_by_policy(call);
-  return by_policy ? *by_policy : invoke(table_->plan, table_->context, call);
+  return by_policy ? *by_policy : invoke(table_->plan, *table_, call);
 }
 
 Reply Implementation::run(const lockstep_call& call) const {
@@ -93,7 +95,7 @@ Reply Implementation::take_step(decltype(lockstep_implementation::run) step,
   if (by_policy && by_policy->result != LOCKSTEP_OK) return *by_policy;
   lockstep_call settled = call;
   if (by_policy) settled.algorithm = by_policy->chosen.c_str();
-  return invoke(step, table_->context, settled);
+  return invoke(step, *table_, settled);
 }
 
 }  // namespace lockstep::harness

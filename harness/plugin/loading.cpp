@@ -2,11 +2,40 @@
 
 #include <dlfcn.h>
 
+#include <cstring>
 #include <filesystem>
+#include <lockstep/plugin.hpp>
+#include <map>
 
+#include "harness/emulator/heartbeat.h"
 #include "harness/support/errors.h"
 
 namespace lockstep::harness {
+namespace {
+
+using MessageSource = decltype(&lockstep_plugin_message);
+
+/// Null for a plugin that lacks the symbol. Implementations that are part of this program have no entry.
+std::map<const lockstep_implementation*, MessageSource>& message_sources() {
+  static std::map<const lockstep_implementation*, MessageSource> by_table;
+  return by_table;
+}
+
+}  // namespace
+
+void share_heartbeat(void* library) {
+  if (void* theirs = dlsym(library, "lockstep_heartbeat"))
+    *static_cast<decltype(lockstep_heartbeat)*>(theirs) = lockstep_heartbeat;
+}
+
+std::string whole_message(const lockstep_implementation& table, const lockstep_reply& reply) {
+  std::string start(reply.message, strnlen(reply.message, sizeof(reply.message)));
+  if (start.size() < sizeof(reply.message) - 1) return start;
+  const char* whole = plugin::last_message().c_str();
+  if (const auto source = message_sources().find(&table); source != message_sources().end())
+    whole = source->second != nullptr ? source->second() : nullptr;
+  return whole != nullptr && std::string_view(whole).starts_with(start) ? whole : start;
+}
 
 const lockstep_implementation* load_plugin(const std::string& path, lockstep_backend backend) {
   if (!std::filesystem::exists(path)) {
@@ -18,6 +47,7 @@ const lockstep_implementation* load_plugin(const std::string& path, lockstep_bac
   const auto entry = reinterpret_cast<decltype(&lockstep_plugin)>(dlsym(library, "lockstep_plugin"));
   if (entry == nullptr) throw BadInput("{} does not export lockstep_plugin", path);
 
+  share_heartbeat(library);
   const lockstep_implementation* table = entry(backend);
   if (table == nullptr) return nullptr;
   if (table->version < 1 || table->version > LOCKSTEP_PLUGIN_VERSION) {
@@ -28,6 +58,7 @@ const lockstep_implementation* load_plugin(const std::string& path, lockstep_bac
       table->run == nullptr) {
     throw BadInput("{} leaves name, algorithm, plan or run null", path);
   }
+  message_sources()[table] = reinterpret_cast<MessageSource>(dlsym(library, "lockstep_plugin_message"));
   return table;
 }
 

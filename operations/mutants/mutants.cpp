@@ -5,7 +5,7 @@
 #include <deque>
 #include <filesystem>
 
-#include "harness/plugin/implementation.h"
+#include "harness/plugin/loading.h"
 #include "harness/support/errors.h"
 #include "harness/support/text.h"
 #include "operations/builtins.h"
@@ -14,6 +14,10 @@ namespace lockstep::properties {
 namespace {
 
 using namespace harness;
+
+/// The same patched build and wrapper with no bug switched on. Unless it passes, catching the others proves
+/// nothing.
+constexpr std::string_view kControl = "control";
 
 struct KernelMutant {
   const char* name;
@@ -27,7 +31,7 @@ constexpr KernelMutant kKernelMutants[] = {
 /// One operation of another implementation, with a mistake around its calls if there is one.
 struct Wrapper {
   std::string name;
-  std::string op;
+  std::string op;  ///< Empty for all.
   const lockstep_implementation* inner;
   const CallMutant* mistake;
   lockstep_implementation table{};
@@ -45,8 +49,9 @@ const lockstep_implementation* wrap(const Wrapper& described) {
                    .algorithm =
                        [](void* context, const char* op, std::size_t index) {
                          const Wrapper& self = Wrapper::of(context);
-                         return self.op == op ? self.inner->algorithm(self.inner->context, op, index)
-                                              : nullptr;
+                         return self.op.empty() || self.op == op
+                                    ? self.inner->algorithm(self.inner->context, op, index)
+                                    : nullptr;
                        },
                    .declaration = nullptr,
                    .plan =
@@ -72,6 +77,7 @@ const lockstep_implementation* mutated_kernels(int index) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr)
     throw MachineFailure("cannot load the mutated kernels, which `scripts/test` builds: {}", dlerror());
+  share_heartbeat(library);
   return reinterpret_cast<const lockstep_implementation* (*)(int)>(
       dlsym(library, "lockstep_mutated_kernels"))(index);
 }
@@ -91,6 +97,12 @@ std::vector<std::string> mutant_names(lockstep_backend backend) {
 
 const lockstep_implementation* find_mutant(const std::string& name, lockstep_backend backend) {
   const std::string full_name = std::string(kMutantPrefix) + name;
+  if (name == kControl) {
+    const lockstep_implementation* real = backend == LOCKSTEP_BACKEND_HOST
+                                              ? mutated_kernels(-1)
+                                              : operations::find_implementation("lockstep", backend);
+    return real != nullptr ? wrap({full_name, "", real, nullptr}) : nullptr;
+  }
   for (int index = 0; const KernelMutant& mutant : kKernelMutants) {
     if (name == mutant.name)
       return backend == LOCKSTEP_BACKEND_HOST ? wrap({full_name, mutant.op, mutated_kernels(index), nullptr})

@@ -7,6 +7,7 @@
 #include "harness/plugin/implementation.h"
 #include "harness/support/text.h"
 #include "operations/builtins.h"
+#include "operations/list.h"
 #include "operations/mutants/mutants.h"
 #include "tests/support/backends.h"
 #include "tests/support/files.h"
@@ -46,7 +47,25 @@ TEST_P(Mutant, IsCaughtAndItsCaseReplays) {
   ASSERT_EQ(fuzzed.status, 1) << fuzzed.output;
   EXPECT_EQ(lockstep("run found/*.jsonl" + implementation).status, 1);
   EXPECT_EQ(lockstep("run found/*.jsonl").status, 0);
+  EXPECT_EQ(lockstep("run found/*.jsonl --impl mutant:control").status, 0);
 }
+
+using Control = OnABackend;
+
+TEST_P(Control, PassesWithNoBugSwitchedOn) {
+  const CommandResult result =
+      lockstep("fuzz --cases 100 --impl mutant:control --op " + std::get<0>(GetParam()));
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.output, ::testing::EndsWith("\n100 passed, 0 failed\n"));
+}
+
+#define LOCKSTEP_NAME_OF(op) #op,
+INSTANTIATE_TEST_SUITE_P(All, Control,
+                         ::testing::Combine(::testing::ValuesIn(std::vector<std::string>{
+                                                LOCKSTEP_FOR_EACH_OPERATION(LOCKSTEP_NAME_OF)}),
+                                            ::testing::Values(LOCKSTEP_BACKEND_HOST, LOCKSTEP_BACKEND_CUDA)),
+                         subject_name);
+#undef LOCKSTEP_NAME_OF
 
 std::vector<Subject> all_mutants() {
   std::vector<Subject> subjects;

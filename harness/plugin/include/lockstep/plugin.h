@@ -86,9 +86,13 @@ typedef struct lockstep_implementation {
   lockstep_result (*collect)(void* context, const lockstep_call* call, lockstep_reply* reply);
 } lockstep_implementation;
 
-/* The one symbol that a plugin exports. It returns null for a backend that the plugin lacks. */
+/* The one symbol that a plugin must export. It returns null for a backend that the plugin lacks. */
 __attribute__((visibility("default"))) const lockstep_implementation* lockstep_plugin(
     lockstep_backend backend);
+
+/* Optional, for a cause that does not fit lockstep_reply's message. It returns the whole text of the last one
+ * that this thread wrote, or null. */
+__attribute__((visibility("default"))) const char* lockstep_plugin_message(void);
 
 #ifdef __cplusplus
 }

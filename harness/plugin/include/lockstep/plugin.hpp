@@ -122,6 +122,12 @@ struct Operation {
   std::function<void(const Call&)> collect = {};
 };
 
+/// The cause of this thread's last failure, of which a reply holds only the start.
+inline std::string& last_message() {
+  static thread_local std::string message;
+  return message;
+}
+
 /// What LOCKSTEP_PLUGIN makes.
 class Implementation {
  public:
@@ -176,7 +182,7 @@ class Implementation {
       if (function) function(Call(*raw, *reply, Which == Step::Plan));
       return LOCKSTEP_OK;
     } catch (const std::exception& error) {
-      std::string_view(error.what()).copy(reply->message, sizeof(reply->message) - 1);
+      last_message().assign(error.what()).copy(reply->message, sizeof(reply->message) - 1);
       const auto* refusal = dynamic_cast<const Refusal*>(&error);
       return refusal != nullptr ? refusal->result() : LOCKSTEP_FAILED;
     }
@@ -202,4 +208,7 @@ class Implementation {
     static const lockstep::plugin::Implementation implementation(name, LOCKSTEP_PLUGIN_BACKEND, \
                                                                  {__VA_ARGS__});                \
     return implementation.get(backend);                                                         \
+  }                                                                                             \
+  extern "C" const char* lockstep_plugin_message() {                                            \
+    return lockstep::plugin::last_message().c_str();                                            \
   }
