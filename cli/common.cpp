@@ -2,14 +2,16 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <ranges>
 #include <set>
+#include <sstream>
 
 #include "cli/worker_command.h"
-#include "harness/model/case_file.h"
 #include "harness/model/policy_file.h"
 #include "harness/model/registry.h"
 #include "harness/support/text.h"
@@ -18,10 +20,10 @@ namespace lockstep::cli {
 
 namespace {
 
-std::vector<std::string> worker_program(const std::vector<std::string>& implementations) {
+std::vector<std::string> worker_program(const CommonOptions& common) {
   namespace fs = std::filesystem;
-  const fs::path self = fs::read_symlink("/proc/self/exe");
-  if (std::ranges::none_of(implementations, is_python_file)) return {self};
+  const fs::path self = this_program();
+  if (std::ranges::none_of(common.worker.implementations, is_python_file)) return {self};
 
   // A build tree has the package beside the command.
   if (const fs::path packages = self.parent_path() / "python"; fs::is_directory(packages / "lockstep")) {
@@ -29,9 +31,8 @@ std::vector<std::string> worker_program(const std::vector<std::string>& implemen
     setenv("PYTHONPATH", (others != nullptr ? packages.string() + ":" + others : packages.string()).c_str(),
            1);
   }
-  const char* python = std::getenv("LOCKSTEP_PYTHON");
   // -P keeps files in the working folder from standing in for modules.
-  return {python != nullptr ? python : "python3", "-P", "-m", "lockstep._worker"};
+  return {python_program(common), "-P", "-m", "lockstep._worker"};
 }
 
 }  // namespace
@@ -39,8 +40,8 @@ std::vector<std::string> worker_program(const std::vector<std::string>& implemen
 std::unique_ptr<Worker> start_worker(const CommonOptions& common) {
   if (!common.op.empty()) find_operation(common.op);
   WorkerOptions options = common.worker;
-  if (!common.policy.empty()) options.policy = format_policy(read_policy(common.policy));
-  auto worker = std::make_unique<Worker>(worker_program(options.implementations), options);
+  if (!common.policy.empty()) options.policy = read_policy_text(common.policy);
+  auto worker = std::make_unique<Worker>(worker_program(common), options);
 
   std::set<std::string> known;
   for (const ImplementationInfo& implementation : worker->implementations()) {
@@ -72,48 +73,29 @@ void print_backend(const Worker& worker) {
              worker.device().name);
 }
 
-void print_finding(const std::string& heading, const Case& test_case, const Finding& finding,
-                   const std::string& advice) {
-  fmt::print("FAILED {}\n  case:      {}\n", printable(heading, 400), printable(format_case(test_case), 600));
-  if (!finding.algorithm.empty()) fmt::print("  algorithm: {}\n", printable(finding.algorithm));
-  fmt::print("  {}: {}\n", name_of(finding.fault), printable(finding.detail, 600));
-  if (!advice.empty()) fmt::print("  promise:   {}\n", advice);
+std::string printable_lines(std::string_view text) {
+  std::vector<std::string> lines;
+  for (const auto& line : std::views::split(text, '\n'))
+    lines.push_back(printable({line.begin(), line.end()}, SIZE_MAX));
+  return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
-std::string print_replay(const CommonOptions& common, const Worker& worker, const std::string& file,
-                         const std::string& extra) {
-  std::string command = fmt::format("{} run {}{} --backend {}", shell_word(common.program),
-                                    shell_word(file.starts_with('-') ? "./" + file : file), extra,
-                                    worker.device().backend == LOCKSTEP_BACKEND_CUDA ? "cuda" : "host");
-  const std::string& implementation = common.worker.implementations.front();
-  if (implementation != "lockstep") command += " --impl " + shell_word(implementation);
-  if (!common.declare.empty()) command += " --declare " + shell_word(common.declare);
-  if (!common.worker.sanitizer.empty()) command += " --sanitize=" + common.worker.sanitizer;
-  if (common.worker.timeout > 0) command += fmt::format(" --timeout {}", common.worker.timeout);
-  fmt::print("  replay:    {}\n", command);
-  return command;
+std::filesystem::path this_program() {
+  return std::filesystem::read_symlink("/proc/self/exe");
 }
 
-void Tally::count(const Verdict& verdict) {
-  if (verdict.finding) {
-    ++failed;
-  } else {
-    ++(verdict.passed() ? passed : unsupported);
+std::string python_program(const CommonOptions& common) {
+  const char* usual = std::getenv("LOCKSTEP_PYTHON");
+  std::string name = !common.python.empty() ? common.python : usual != nullptr ? usual : "python3";
+  // Links are not followed: a virtual environment's interpreter is one.
+  if (name.find('/') != std::string::npos) return std::filesystem::absolute(name);
+  const char* path = std::getenv("PATH");
+  std::istringstream folders(path != nullptr ? path : "");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const std::filesystem::path file = std::filesystem::absolute(std::filesystem::path(folder) / name);
+    if (access(file.c_str(), X_OK) == 0) return file;
   }
-}
-
-ExitStatus Tally::conclude(Worker& worker, JunitReport& junit) {
-  if (const auto complaint = worker.finish()) {
-    fmt::print("FAILED: {}\n", complaint->detail);
-    junit.add("worker", "its exit", JunitReport::Outcome::Failed, complaint->detail);
-    ++failed;
-  }
-  junit.write();
-  if (unsupported > 0) fmt::print("{} unsupported, and so not checked\n", unsupported);
-  if (passed + failed == 0) fmt::print("nothing was checked\n");
-  fmt::print("{} passed, {} failed\n", passed, failed);
-  if (failed > 0) return ExitStatus::Wrong;
-  return passed > 0 ? ExitStatus::Passed : ExitStatus::Inconclusive;
+  return name;
 }
 
 }  // namespace lockstep::cli

@@ -1,23 +1,23 @@
 // Results as JUnit XML, for CI.
 #pragma once
 
-#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
-
-#include "harness/support/files.h"
 
 namespace lockstep::cli {
 
 class JunitReport {
  public:
-  enum class Outcome { Passed, Failed, Skipped };
+  enum class Outcome { Passed, Failed, Error, Skipped };
 
-  /// An empty path makes it do nothing. Throws BadInput at once if the file cannot be written.
-  JunitReport(const std::string& path, std::string suite);
+  /// An empty path makes it do nothing.
+  JunitReport(std::string path, std::string suite) : path_(std::move(path)), suite_(std::move(suite)) {}
 
   void add(const std::string& op, const std::string& name, Outcome outcome, const std::string& message = {});
-  void write();
+  void write() const;
+  /// Writes what there is, with the error that ended the run, if it can.
+  void abandon(const std::string& cause);
 
  private:
   struct Entry {
@@ -27,7 +27,7 @@ class JunitReport {
     std::string message;
   };
 
-  std::optional<harness::PendingFile> file_;
+  std::string path_;
   std::string suite_;
   std::vector<Entry> entries_;
 };

@@ -1,5 +1,5 @@
 #include "cli/common.h"
-#include "harness/support/text.h"
+#include "cli/findings.h"
 #include "properties/fuzz/probe.h"
 
 namespace lockstep::cli {
@@ -19,9 +19,10 @@ ExitStatus probe_command(const CommonOptions& common) {
     fmt::print("No call passed under any promise. `fuzz` shows what goes wrong.\n");
     return ExitStatus::Inconclusive;
   }
-  if (result.finding)
-    fmt::print("Even under this declaration a case fails. {}: {}\n", name_of(result.finding->fault),
-               printable(result.finding->detail));
+  if (result.finding) {
+    fmt::print("Even under this declaration a case fails.\n");
+    print_item(name_of(result.finding->fault), detail_of(*result.finding));
+  }
   fmt::print("This is what it does, which may be less than you meant it to:\n{}\n", *result.declaration);
   return result.finding ? ExitStatus::Wrong : ExitStatus::Passed;
 }

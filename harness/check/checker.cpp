@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "harness/check/call_inputs.h"
 #include "harness/check/stage.h"
 #include "harness/model/registry.h"
 #include "harness/support/errors.h"
-#include "harness/support/stopwatch.h"
+#include "harness/support/queued_time.h"
 #include "harness/tensor/compare.h"
 
 namespace lockstep::harness {
@@ -57,9 +58,13 @@ class CaseCheck {
     }
 
     const CallLayout layout(*operation_, problem_, case_->setup, *declaration_);
+    const auto has_elements = [](const TensorType& type) { return type.size() > 0; };
+    verdict.has_work = !rejection_ && has_elements(problem_.inputs[0]) &&
+                       std::ranges::any_of(layout.output_types(), has_elements);
     verdict.unsupported = "the implementation has no such algorithm for this operation";
     const auto algorithms = select_algorithms(implementation_->algorithms(case_->op), case_->setup.algorithm);
     for (const std::string& algorithm : algorithms) {
+      note_call(false);
       context_->watch(algorithm);
       const Reply plan = implementation_->plan(layout.call(algorithm));
       if (plan.result == LOCKSTEP_UNSUPPORTED) {
@@ -79,9 +84,11 @@ class CaseCheck {
       }
       verdict.algorithms_run.push_back(algorithm);
       verdict.compiled = compiled_;
+      verdict.has_workspace = verdict.has_workspace || plan.workspace_bytes > 0;
       if (verdict.finding) {
         verdict.finding->algorithm = suspect_;
         verdict.finding->chosen = plan.chosen;
+        verdict.finding->second_call = second_call_;
         break;
       }
     }
@@ -89,6 +96,11 @@ class CaseCheck {
   }
 
  private:
+  void note_call(bool second) {
+    second_call_ = second;
+    if (context_->second_call != nullptr) *context_->second_call = second;
+  }
+
   [[nodiscard]] std::unique_ptr<Stage> make_stage() const {
     return std::make_unique<Stage>(*context_->backend, *operation_, problem_, case_->setup, *declaration_,
                                    context_->isolated_buffers);
@@ -97,11 +109,20 @@ class CaseCheck {
   /// Not before a plan has accepted the problem: a rejected one may have absurdly large outputs.
   void prepare() {
     stage_ = make_stage();
-    datasets_.push_back(stage_->prepare(problem_, kPoisons[0]));
-    if (rejection_) return;
-    const Problem varied = operation_->variation(problem_);
-    const bool declared = !declaration_->exclusion(*operation_, varied, case_->setup);
-    datasets_.push_back(stage_->prepare(declared ? varied : problem_, kPoisons[1]));
+    add_dataset(problem_);
+    if (!rejection_) add_dataset(second_problem(*operation_, problem_, *declaration_, case_->setup));
+  }
+
+  void add_dataset(const Problem& problem) {
+    Dataset& dataset = datasets_.emplace_back(stage_->prepare(problem, kPoisons[datasets_.size()]));
+    if (!dataset.judge) return;
+    // A judge may run the reference many times, which is none of the tested code's time.
+    dataset.judge = [this, judge = dataset.judge](const std::vector<Tensor>& outputs) {
+      context_->watch({});
+      auto breach = judge(outputs);
+      context_->watch(suspect_);
+      return breach;
+    };
   }
 
   [[nodiscard]] std::optional<Finding> check_stated_outputs(const std::vector<TensorSource>& sources) const {
@@ -122,6 +143,11 @@ class CaseCheck {
     for (const TensorSource& source : sources) {
       same_types = same_types && type_of(source) == expected[stated.size()].type();
       stated.push_back(harness::load(source));
+    }
+    if (const Judge judge = same_types ? operation_->judge(problem_) : Judge{}) {
+      const auto breach = judge(stated);
+      if (!breach) return std::nullopt;
+      return Finding{Fault::WrongExpectation, "the case's own outputs are wrong: " + *breach, "reference"};
     }
     if (same_types) operation_->normalize(problem_, stated);
     for (std::size_t i = 0; i < stated.size(); ++i) {
@@ -150,11 +176,13 @@ class CaseCheck {
       if (auto finding = call_once(algorithm, workspace, datasets_[0], false);
           finding || rejection_ || one_call)
         return finding;
+      note_call(true);
+      context_->watch(suspect_);
       if (auto finding =
-              call_once(algorithm, workspace, datasets_[1], streams && declaration_->can_be_captured())) {
-        finding->detail += ", on a second call with new data in the same buffers";
+              call_once(algorithm, workspace, datasets_[1], streams && declaration_->can_be_captured()))
         return finding;
-      }
+      note_call(false);
+      context_->watch(suspect_);
       return streams && declaration_->concurrent
                  ? call_side_by_side(algorithm, workspace, make_workspace(plan))
                  : std::nullopt;
@@ -188,12 +216,15 @@ class CaseCheck {
     if (through_graph) enqueue = context_->backend->capture(enqueue);
     if (!enqueue) return Finding{Fault::NotCapturable, "the call cannot be captured in a CUDA graph"};
     load(*stage_, dataset, workspace);
-    const Stopwatch clock;
-    enqueue();
-    const double seconds = clock.seconds();
-    if (&dataset != &datasets_.front() && last_call_seconds_ > std::max(kLeastCompileSeconds, 10 * seconds))
-      compiled_ = true;
-    last_call_seconds_ = seconds;
+    if (declaration_->compiles) {
+      const UnqueuedStopwatch clock;
+      enqueue();
+      const double seconds = clock.seconds();
+      if (second_call_ && last_call_seconds_ > std::max(kLeastCompileSeconds, 10 * seconds)) compiled_ = true;
+      last_call_seconds_ = seconds;
+    } else {
+      enqueue();
+    }
     if (reply.result == LOCKSTEP_UNSUPPORTED) throw LateUnsupported(reply.message);
     // An exception may be how the code reports a device fault, which waiting brings out.
     if (reply.result == LOCKSTEP_RAISED) context_->backend->wait();
@@ -235,6 +266,7 @@ class CaseCheck {
   Problem problem_;
   Rejection rejection_;
   std::string suspect_;
+  bool second_call_ = false;
   double last_call_seconds_ = 0;
   bool compiled_ = false;
   std::unique_ptr<Stage> stage_;

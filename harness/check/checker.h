@@ -1,6 +1,7 @@
 // Checks one case against one implementation, in this process.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <string>
 #include <vector>
@@ -21,6 +22,9 @@ struct CheckContext {
   Backend* backend = nullptr;
   bool isolated_buffers = false;
   Watch watch = [](const std::string&) {};
+  /// If not null, it says whether the second data is in the buffers, which a crash leaves no other way to
+  /// tell.
+  std::atomic<bool>* second_call = nullptr;
 };
 
 /// The algorithms that `wanted` names: all of them for "all" or an empty name.

@@ -31,7 +31,8 @@ struct Finding {
   Fault fault = Fault::WrongResult;
   std::string detail;
   std::string algorithm = {};
-  std::string chosen = {};  ///< What that algorithm resolved to, if it is a rule such as "auto".
+  std::string chosen = {};   ///< What that algorithm resolved to, if it is a rule such as "auto".
+  bool second_call = false;  ///< Whether it came on the second data, which the case does not state.
 };
 
 struct Verdict {
@@ -40,8 +41,10 @@ struct Verdict {
   std::string unsupported;  ///< Why not, if no algorithm ran.
 
   DType dtype = DType::Float32;  ///< Of the data.
-  bool compiled =
-      false;  ///< Whether a first call was so much slower than the second that it must have compiled.
+  /// Whether a first call was so much slower than the second that it must have compiled.
+  bool compiled = false;
+  bool has_work = false;  ///< False for bad input, no data, or nothing to write: a pass then says little.
+  bool has_workspace = false;  ///< Whether an algorithm asked for one.
 
   [[nodiscard]] bool passed() const { return !finding && !algorithms_run.empty(); }
 };

@@ -55,6 +55,8 @@ DType parse_descr(std::string_view code, std::optional<DType> stated) {
       {"u1", DType::UInt8},    {"u2", DType::UInt16},    {"u4", DType::UInt32},     {"u8", DType::UInt64},
       {"f2", DType::Float16},  {"f4", DType::Float32},   {"f8", DType::Float64},    {"b1", DType::Bool},
       {"V2", DType::BFloat16}, {"c8", DType::Complex64}, {"c16", DType::Complex128}};
+  if (stated && !is_valid(*stated) && (code == "u1" || code == "i1" || code == "V1"))
+    return *stated;  // A float8.
   const auto known = dtypes.find(code);
   if (known == dtypes.end())
     throw BadInput("the NumPy dtype \"{}\" is not one of lockstep's", printable(code, 20));

@@ -8,8 +8,8 @@
 
 namespace lockstep::harness {
 
-/// Reads the header alone, and checks that the file is as long as it says. NumPy has no bfloat16: with
-/// `stated` set to it, a file of 2-byte voids or integers is taken as its bits. Throws BadInput.
+/// Reads the header alone, and checks that the file is as long as it says. NumPy has no bfloat16 or float8:
+/// with `stated` set to one, a file of voids or integers of its width is taken as its bits. Throws BadInput.
 TensorType read_npy_type(const std::filesystem::path& path, std::optional<DType> stated);
 
 Tensor read_npy(const std::filesystem::path& path, std::optional<DType> stated);

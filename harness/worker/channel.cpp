@@ -35,12 +35,12 @@ std::optional<std::string> Channel::receive(const std::function<bool()>& give_up
     throw_if_interrupted();
     pollfd watched{descriptor_, POLLIN, 0};
     if (poll(&watched, 1, kPollMilliseconds) <= 0) {
-      if (give_up()) return std::nullopt;
+      // Last words may have come meanwhile.
+      if (give_up() && poll(&watched, 1, 0) <= 0) return std::nullopt;
       continue;
     }
     std::array<char, 65536> buffer;
     const ssize_t count = read(descriptor_, buffer.data(), buffer.size());
-
     if (count <= 0) return std::nullopt;
     const std::size_t searched = pending_.size();
     pending_.append(buffer.data(), static_cast<std::size_t>(count));

@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "harness/support/errors.h"
-#include "harness/support/stopwatch.h"
+#include "harness/worker/group_clock.h"
 
 namespace lockstep::harness {
 
@@ -49,15 +49,26 @@ Process::~Process() {
   stop(0);
 }
 
+bool Process::has_ended() const {
+  // It is not reaped, so its id cannot pass to another process before the group is killed.
+  siginfo_t ending{};
+  return waitid(P_PID, static_cast<id_t>(id_), &ending, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         ending.si_pid != 0;
+}
+
 std::string Process::stop(double seconds) {
-  const pid_t id = std::exchange(id_, 0);
-  if (id == 0) return {};
+  constexpr int kNapsInALap = 50;
+  if (id_ == 0) return {};
   channel_.reset();
-  int status = 0;
-  for (const Stopwatch waited; waitpid(id, &status, WNOHANG) == 0;) {
-    if (waited.seconds() >= seconds) kill(-id, SIGKILL);
+  GroupClock clock(id_);
+  for (int naps = 1; seconds > 0 && !has_ended(); ++naps) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    if (naps % kNapsInALap == 0) seconds -= clock.lap().seconds;
   }
+  kill(-id_, SIGKILL);
+  kill(id_, SIGKILL);  // It may have left its group.
+  int status = 0;
+  waitpid(std::exchange(id_, 0), &status, 0);
   if (WIFSIGNALED(status))
     return fmt::format("signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
   return WEXITSTATUS(status) == 0 ? "" : fmt::format("exit status {}", WEXITSTATUS(status));

@@ -20,11 +20,15 @@ class Process {
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
+  /// Also that of its group, which holds whatever it starts.
+  [[nodiscard]] pid_t id() const { return id_; }
+  /// Its channel does not tell, since a child of its own may keep that open.
+  [[nodiscard]] bool has_ended() const;
   [[nodiscard]] const Progress& progress() const { return progress_; }
   [[nodiscard]] Channel& channel() const { return *channel_; }
 
-  /// Closes the channel, gives the process `seconds` to end, and then kills it. Returns how it ended, or an
-  /// empty string if it ended well.
+  /// Closes the channel, gives the process `seconds` to end, and then kills its group. Returns how it ended,
+  /// or an empty string if it ended well.
   std::string stop(double seconds);
 
  private:

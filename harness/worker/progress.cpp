@@ -5,20 +5,13 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cerrno>
-#include <chrono>
 #include <cstring>
 
 #include "harness/support/errors.h"
 
 namespace lockstep::harness {
 namespace {
-
-/// The steady clock is the same in both processes.
-double now() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 /// Above the numbers that the worker gets, so that handing it those cannot overwrite this one.
 int make_memory() {
@@ -31,9 +24,11 @@ int make_memory() {
 }  // namespace
 
 struct Progress::Shared {
-  std::atomic<double> started;  ///< 0 for none.
-  double allowed_seconds;
-  std::array<char, 256> algorithm;
+  std::atomic<std::uint64_t> step;
+  std::atomic<std::uint64_t> heartbeat;
+  std::atomic<bool> second_call;
+  std::atomic<double> allowed_seconds;
+  std::array<char, 256> name;
 };
 
 Progress::Progress() : Progress(make_memory()) {}
@@ -52,23 +47,30 @@ Progress::~Progress() {
   close(descriptor_);
 }
 
-void Progress::start(const std::string& algorithm, double allowed_seconds) const {
-  shared_->algorithm[algorithm.copy(shared_->algorithm.data(), shared_->algorithm.size() - 1)] = '\0';
+void Progress::start(const std::string& name, double allowed_seconds) const {
+  ++shared_->step;
+  shared_->name[name.copy(shared_->name.data(), shared_->name.size() - 1)] = '\0';
   shared_->allowed_seconds = allowed_seconds;
-  shared_->started = algorithm.empty() ? 0 : now();
 }
 
-std::string Progress::algorithm() const {
-  return {shared_->algorithm.data(), strnlen(shared_->algorithm.data(), shared_->algorithm.size())};
+std::string Progress::name() const {
+  return {shared_->name.data(), strnlen(shared_->name.data(), shared_->name.size())};
 }
 
 double Progress::allowed_seconds() const {
   return shared_->allowed_seconds;
 }
 
-bool Progress::is_overdue(double factor) const {
-  const double started = shared_->started;
-  return started != 0 && now() > started + factor * shared_->allowed_seconds;
+std::uint64_t Progress::step() const {
+  return shared_->step;
+}
+
+std::atomic<bool>& Progress::second_call() const {
+  return shared_->second_call;
+}
+
+std::atomic<std::uint64_t>& Progress::heartbeat() const {
+  return shared_->heartbeat;
 }
 
 }  // namespace lockstep::harness

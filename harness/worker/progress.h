@@ -2,6 +2,8 @@
 // would be slow as messages, and it outlives a crash.
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <string>
 
 namespace lockstep::harness {
@@ -20,12 +22,18 @@ class Progress {
 
   [[nodiscard]] int descriptor() const { return descriptor_; }
 
-  /// An empty name says that no tested code is running.
-  void start(const std::string& algorithm, double allowed_seconds) const;
-  [[nodiscard]] std::string algorithm() const;
+  /// Begins a step of the tested code: a call of an algorithm, or the loading of an implementation. An empty
+  /// name says that none is running.
+  void start(const std::string& name, double allowed_seconds) const;
+  [[nodiscard]] std::string name() const;
   [[nodiscard]] double allowed_seconds() const;
-  /// Whether the call has taken more than `factor` times what it is allowed.
-  [[nodiscard]] bool is_overdue(double factor) const;
+  /// Changes with every start.
+  [[nodiscard]] std::uint64_t step() const;
+
+  /// Whether the buffers hold a case's second data.
+  [[nodiscard]] std::atomic<bool>& second_call() const;
+  /// Counts the blocks that an emulator has finished.
+  [[nodiscard]] std::atomic<std::uint64_t>& heartbeat() const;
 
  private:
   struct Shared;

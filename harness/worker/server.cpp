@@ -1,11 +1,14 @@
 #include "harness/worker/server.h"
 
+#include <fcntl.h>
 #include <omp.h>
 #include <sys/prctl.h>
 
 #include <algorithm>
 #include <csignal>
 
+#include "harness/check/call_inputs.h"
+#include "harness/emulator/heartbeat.h"
 #include "harness/model/case_file.h"
 #include "harness/model/registry.h"
 #include "harness/support/errors.h"
@@ -17,6 +20,10 @@ namespace {
 
 constexpr int kMaxThreads = 6;
 constexpr double kCompileSeconds = 55;
+/// Loading may take as long as a call's timeout, or else the usual time, and on top of that the extra time.
+constexpr double kUsualLoadingSeconds = 30;
+constexpr double kExtraSecondsForAPlugin = 4;
+constexpr double kExtraSecondsForPython = 30;
 
 #ifdef LOCKSTEP_SANITIZED
 constexpr bool kHostIsSanitized = true;
@@ -24,7 +31,8 @@ constexpr bool kHostIsSanitized = true;
 constexpr bool kHostIsSanitized = false;
 #endif
 
-std::unique_ptr<Backend> open_backend(const WorkerOptions& options, const ImplementationFinder& find) {
+std::unique_ptr<Backend> open_backend(const WorkerOptions& options, const ImplementationFinder& find,
+                                      const Progress& progress) {
   const auto has_cuda = [&](const std::string& name) { return find(name, LOCKSTEP_BACKEND_CUDA) != nullptr; };
   const auto has_host = [&](const std::string& name) { return find(name, LOCKSTEP_BACKEND_HOST) != nullptr; };
   const bool host_will_do =
@@ -33,6 +41,7 @@ std::unique_ptr<Backend> open_backend(const WorkerOptions& options, const Implem
       (host_will_do && !std::ranges::all_of(options.implementations, has_cuda))) {
     return make_host_backend();
   }
+  progress.start({}, 0);  // Starting CUDA is none of the tested code's time.
   try {
     return make_cuda_backend(!options.sanitizer.empty());
   } catch (const MachineFailure&) {
@@ -41,16 +50,30 @@ std::unique_ptr<Backend> open_backend(const WorkerOptions& options, const Implem
   }
 }
 
+/// If the command is killed outright, nobody else is left to end what the tested code has started.
+void end_group_with_parent() {
+  std::signal(SIGRTMAX - 1, [](int) { kill(0, SIGKILL); });
+  prctl(PR_SET_PDEATHSIG, SIGRTMAX - 1);
+}
+
 }  // namespace
 
 void Server::serve(const ImplementationFinder& find, const std::map<std::string, Handler>& other_handlers) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
   std::signal(SIGTTOU, SIG_IGN);  // The process is not in the terminal's foreground group, but may print.
   std::map<std::string, Handler> handlers{{"check", &Server::check},
-                                          {"check_together", &Server::check_together}};
+                                          {"check_together", &Server::check_together},
+                                          {"state_call", &Server::state_call}};
   handlers.insert(other_handlers.begin(), other_handlers.end());
   Server server;
-  if (!server.guarded([&] { server.open(find); })) return;
+  end_group_with_parent();
+  for (const int descriptor : {kWorkerDescriptor, kProgressDescriptor})
+    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+  lockstep_heartbeat = &server.progress_.heartbeat();
+  const auto watched_find = [&](const std::string& name, lockstep_backend backend) {
+    server.watch_loading(name);
+    return find(name, backend);
+  };
+  if (!server.guarded([&] { server.open(watched_find); })) return;
   while (const auto line = server.channel_.receive()) {
     server.guarded([&] {
       const Json request = Json::parse(*line);
@@ -64,7 +87,7 @@ void Server::open(const ImplementationFinder& find) {
   const auto line = channel_.receive();
   if (!line) throw MachineFailure("no command is connected");
   Json::parse(*line).get_to(options_);
-  backend_ = open_backend(options_, find);
+  backend_ = open_backend(options_, find, progress_);
 
   const PolicyFile policy = options_.policy.empty() ? PolicyFile{} : parse_policy(options_.policy);
   bool policy_is_followed = options_.policy.empty();
@@ -97,6 +120,13 @@ void Server::open(const ImplementationFinder& find) {
   channel_.send(to_line({{"device", backend_->info()}, {"implementations", infos}}));
 }
 
+void Server::watch_loading(const std::string& name) const {
+  const double extra = name.ends_with(".py") ? kExtraSecondsForPython : kExtraSecondsForAPlugin;
+  const bool slowed = kHostIsSanitized || !options_.sanitizer.empty();
+  progress_.start(
+      name, (options_.timeout > 0 ? options_.timeout : kUsualLoadingSeconds) + extra * (slowed ? 5 : 1));
+}
+
 bool Server::guarded(const std::function<void()>& action) {
   try {
     action();
@@ -118,7 +148,8 @@ CheckContext Server::context(std::int64_t elements, bool may_compile) {
   const double seconds =
       options_.timeout > 0 ? options_.timeout : usual + (may_compile ? kCompileSeconds : 0);
   return {backend_.get(), sanitized,
-          [this, seconds](const std::string& algorithm) { progress_.start(algorithm, seconds); }};
+          [this, seconds](const std::string& algorithm) { progress_.start(algorithm, seconds); },
+          &progress_.second_call()};
 }
 
 void Server::send_result(const Json& result) {
@@ -147,6 +178,14 @@ void Server::check(const Json& request) {
   });
   if (verdict.finding) note(verdict.finding->fault);
   channel_.queue(to_line({{"result", verdict}}));
+}
+
+void Server::state_call(const Json& request) {
+  const Case test_case = parse_case(request["case"].get<std::string>());
+  const Declaration declaration =
+      parse_declaration(find_operation(test_case.op), request["declaration"].get<std::string>());
+  send_result(format_case(
+      case_of_call(test_case, declaration, request["second_call"], request["stem"].get<std::string>())));
 }
 
 void Server::check_together(const Json& request) {

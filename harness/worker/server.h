@@ -38,6 +38,9 @@ class Server {
   void open(const ImplementationFinder& find);
   void check(const nlohmann::ordered_json& request);
   void check_together(const nlohmann::ordered_json& request);
+  void state_call(const nlohmann::ordered_json& request);
+  /// Tells the command how long the implementation may take to load.
+  void watch_loading(const std::string& name) const;
   [[nodiscard]] Verdict check_one(
       const nlohmann::ordered_json& request,
       const std::function<CheckContext(const Case&, const Declaration&)>& context_for) const;

@@ -1,16 +1,21 @@
 #include "harness/worker/worker.h"
 
+#include <utility>
+
 #include "harness/check/checker.h"
 #include "harness/model/case_file.h"
 #include "harness/support/errors.h"
 #include "harness/support/interrupt.h"
+#include "harness/support/queued_time.h"
 #include "harness/worker/messages.h"
 #include "harness/worker/process.h"
+#include "harness/worker/watchdog.h"
 
 namespace lockstep::harness {
 namespace {
 
 constexpr double kSecondsToExit = 30;
+constexpr std::size_t kLongestHistory = 4096;
 
 std::string or_success(const std::string& ending) {
   return ending.empty() ? "exit status 0" : ending;
@@ -28,22 +33,34 @@ std::vector<std::string> ImplementationInfo::select(const std::string& op, const
   return algorithms.contains(op) ? select_algorithms(algorithms.at(op), wanted) : std::vector<std::string>{};
 }
 
+std::vector<std::string> sanitizer_command(const std::string& tool) {
+  // kns matches any part of a mangled name, so this spells out the whole namespace of backend/cuda_probes.cu.
+  return {"compute-sanitizer",
+          "--tool",
+          tool,
+          "--error-exitcode",
+          "86",
+          "--kernel-name-exclude",
+          "kns=N8lockstep7harness6probes"};
+}
+
 Worker::Worker(std::vector<std::string> program, WorkerOptions options)
     : program_(std::move(program)), options_(std::move(options)) {
   // Only a worker can tell which backend applies, and only the GPU's runs under compute-sanitizer.
   start();
   options_.backend = device_.backend == LOCKSTEP_BACKEND_CUDA ? "cuda" : "host";
-  if (!options_.sanitizer.empty() && device_.backend == LOCKSTEP_BACKEND_CUDA) process_.reset();
+  if (runs_under_sanitizer()) restart();
 }
 
 Worker::~Worker() = default;
 
+bool Worker::runs_under_sanitizer() const {
+  return !options_.sanitizer.empty() && device_.backend == LOCKSTEP_BACKEND_CUDA;
+}
+
 std::vector<std::string> Worker::command() const {
   std::vector<std::string> words;
-  if (!options_.sanitizer.empty() && device_.backend == LOCKSTEP_BACKEND_CUDA) {
-    words = {"compute-sanitizer",     "--tool",    options_.sanitizer, "--error-exitcode", "86",
-             "--kernel-name-exclude", "kns=probes"};
-  }
+  if (runs_under_sanitizer()) words = sanitizer_command(options_.sanitizer);
   words.insert(words.end(), program_.begin(), program_.end());
   words.emplace_back("worker");
   return words;
@@ -52,7 +69,14 @@ std::vector<std::string> Worker::command() const {
 void Worker::start() {
   auto process = std::make_unique<Process>(command());
   process->channel().send(to_line(options_));
-  const auto line = process->channel().receive();
+  Watchdog watchdog(*process, Watchdog::Subject::Loading);
+  bool hung = false;
+  const auto line =
+      process->channel().receive([&] { return process->has_ended() || (hung = watchdog.is_hung()); });
+  if (!line && hung) {
+    throw MachineFailure("{} hangs while it loads: no answer within {:.3g} s; a larger --timeout allows more",
+                         process->progress().name(), process->progress().allowed_seconds());
+  }
   if (!line)
     throw MachineFailure("the worker ended while it was starting, with {}",
                          or_success(process->stop(kSecondsToExit)));
@@ -61,6 +85,26 @@ void Worker::start() {
   greeting["device"].get_to(device_);
   greeting["implementations"].get_to(implementations_);
   process_ = std::move(process);
+  history_.clear();
+}
+
+std::string Worker::stop(double seconds) {
+  queued_before_ = queued_seconds();
+  return process_ ? std::exchange(process_, nullptr)->stop(seconds) : "";
+}
+
+void Worker::restart() {
+  stop(0);
+}
+
+double Worker::queued_seconds() const {
+  return queued_before_ + (process_ ? harness::queued_seconds(std::to_string(process_->id())) : 0);
+}
+
+void Worker::remember(const Job& job) {
+  if (!process_) start();
+  if (history_.size() == kLongestHistory) history_.pop_front();
+  history_.push_back(job);
 }
 
 std::optional<Finding> Worker::request(const Json& message, const std::function<void(const Json&)>& receive,
@@ -68,29 +112,45 @@ std::optional<Finding> Worker::request(const Json& message, const std::function<
   if (!process_) start();
   const Progress& progress = process_->progress();
   progress.start({}, 0);
+  progress.second_call() = false;
   process_->channel().send(to_line(message));
   if (meanwhile) meanwhile();
   bool hung = false;
-  while (const auto line =
-             process_->channel().receive([&] { return hung = progress.is_overdue(patience_); })) {
+  Watchdog watchdog(*process_, Watchdog::Subject::Calls, patience_);
+  const auto give_up = [&] { return process_->has_ended() || (hung = watchdog.is_hung()); };
+  while (const auto line = process_->channel().receive(give_up)) {
+    hung = false;
     const Json reply = Json::parse(*line);
     throw_if_error(reply);
     if (reply.contains("result")) receive(reply["result"]);
     if (reply.contains("done")) {
-      if (reply["spent"].get<bool>()) process_.reset();
+      if (reply["spent"].get<bool>()) restart();
       return std::nullopt;
     }
   }
 
-  const std::unique_ptr<Process> process = std::move(process_);
-  const std::string ending = process->stop(hung ? 0 : kSecondsToExit);
-  const std::string algorithm = progress.algorithm();
-  if (hung)
-    return Finding{Fault::Hang, fmt::format("no answer within {:.3g} s", progress.allowed_seconds()),
-                   algorithm};
-  if (algorithm.empty())
-    throw MachineFailure("the worker ended outside the tested code, with {}", or_success(ending));
-  return Finding{Fault::Crash, "the process ended with " + or_success(ending), algorithm};
+  Finding finding{hung ? Fault::Hang : Fault::Crash,
+                  fmt::format("no answer within {:.3g} s", progress.allowed_seconds()), progress.name(), "",
+                  progress.second_call()};
+  const std::string ending = or_success(stop(hung ? 0 : kSecondsToExit));
+  if (hung) return finding;
+  if (finding.algorithm.empty())
+    throw MachineFailure("the worker ended outside the tested code, with {}", ending);
+  finding.detail = "the process ended with " + ending;
+  return finding;
+}
+
+Case Worker::case_of_call(const Case& test_case, const std::string& declaration, bool second_call,
+                          const std::filesystem::path& stem) {
+  if (!second_call && !test_case.raw) return test_case;
+  const Json question{{"case", format_case(test_case)},
+                      {"declaration", declaration},
+                      {"second_call", second_call},
+                      {"stem", stem.string()}};
+  Case stated;
+  request({{"state_call", question}},
+          [&](const Json& line) { stated = parse_case(line.get<std::string>()); });
+  return stated;
 }
 
 Verdict Worker::check(const Case& test_case, const std::string& declaration) {
@@ -98,6 +158,7 @@ Verdict Worker::check(const Case& test_case, const std::string& declaration) {
 }
 
 Verdict Worker::check_job(const Job& job, const std::function<void()>& meanwhile) {
+  remember(job);
   Verdict verdict;
   const Json message{{"check", Json::array({job.line, job.declaration})}};
   if (const auto fatal = request(message, [&](const Json& result) { result.get_to(verdict); }, meanwhile)) {
@@ -109,7 +170,10 @@ Verdict Worker::check_job(const Job& job, const std::function<void()>& meanwhile
 std::vector<Verdict> Worker::check_together(const std::vector<Job>& jobs,
                                             const std::function<void()>& meanwhile) {
   Json list = Json::array();
-  for (const Job& job : jobs) list.push_back(Json::array({job.line, job.declaration}));
+  for (const Job& job : jobs) {
+    remember(job);
+    list.push_back(Json::array({job.line, job.declaration}));
+  }
   std::vector<Verdict> verdicts(jobs.size());
   if (const auto fatal = request(
           {{"check_together", list}}, [&](const Json& result) { result.get_to(verdicts); }, meanwhile)) {
@@ -119,9 +183,8 @@ std::vector<Verdict> Worker::check_together(const std::vector<Job>& jobs,
 }
 
 std::optional<Finding> Worker::finish() {
-  const std::unique_ptr<Process> process = std::move(process_);
-  if (interrupt_requested != 0) return std::nullopt;  // It may be in the middle of a case.
-  const std::string ending = process ? process->stop(kSecondsToExit) : "";
+  if (interrupt_requested != 0) restart();  // It may be in the middle of a case.
+  const std::string ending = stop(kSecondsToExit);
   if (ending.empty()) return std::nullopt;
   return Finding{Fault::Crash, fmt::format("the worker ended with {}; any report is above", ending)};
 }

@@ -2,6 +2,8 @@
 // not the end of the run. This is the command's side; server.h is the worker's.
 #pragma once
 
+#include <deque>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
@@ -37,6 +39,10 @@ struct ImplementationInfo {
   [[nodiscard]] std::vector<std::string> select(const std::string& op, const std::string& wanted) const;
 };
 
+/// The words that put a program under a tool of compute-sanitizer, which then leaves out the harness's own
+/// kernels.
+std::vector<std::string> sanitizer_command(const std::string& tool);
+
 class Worker {
  public:
   /// `program` is the words that start the lockstep command. Throws BadInput or MachineFailure if the worker
@@ -48,6 +54,8 @@ class Worker {
 
   [[nodiscard]] const DeviceInfo& device() const { return device_; }
   [[nodiscard]] const std::vector<ImplementationInfo>& implementations() const { return implementations_; }
+
+  [[nodiscard]] bool runs_under_sanitizer() const;
 
   /// With the first implementation. Throws BadInput if the case cannot be run at all.
   Verdict check(const Case& test_case, const std::string& declaration);
@@ -66,6 +74,16 @@ class Worker {
   /// was.
   std::vector<Verdict> check_together(const std::vector<Job>& jobs, const std::function<void()>& meanwhile);
 
+  /// The latest jobs that the last process was given, in their order. Tested code may remember them.
+  [[nodiscard]] const std::deque<Job>& history() const { return history_; }
+  [[nodiscard]] bool is_running() const { return process_ != nullptr; }
+  /// The next request goes to a new process.
+  void restart();
+
+  /// As case_of_call of check/call_inputs.h. Only a worker can run the hooks of a user's operation.
+  Case case_of_call(const Case& test_case, const std::string& declaration, bool second_call,
+                    const std::filesystem::path& stem);
+
   /// Sends a request, and passes each result to `receive`. If the worker dies or hangs, returns that as a
   /// finding; the next request starts another.
   std::optional<Finding> request(const nlohmann::ordered_json& message,
@@ -75,16 +93,24 @@ class Worker {
   /// Scales the time after which a call counts as hung, until it is set again.
   void set_patience(double factor) { patience_ = factor; }
 
+  /// How long its processes have waited for a core.
+  [[nodiscard]] double queued_seconds() const;
+
   /// Ends the worker, which is when sanitizers give their last word. Returns a complaint, if there is one.
   std::optional<Finding> finish();
 
  private:
   void start();
   [[nodiscard]] std::vector<std::string> command() const;
+  void remember(const Job& job);
+  /// Returns how the process ended, as Process::stop.
+  std::string stop(double seconds);
 
   std::vector<std::string> program_;
   WorkerOptions options_;
   std::unique_ptr<Process> process_;
+  std::deque<Job> history_;
+  double queued_before_ = 0;
   double patience_ = 1;
   DeviceInfo device_;
   std::vector<ImplementationInfo> implementations_;

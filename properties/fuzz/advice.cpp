@@ -12,6 +12,8 @@ namespace {
 using namespace harness;
 using Changes = std::vector<std::string>;
 
+constexpr const char* kZeroed = R"("zeroed_workspace":true)";
+
 std::string as_object(const Changes& changes) {
   return fmt::format("{{{}}}", fmt::join(changes, ","));
 }
@@ -40,12 +42,18 @@ std::string advise(Worker& worker, const Case& failing, const Finding& finding,
   const auto passes = [&](const Changes& changes) {
     return worker.check(failing, amended(changes)).passed();
   };
-  const auto passing = [](const Changes& changes) {
+  // A case may pass for reasons of its own, so the changes must make the difference each time.
+  const auto passing = [&](const Changes& changes) -> std::string {
+    for (const bool changed : {true, false, false, true, true, false}) {
+      if (passes(changed ? changes : Changes{}) != changed) return {};
+    }
     return "it would pass with the declaration " + as_object(changes);
   };
 
   // Each try of a hang would cost its whole time limit.
-  Changes singles = finding.fault == Fault::Hang ? Changes{} : Changes{R"("zeroed_workspace":true)"};
+  const bool may_be_stale =
+      finding.fault != Fault::Hang && worker.check(failing, amended({kZeroed})).has_workspace;
+  Changes singles = may_be_stale ? Changes{kZeroed} : Changes{};
   if (finding.fault == Fault::NotCapturable) singles = {R"("synchronizes":true)"};
   if (finding.fault == Fault::NotConcurrent) singles = {R"("concurrent":false)"};
   if (finding.fault == Fault::WrongResult) {
@@ -53,7 +61,8 @@ std::string advise(Worker& worker, const Case& failing, const Finding& finding,
                    {R"("nan_order":"bits")", R"("zero_order":"bits")", R"("ties":"higher")",
                     R"("ties":"any")", R"("order":"index")", R"("order":"any")", R"("exact_bits":false)",
                     R"("spare_slots":"index")", R"("spare_slots":"any")", R"("index_origin":"data")",
-                    R"("returns":"indices")", R"("returns":"values")", R"("uses_stream":false)"});
+                    R"("returns":"indices")", R"("returns":"values")"});
+    if (worker.device().backend == LOCKSTEP_BACKEND_CUDA) singles.emplace_back(R"("uses_stream":false)");
   }
   for (const std::string& change : applicable(operation, singles)) {
     if (passes({change})) return passing({change});
@@ -78,6 +87,11 @@ std::string advise(Worker& worker, const Case& failing, const Finding& finding,
   std::erase_if(excluding, [&](const std::string& change) {
     return !parse_declaration(operation, amended({change})).exclusion(operation, problem, failing.setup);
   });
+  // A declared operation has no promises but its user's own.
+  if (operation.signature() != nullptr)
+    return excluding.empty()
+               ? ""
+               : fmt::format("declaring {} would leave this input out", fmt::join(excluding, " or "));
   if (excluding.empty()) return "no looser promise would pass it";
   return fmt::format("no looser promise would pass it; declaring {} would leave this input out",
                      fmt::join(excluding, " or "));

@@ -7,7 +7,7 @@
 
 namespace lockstep::properties {
 
-/// One sentence: the keys to declare, or that none would help.
+/// One sentence: the keys to declare, or that none would help. Empty if trying them gave no clear answer.
 std::string advise(harness::Worker& worker, const harness::Case& failing, const harness::Finding& finding,
                    const std::string& declaration);
 

@@ -1,8 +1,10 @@
 // Tests that type the lockstep command as a user would.
 #pragma once
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "harness/support/csv.h"
@@ -19,15 +21,31 @@ class Command : public ::testing::Test {
     return result.output;
   }
 
-  static std::string faulty(const std::string& fault) {
-    return " --impl " + harness::shell_word((build_dir() / "tests/faulty_plugin.so").string()) +
-           " --algorithm " + fault;
+  static std::string faulty_plugin() {
+    return harness::shell_word((build_dir() / "tests/faulty_plugin.so").string());
   }
 
-  static std::string replay_command(const std::string& output) {
-    const std::size_t start = output.find("replay:") + 7;
+  static std::string faulty(const std::string& fault) {
+    return " --impl " + faulty_plugin() + " --algorithm " + fault;
+  }
+
+  /// A line of a case file, with one row of int32.
+  static std::string topk_case(const std::string& data, int k = 1, const std::string& setup = {}) {
+    return fmt::format(
+        R"({{"op":"topk","attrs":{{"k":{}}},"inputs":[{{"dtype":"int32","shape":[{}],"data":[{}]}}],"setup":{{{}}}}})"
+        "\n",
+        k, data.empty() ? 0 : std::ranges::count(data, ',') + 1, data, setup);
+  }
+
+  /// What the first finding in `output` says after this label.
+  static std::string item(const std::string& output, const std::string& label) {
+    const std::size_t at = output.find("\n  " + label + ": ");
+    if (at == std::string::npos) throw std::runtime_error("there is no " + label + " in:\n" + output);
+    const std::size_t start = output.find_first_not_of(' ', at + label.size() + 4);
     return output.substr(start, output.find('\n', start) - start);
   }
+
+  static std::string replay_command(const std::string& output) { return item(output, "replay"); }
 
   std::vector<harness::CsvRow> rows(const std::string& name) {
     std::vector<harness::CsvRow> found;

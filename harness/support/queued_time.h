@@ -1,0 +1,32 @@
+// How long a thread has waited for a core, which a busy machine adds to every time that is measured.
+#pragma once
+
+#include <fstream>
+#include <string>
+
+#include "harness/support/stopwatch.h"
+
+namespace lockstep::harness {
+
+/// `thread` is a folder of /proc. The result is 0 where the system does not say.
+inline double queued_seconds(const std::string& thread = "thread-self") {
+  double running_nanoseconds = 0;
+  double queued_nanoseconds = 0;
+  std::ifstream("/proc/" + thread + "/schedstat") >> running_nanoseconds >> queued_nanoseconds;
+  return queued_nanoseconds * 1e-9;
+}
+
+/// A stopwatch for one thread that leaves those waits out.
+class UnqueuedStopwatch {
+ public:
+  [[nodiscard]] double seconds() const {
+    const double elapsed = clock_.seconds();
+    return elapsed - (queued_seconds() - queued_before_);
+  }
+
+ private:
+  double queued_before_ = queued_seconds();
+  Stopwatch clock_;
+};
+
+}  // namespace lockstep::harness
