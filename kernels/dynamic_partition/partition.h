@@ -22,9 +22,13 @@ struct Partition {
   DType dtype;
   bool wide_positions;
 
+  [[nodiscard]] SIMT_DEVICE bool is_valid(std::int64_t id) const {
+    return static_cast<std::uint64_t>(id) < partitions;
+  }
+
   /// A bad id is reported and then counts as 0, so that everything after stays within bounds.
   [[nodiscard]] SIMT_DEVICE std::uint32_t checked(std::int64_t id) const {
-    if (static_cast<std::uint64_t>(id) < partitions) return static_cast<std::uint32_t>(id);
+    if (is_valid(id)) return static_cast<std::uint32_t>(id);
     report(status, DeviceStatus::BadPartitionId);
     return 0;
   }
@@ -55,6 +59,9 @@ struct PermutationRouter {
             partition.output + (gathering ? slice : other) * partition.slice_bytes};
   }
 };
+
+/// Writes the offsets from the ids in their final order.
+void find_offsets(const Partition& partition, const std::uint32_t* sorted_ids, Execution& execution);
 
 void sort(const Partition& partition, Execution& execution);
 Status counting(const Partition& partition, Execution& execution);

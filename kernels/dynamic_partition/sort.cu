@@ -66,8 +66,7 @@ void sort_pairs(const Partition& partition, Execution& execution) {
   execution.launch(execution.looping_grid(count, kThreads),
                    PairUpKernel<Value>{partition, pairs.keys.current, pairs.values.current});
   execution.run(pairs);
-  execution.launch(execution.looping_grid(std::int64_t{partition.partitions} + 1, kThreads),
-                   FindOffsetsKernel{partition, pairs.keys.current});
+  find_offsets(partition, pairs.keys.current, execution);
   if constexpr (kIsSlice<Value>) {
     const std::int64_t bytes = count * partition.slice_bytes;
     execution.launch(
@@ -80,6 +79,11 @@ void sort_pairs(const Partition& partition, Execution& execution) {
 }
 
 }  // namespace
+
+void find_offsets(const Partition& partition, const std::uint32_t* sorted_ids, Execution& execution) {
+  execution.launch(execution.looping_grid(std::int64_t{partition.partitions} + 1, kThreads),
+                   FindOffsetsKernel{partition, sorted_ids});
+}
 
 void sort(const Partition& partition, Execution& execution) {
   if (partition.slice_bytes == 1) return sort_pairs<std::uint8_t>(partition, execution);

@@ -10,7 +10,7 @@ Case draw_dynamic_partition(std::int64_t budget) {
   const std::int64_t most =
       draw_chance(92) ? std::min<std::int64_t>(budget, 300) : std::min<std::int64_t>(16 * budget, 99'999);
   const std::int64_t partitions =
-      std::max<std::int64_t>(fit("num_partitions", 1 + draw_size(most, {255, 1023})), 1);
+      std::max<std::int64_t>(fit("num_partitions", 1 + draw_size(most, {255, 1023, 2047})), 1);
   const TensorType id_type{draw_index_dtype(), draw_factors(count, 3)};
   // A low bound leaves partitions empty, and a bound of 1 makes all ids equal.
   const Recipe id_recipe{.kind = DataKind::Range,

@@ -32,7 +32,7 @@ enum class DynamicPartitionAlgorithm : std::int32_t {
   Auto,
   Classic,   ///< Always Sort.
   Sort,      ///< Classic: a radix sort of the ids, then a gather. It has no limits.
-  Counting,  ///< A stable counting split, for up to 1024 partitions.
+  Counting,  ///< A stable counting split, for up to 2048 partitions, or any number for scalars.
 };
 
 enum class DynamicPartitionFeature : std::int32_t { Count, Bytes, SliceBytes, Partitions };
