@@ -13,6 +13,8 @@ constexpr unsigned kMaxSteps = 16;
 /// A warp's step is a word a lane.
 constexpr unsigned kStepElements = simt::kWarpSize * 32;
 
+constexpr unsigned kSparseSpan = 4;
+
 // A tile's state is 0 until it holds a count with one of these.
 constexpr std::uint64_t kOwnCount = std::uint64_t{1} << 62;
 constexpr std::uint64_t kRunningCount = std::uint64_t{1} << 63;
@@ -21,7 +23,7 @@ struct TileMemory {
   std::uint64_t tile;
   std::uint64_t before;
   unsigned warp_counts[kWarps];
-  std::uint32_t words[kWarps][kMaxSteps * simt::kWarpSize];
+  alignas(simt::kVectorBytes) std::uint32_t words[kWarps][kMaxSteps * simt::kWarpSize];
   std::uint16_t offsets[kWarps][kStepElements];
 };
 
@@ -66,7 +68,15 @@ struct LookBackKernel {
 
     auto row = static_cast<std::int64_t>(memory.before);
     for (unsigned warp = 0; warp < simt::warp_index(); ++warp) row += memory.warp_counts[warp];
-    if (own > 0 && axes.rank > 0) write_coordinates(words, first, row, memory.offsets[simt::warp_index()]);
+    if (own == 0 || axes.rank == 0) return;
+    // Where few elements are true, a step is mostly overhead, and the offsets of several fit in the room of
+    // one.
+    if (own <= kStepElements && steps >= kSparseSpan) {
+      simt::mark<"where.sparse_steps">();
+      write_coordinates<kSparseSpan>(words, first, row, memory.offsets[simt::warp_index()]);
+    } else {
+      write_coordinates<1>(words, first, row, memory.offsets[simt::warp_index()]);
+    }
   }
 
   /// The number of true elements in all earlier tiles.
@@ -89,7 +99,9 @@ struct LookBackKernel {
     return before;
   }
 
-  /// A lane keeps to one axis, so consecutive lanes write consecutive coordinates.
+  /// A lane keeps to one axis, so consecutive lanes write consecutive coordinates. It takes `Span` steps at
+  /// once.
+  template <unsigned Span>
   SIMT_DEVICE void write_coordinates(const std::uint32_t* words, std::int64_t first, std::int64_t row,
                                      std::uint16_t* offsets) const {
     const unsigned rows_at_once = simt::kWarpSize / axes.rank;
@@ -99,11 +111,20 @@ struct LookBackKernel {
     // One division gives both coordinates of a matrix, and one store writes them.
     const bool is_matrix = axes.rank == 2 && simt::is_aligned(coordinates, simt::kVectorBytes);
 
-    for (unsigned step = 0; step < steps && row < capacity; ++step, first += kStepElements) {
-      std::uint32_t bits = words[step * simt::kWarpSize + simt::lane_index()];
-      const auto sum = simt::warp_prefix_sum(simt::popcount(bits));
-      for (unsigned slot = sum.before; bits != 0; bits &= bits - 1) {
-        offsets[slot++] = static_cast<std::uint16_t>(simt::lane_index() * 32 + simt::lowest_bit(bits));
+    for (unsigned step = 0; step < steps && row < capacity; step += Span, first += Span * kStepElements) {
+      const auto own =
+          simt::load_vector<std::uint32_t, Span>(words + step * simt::kWarpSize + simt::lane_index() * Span);
+      unsigned trues = 0;
+      SIMT_UNROLL
+      for (const std::uint32_t bits : own.at) trues += simt::popcount(bits);
+      const auto sum = simt::warp_prefix_sum(trues);
+      unsigned slot = sum.before;
+      SIMT_UNROLL
+      for (unsigned word = 0; word < Span; ++word) {
+        const unsigned lowest = (simt::lane_index() * Span + word) * 32;
+        SIMT_NO_UNROLL
+        for (std::uint32_t bits = own.at[word]; bits != 0; bits &= bits - 1)
+          offsets[slot++] = static_cast<std::uint16_t>(lowest + simt::lowest_bit(bits));
       }
       simt::sync_warp();
 
