@@ -94,7 +94,7 @@ struct StagedKernel {
       for (unsigned index = simt::thread_index(); index < tile.strips; index += kThreads)
         describe_strip(tile, index);
       if (ToWhole) simt::sync_block();
-      if (Stacked) simt::mark<"concat.stacked_rows">();
+      if (Stacked) ToWhole ? simt::mark<"concat.stacked_rows">() : simt::mark<"split_v.stacked_rows">();
 
       for (const std::int64_t end = min_of(tile.top + rows_per_block, matrix.rows); tile.top < end;
            tile.top += kLines << row_bits()) {

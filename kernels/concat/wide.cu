@@ -70,7 +70,7 @@ struct RealignKernel {
   std::int64_t stretch;
 
   SIMT_DEVICE void run() const {
-    simt::mark<"concat.realigned">();
+    matrix.to_whole ? simt::mark<"concat.realigned">() : simt::mark<"split_v.realigned">();
     const std::int64_t total = matrix.rows * matrix.cols;
     for (std::int64_t first = (simt::block_index() * kWarps + simt::warp_index()) * stretch; first < total;
          first += simt::grid_size() * kWarps * stretch) {

@@ -56,6 +56,7 @@ struct WinnerRouter {
 
   [[nodiscard]] SIMT_DEVICE Route route(std::int64_t row, Winner winner) const {
     const auto slice = static_cast<std::int64_t>(winner) - 1;
+    if (winner == 0) simt::mark<"dynamic_stitch.gap">();
     return {winner == 0 ? nullptr : stitch.source(stitch.inputs.find(slice), slice),
             stitch.output + row * stitch.slice_bytes};
   }

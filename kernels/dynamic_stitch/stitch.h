@@ -31,9 +31,10 @@ struct Stitch {
   }
 
   [[nodiscard]] SIMT_DEVICE bool check_row(std::int64_t row) const {
-    const bool valid = row >= 0 && row < rows;
-    if (!valid) report(status, DeviceStatus::BadIndex);
-    return valid;
+    if (row >= 0 && row < rows) return true;
+    simt::mark<"dynamic_stitch.bad_index">();
+    report(status, DeviceStatus::BadIndex);
+    return false;
   }
 };
 
