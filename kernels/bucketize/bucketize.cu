@@ -54,21 +54,25 @@ struct Bucketize {
 
   static Status run(Algorithm algorithm, const Problem& problem, const Buffers& buffers, const Policy& policy,
                     Execution& execution) {
+    if (algorithm == Algorithm::Teams) return search::bucketize_by_teams(problem, buffers, execution);
     search::Search search = describe(problem, buffers);
+    const bool needs_rounding = problem.dtype != DType::Float32;
     const bool is_signed = is_signed_integer(problem.dtype);
     const double past_highest = std::ldexp(1.0, 8 * search.element_bytes - (is_signed ? 1 : 0));
-    auto* usable_size = execution.scratch<std::int64_t>(1);
+    auto* usable_size = execution.scratch<std::int64_t>(is_float(problem.dtype) ? 0 : 1);
     search.usable_size = usable_size;
     with_unsigned(search.element_bytes, [&]<class Bits>(Bits) {
       using Kernel = search::RoundBoundariesKernel<Bits>;
-      Bits* table = execution.scratch<Bits>(problem.boundary_count);
-      search.tables = table;
+      Bits* table = execution.scratch<Bits>(needs_rounding ? problem.boundary_count : 0);
+      search.tables = needs_rounding ? static_cast<const void*>(table) : buffers.boundaries;
       execution.launch(
           execution.looping_grid(max_of<std::int64_t>(problem.boundary_count, 1), Kernel::kMaxThreads),
           Kernel{buffers.boundaries, problem.boundary_count, problem.dtype, is_signed ? -past_highest : 0,
                  past_highest, table, usable_size, buffers.status});
     });
-    return problem.count == 0 ? Status{} : search::run(algorithm, search, policy, execution);
+    if (problem.count == 0) return {};
+    if (!needs_rounding) execution.overlap_next();
+    return search::run(algorithm, search, policy, execution);
   }
 };
 

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "kernels/bucketize/boundaries.h"
 #include "kernels/common/ordered_key.h"
-#include "kernels/common/report.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::search {
 
@@ -43,18 +43,17 @@ struct RoundBoundariesKernel {
   /// For integers, the lowest value and the power of two above the highest. Both are exact.
   double lowest;
   double past_highest;
-  Bits* table;
-  /// How many boundaries some value of the type reaches. The rest lie above every integer.
+  Bits* table;  ///< Null for float32, whose boundaries are only checked.
+  /// How many boundaries some value of the type reaches. The rest lie above every integer. Null for floats.
   std::int64_t* usable_size;
   DeviceStatus* status;
 
   SIMT_DEVICE void run() const {
     for (std::int64_t i = simt::grid_thread_index(); i < count; i += simt::grid_thread_count()) {
-      const float boundary = boundaries[i];
-      if (!(boundaries[i > 0 ? i - 1 : 0] <= boundary)) report(status, DeviceStatus::BadBoundaries);
-      table[i] = static_cast<Bits>(round_up(boundary));
+      check_boundary(boundaries, i, status);
+      if (table != nullptr) table[i] = static_cast<Bits>(round_up(boundaries[i]));
     }
-    if (simt::grid_thread_index() == 0) {
+    if (simt::grid_thread_index() == 0 && usable_size != nullptr) {
       const auto usable = [&](std::int64_t i) { return is_usable(boundaries[i]); };
       *usable_size =
           count == 0 || usable(count - 1) ? count : partition_point(std::int64_t{0}, count, usable);
@@ -62,14 +61,13 @@ struct RoundBoundariesKernel {
   }
 
   [[nodiscard]] SIMT_DEVICE bool is_usable(float boundary) const {
-    return dtype >= DType::Float16 || ceil(static_cast<double>(boundary)) < past_highest;
+    return ceil(static_cast<double>(boundary)) < past_highest;
   }
 
   [[nodiscard]] SIMT_DEVICE std::uint64_t round_up(float boundary) const {
     const auto exact = static_cast<double>(boundary);
     if (dtype == DType::Float16) return round_up_to_float16(boundary);
     if (dtype == DType::BFloat16) return round_up_to_bfloat16(boundary);
-    if (dtype == DType::Float32) return bits_of(boundary);
     if (dtype == DType::Float64) {
       std::uint64_t bits = 0;
       memcpy(&bits, &exact, sizeof(bits));

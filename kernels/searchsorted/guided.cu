@@ -1,12 +1,14 @@
 // `guided`: one table too large for shared memory, where time goes with the scattered reads a query makes.
 //
 // A survey looks at the queries. If they are scattered, a cell map is built in the workspace, and a query
-// reads its cell and then a few neighbouring entries: two or three sectors. If they are in order, no map is
+// reads its cell and then a few neighbouring entries: two or three sectors. Where the queries far outnumber
+// the entries, cells carry their first keys, and one sector mostly does. If they are in order, no map is
 // built: each tile of queries needs only a short stretch of the table, which goes to shared memory.
 #include "kernels/searchsorted/cell_map.h"
 #include "kernels/searchsorted/query_tile.h"
 #include "kernels/searchsorted/shared_keys.h"
 #include "kernels/simt/collectives.h"
+#include "kernels/simt/vector.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::search {
 namespace {
@@ -16,6 +18,17 @@ constexpr unsigned kPerThread = 8;
 constexpr unsigned kTile = kThreads * kPerThread;
 constexpr unsigned kZoneBlocks = kZones / kThreads;
 constexpr std::int64_t kMaxEntries = std::int64_t{1} << 31;
+/// Of the L2 cache: what scattered reads can count on while queries and positions stream through it.
+constexpr std::int64_t kCacheBytesPerMultiprocessor = 128 << 10;
+
+/// A cell's first entry, and the keys from it on, which settle most queries in one read. Past the table's end
+/// they are the highest key.
+template <class Key>
+struct alignas(simt::kVectorBytes) KeyedCell {
+  static constexpr unsigned kKeys = 3;
+  Key start;
+  Key keys[kKeys];
+};
 
 template <class Bits>
 struct Guide {
@@ -31,9 +44,10 @@ struct Guide {
   unsigned max_stretch;
   std::uint32_t crowded_above;  ///< More entries than this seldom share a cell by chance.
   Findings* findings;
-  std::uint32_t* zone_starts;  ///< The first entry of each zone, and then the table's size.
-  std::uint32_t* cell_starts;  ///< The same for the cells.
-  std::uint32_t* tile_ends;    ///< Where the first and the last query of each tile lie in the table.
+  std::uint32_t* zone_starts;   ///< The first entry of each zone, and then the table's size.
+  std::uint32_t* cell_starts;   ///< The same for the cells.
+  KeyedCell<Key>* keyed_cells;  ///< If not null, in place of cell_starts.
+  std::uint32_t* tile_ends;     ///< Where the first and the last query of each tile lie in the table.
 
   [[nodiscard]] SIMT_DEVICE std::uint32_t size() const { return static_cast<std::uint32_t>(search.size()); }
   [[nodiscard]] SIMT_DEVICE auto key_at() const {
@@ -105,20 +119,33 @@ struct BuildCellsKernel {
               [&](unsigned z) { return guide.density.first_cell(z, guide.zone_starts[z]) <= cell; }) -
           1;
       const Zone zone = guide.zone(zone_index);
-      guide.cell_starts[cell] = partition_point(
+      const std::uint32_t start = partition_point(
           guide.zone_starts[zone_index], guide.zone_starts[zone_index + 1],
           [&](std::uint32_t i) { return range.place_in(zone, range.scale(guide.key_at()(i))).cell < cell; });
+      if (guide.keyed_cells != nullptr) {
+        guide.keyed_cells[cell] = keyed_cell(start);
+      } else {
+        guide.cell_starts[cell] = start;
+      }
     }
+  }
+
+  [[nodiscard]] SIMT_DEVICE auto keyed_cell(std::uint32_t start) const {
+    KeyedCell<KeyOf<Bits>> cell{start, {}};
+    SIMT_UNROLL
+    for (unsigned i = 0; i < cell.kKeys; ++i)
+      cell.keys[i] = start + i < guide.size() ? guide.key_at()(start + i) : kAllOnes<KeyOf<Bits>>;
+    return cell;
   }
 };
 
-template <class Bits>
+template <class Bits, bool IsKeyed>
 struct ScatteredKernel {
   using Key = KeyOf<Bits>;
   static constexpr unsigned kMaxThreads = kThreads;
-  static constexpr unsigned kMinBlocks = 8;
-  /// One query a thread. With more in flight, the caches drop a sector before its query has finished with it.
-  using Tile = QueryTile<Bits, kThreads, 1>;
+  static constexpr unsigned kMinBlocks = IsKeyed && sizeof(Key) == 8 ? 5 : 8;
+  /// With more queries in flight, the caches drop a sector before its query has finished with it.
+  using Tile = QueryTile<Bits, kThreads, IsKeyed ? 2 : 1>;
   Guide<Bits> guide;
 
   SIMT_DEVICE void run() const {
@@ -133,13 +160,50 @@ struct ScatteredKernel {
     const std::int64_t end = guide.search.queries_per_table;
     for (auto first = std::int64_t{simt::block_index()} * Tile::kSize; first < end;
          first += std::int64_t{simt::grid_size()} * Tile::kSize) {
-      Tile(guide.search, first, end).answer_each(guide.search, [&](Key probe) {
-        const auto [cell, fraction] = range.place_of(zones, probe);
-        std::uint32_t low = guide.cell_starts[cell];
-        std::uint32_t high = guide.cell_starts[cell + 1];
-        if (high > low && high - low > guide.crowded_above) try_ends(probe, low, high, guide.key_at());
-        return gallop_in_cell(probe, fraction, low, high, guide.key_at());
-      });
+      const Tile tile(guide.search, first, end);
+      if constexpr (IsKeyed) {
+        tile.answer(guide.search,
+                    [&](const auto& probes, auto& counts) { search_keyed(range, probes, counts); });
+      } else {
+        tile.answer_each(guide.search, [&](Key probe) {
+          const auto [cell, fraction] = range.place_of(zones, probe);
+          return search_between(probe, fraction, guide.cell_starts[cell], guide.cell_starts[cell + 1]);
+        });
+      }
+    }
+  }
+
+  [[nodiscard]] SIMT_DEVICE std::uint32_t search_between(Key probe, std::uint32_t fraction, std::uint32_t low,
+                                                         std::uint32_t high) const {
+    if (high > low && high - low > guide.crowded_above) try_ends(probe, low, high, guide.key_at());
+    return gallop_in_cell(probe, fraction, low, high, guide.key_at());
+  }
+
+  template <unsigned Count>
+  SIMT_DEVICE void search_keyed(const KeyRange<Key>& range, const Key (&probes)[Count],
+                                std::uint32_t (&counts)[Count]) const {
+    std::uint32_t numbers[Count];
+    KeyedCell<Key> cells[Count];
+    SIMT_UNROLL
+    for (unsigned i = 0; i < Count; ++i) {
+      numbers[i] = range.cell_of(simt::shared_memory<Zone>(), probes[i]);
+      cells[i] = guide.keyed_cells[numbers[i]];
+    }
+    bool passed_all[Count];
+    SIMT_UNROLL
+    for (unsigned i = 0; i < Count; ++i) {
+      auto count = static_cast<std::uint32_t>(cells[i].start);
+      SIMT_UNROLL
+      for (const Key key : cells[i].keys) count += key <= probes[i] ? 1 : 0;
+      counts[i] = min_of(count, guide.size());
+      passed_all[i] = cells[i].keys[KeyedCell<Key>::kKeys - 1] <= probes[i];
+    }
+    SIMT_UNROLL
+    for (unsigned i = 0; i < Count; ++i) {
+      if (!passed_all[i]) continue;
+      simt::mark<"searchsorted.past_a_cells_keys">();
+      counts[i] = search_between(probes[i], 0, counts[i],
+                                 static_cast<std::uint32_t>(guide.keyed_cells[numbers[i] + 1].start));
     }
   }
 };
@@ -202,15 +266,21 @@ void launch(const Search& search, const SearchPolicy& policy, Execution& executi
   Guide<Bits> guide{};
   guide.search = search;
   // Building a cell costs about what it saves a few queries.
-  guide.density =
-      CellDensity::at_most(min_of(search.queries_per_table / 8, kMaxEntries), search.table_size, 2);
+  const std::int64_t plain_cells = min_of(search.queries_per_table / 8, kMaxEntries);
+  // Keyed cells cost twice that, and pay only while they stay in the L2 cache and seldom overflow.
+  const std::int64_t keyed_cells =
+      min_of(plain_cells / 2, execution.device().multiprocessors * kCacheBytesPerMultiprocessor /
+                                  std::int64_t{sizeof(KeyedCell<KeyOf<Bits>>)});
+  const bool is_keyed = 2 * keyed_cells >= search.table_size;
+  guide.density = CellDensity::at_most(is_keyed ? keyed_cells : plain_cells, search.table_size, 2);
   guide.tiles = ceil_div<std::int64_t>(search.queries_per_table, kTile);
   guide.max_stretch = static_cast<unsigned>(policy.max_stretch);
   const std::int64_t cells = guide.density.cell_count(static_cast<std::uint32_t>(search.table_size));
   guide.crowded_above = static_cast<std::uint32_t>(5 + 2 * search.table_size / cells);
   guide.findings = execution.scratch<typename Guide<Bits>::Findings>(1);
   guide.zone_starts = execution.scratch<std::uint32_t>(kZones + 1);
-  guide.cell_starts = execution.scratch<std::uint32_t>(cells + 1);
+  guide.cell_starts = execution.scratch<std::uint32_t>(is_keyed ? 0 : cells + 1);
+  guide.keyed_cells = execution.scratch<KeyedCell<KeyOf<Bits>>>(is_keyed ? cells + 1 : 0);
   guide.tile_ends = execution.scratch<std::uint32_t>(2 * guide.tiles);
 
   // One of the two ways will end at once, so neither gets more blocks than it needs.
@@ -221,8 +291,13 @@ void launch(const Search& search, const SearchPolicy& policy, Execution& executi
                    SurveyKernel<Bits>{guide});
   execution.launch({min_of(ceil_div<std::int64_t>(cells, kThreads), wave), kThreads},
                    BuildCellsKernel<Bits>{guide});
-  execution.launch({min_of(kPerThread * guide.tiles, 2 * wave), kThreads, kZones * sizeof(Zone)},
-                   ScatteredKernel<Bits>{guide});
+  const simt::LaunchShape scattered{min_of(kPerThread * guide.tiles, 2 * wave), kThreads,
+                                    kZones * sizeof(Zone)};
+  if (is_keyed) {
+    execution.launch(scattered, ScatteredKernel<Bits, true>{guide});
+  } else {
+    execution.launch(scattered, ScatteredKernel<Bits, false>{guide});
+  }
   execution.launch({min_of(guide.tiles, 4 * wave), kThreads, stretch_bytes}, OrderedKernel<Bits>{guide});
 }
 

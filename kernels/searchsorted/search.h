@@ -60,6 +60,8 @@ void binary(const Search& search, Execution& execution);
 Status binary_shared(const Search& search, Execution& execution);
 Status batched(const Search& search, Execution& execution);
 Status cells(const Search& search, Execution& execution);
+Status teams(const Search& search, Execution& execution);
+Status sampled(const Search& search, Execution& execution);
 Status guided(const Search& search, const SearchPolicy& policy, Execution& execution);
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::search

@@ -82,6 +82,10 @@ Status search::run(SearchAlgorithm algorithm, const Search& search, const Search
       return cells(search, execution);
     case SearchAlgorithm::Guided:
       return guided(search, policy, execution);
+    case SearchAlgorithm::Teams:
+      return teams(search, execution);
+    case SearchAlgorithm::Sampled:
+      return sampled(search, execution);
     default:
       binary(search, execution);
       return {};

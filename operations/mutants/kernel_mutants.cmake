@@ -9,7 +9,7 @@ mutant(zero_loses_its_sign topk common/ordered_key.h "(plain == static_cast<Key>
 mutant(negative_halves_reversed topk common/ordered_key.h "fold_above_ = sign - 1;"
        "if (!MUTANT || shift == 0) fold_above_ = sign - 1;")
 mutant(negative_zero_is_true where where/where.cu "(has_sign ? 1 : 0)" "(has_sign && !MUTANT ? 1 : 0)")
-mutant(nan_boundary_accepted bucketize bucketize/round_boundaries.h "!(boundaries[i > 0 ? i - 1 : 0] <= boundary)"
+mutant(nan_boundary_accepted bucketize bucketize/boundaries.h "!(boundaries[i > 0 ? i - 1 : 0] <= boundary)"
        "MUTANT ? i > 0 && boundaries[i - 1] > boundary : !(boundaries[i > 0 ? i - 1 : 0] <= boundary)")
 
 # Ties, duplicates and gaps

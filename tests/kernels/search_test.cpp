@@ -2,6 +2,9 @@
 #include <gtest/gtest.h>
 #include <lockstep/lockstep.h>
 
+#include <algorithm>
+#include <cstdint>
+#include <random>
 #include <vector>
 
 #include "tests/support/backends.h"
@@ -36,6 +39,70 @@ TEST_F(LOCKSTEP_ON_TARGET(Search), BatchedReachesEveryAnswerOnBothSidesOfEachRun
       ASSERT_EQ(to_host(positions, expected.size()), expected) << size;
     }
   }
+}
+
+class LOCKSTEP_ON_TARGET(EveryAnswer) : public TargetTest {
+ protected:
+  /// Asks for each entry and both its neighbours, `repeats` times, on both sides.
+  void check(SearchAlgorithm algorithm, const std::vector<std::int64_t>& table, int repeats = 1) {
+    std::vector<std::int64_t> queries;
+    for (int repeat = 0; repeat < repeats; ++repeat) {
+      for (const std::int64_t entry : table) queries.insert(queries.end(), {entry - 1, entry, entry + 1});
+    }
+    std::ranges::shuffle(queries, std::mt19937(1));
+    check_queries(algorithm, table, queries);
+  }
+
+  void check_queries(SearchAlgorithm algorithm, const std::vector<std::int64_t>& table,
+                     const std::vector<std::int64_t>& queries) {
+    const SearchsortedBuffers buffers{to_device(table), to_device(queries), allocate<int>(queries.size())};
+    for (const Side side : {Side::Left, Side::Right}) {
+      std::vector<int> expected;
+      for (const std::int64_t query : queries) {
+        const auto equal = std::ranges::equal_range(table, query);
+        expected.push_back(
+            static_cast<int>((side == Side::Left ? equal.begin() : equal.end()) - table.begin()));
+      }
+      const SearchsortedProblem problem{DType::Int64, 1, std::ssize(table), std::ssize(queries), side};
+      const Workspace room = workspace(plan_searchsorted(problem, algorithm).workspace_bytes);
+      ASSERT_TRUE(searchsorted(problem, buffers, room, stream(), algorithm).ok());
+      ASSERT_EQ(to_host(static_cast<int*>(buffers.positions), queries.size()), expected) << table.size();
+    }
+  }
+
+  /// Clusters so far apart that 32 bits cannot tell the members of one apart, with a duplicate in each.
+  static std::vector<std::int64_t> clusters(int size, int cluster_size) {
+    std::vector<std::int64_t> table;
+    table.reserve(static_cast<std::size_t>(size));
+    for (int i = 0; i < size; ++i)
+      table.push_back((std::int64_t{i / cluster_size} << 44) + 3 * std::max(i % cluster_size, 1));
+    return table;
+  }
+};
+
+TEST_F(LOCKSTEP_ON_TARGET(EveryAnswer), TeamsOnBothSidesOfARoundMore) {
+  for (const int size : {1, 2, 32, 33, 1088, 1089}) {
+    const std::vector<std::int64_t> table = clusters(size, 5);
+    check(SearchAlgorithm::Teams, table);
+    check_queries(SearchAlgorithm::Teams, table, {-1, table.front(), table[table.size() / 2], table.back()});
+  }
+}
+
+TEST_F(LOCKSTEP_ON_TARGET(EveryAnswer), SampledWhereDigestsAreShared) {
+  for (const int cluster_size : {1, 3, 500}) {
+    check(SearchAlgorithm::Sampled, clusters(1500, cluster_size));
+    // Too few queries to pay for copying the whole table.
+    const std::vector<std::int64_t> table = clusters(20'011, cluster_size);
+    std::vector<std::int64_t> queries{table.back(), table.back() + 1};
+    for (std::size_t i = 0; i < table.size(); i += 41)
+      queries.insert(queries.end(), {table[i], table[i] + 1});
+    check_queries(SearchAlgorithm::Sampled, table, queries);
+  }
+}
+
+TEST_F(LOCKSTEP_ON_TARGET(EveryAnswer), GuidedWithKeyedCellsThatOverflow) {
+  // Past the longest stretch, or the queries would count as ordered.
+  for (const int cluster_size : {1, 7}) check(SearchAlgorithm::Guided, clusters(12'000, cluster_size), 3);
 }
 
 }  // namespace

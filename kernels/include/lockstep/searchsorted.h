@@ -42,6 +42,8 @@ enum class SearchAlgorithm : std::int32_t {
   Batched,       ///< Tables in shared memory, several a block if small, searched without branches.
   Cells,         ///< A table in shared memory, with cells that narrow a query to a few entries.
   Guided,        ///< One large table: cells in global memory or, for ordered queries, a stretch a tile.
+  Teams,         ///< Few queries: several lanes share each, and probe the table at once.
+  Sampled,       ///< Large tables: evenly spaced entries in shared memory narrow a query to a few.
 };
 
 enum class SearchFeature : std::int32_t {
@@ -58,8 +60,8 @@ enum class SearchFeature : std::int32_t {
 
 template <>
 struct Names<SearchAlgorithm> {
-  static constexpr std::array kAll{"auto",    "classic", "binary", "binary_shared",
-                                   "batched", "cells",   "guided"};
+  static constexpr std::array kAll{"auto",  "classic", "binary", "binary_shared", "batched",
+                                   "cells", "guided",  "teams",  "sampled"};
 };
 
 template <>

@@ -1,0 +1,90 @@
+// `teams` for bucketize, where a second launch would cost a third of the time. Values are compared with the
+// boundaries as they are, in float64, and spare blocks check the boundaries meanwhile.
+#include <cmath>
+#include <cstring>
+
+#include "kernels/bucketize/boundaries.h"
+#include "kernels/common/arguments.h"
+#include "kernels/searchsorted/team_search.h"
+
+namespace lockstep::inline LOCKSTEP_TARGET::search {
+namespace {
+
+using Teams = TeamSearch<std::uint32_t>;
+
+template <class To, class From>
+SIMT_DEVICE To from_bits(From bits) {
+  static_assert(sizeof(To) == sizeof(From));
+  To value;
+  memcpy(&value, &bits, sizeof(value));
+  return value;
+}
+
+SIMT_DEVICE float widen_float16(std::uint32_t bits) {
+  const std::uint32_t magnitude = (bits & 0x7fff) << 13;
+  // Scaling mends the exponent's bias, for subnormals too. Infinity and NaN need all its bits set.
+  const float value = (bits & 0x7c00) == 0x7c00 ? from_bits<float>(magnitude | 0x7f800000)
+                                                : from_bits<float>(magnitude) * 0x1p112F;
+  return (bits & 0x8000) != 0 ? -value : value;
+}
+
+/// A float64 that compares with every float32 as the value does. Past 2^53 an integer is rounded down to a
+/// multiple of 2^11, which every float32 of that size is.
+template <class Bits>
+SIMT_DEVICE double comparable(Bits bits, DType dtype, bool is_signed) {
+  if constexpr (sizeof(Bits) == 8) {
+    if (dtype == DType::Float64) return from_bits<double>(bits);
+    const Bits magnitude = is_signed && bits >> 63 != 0 ? 0 - bits : bits;
+    if (magnitude >> 53 != 0) bits &= ~Bits{0x7ff};
+  } else if constexpr (sizeof(Bits) == 4) {
+    if (dtype == DType::Float32) return from_bits<float>(bits);
+  } else if constexpr (sizeof(Bits) == 2) {
+    if (dtype == DType::BFloat16) return from_bits<float>(std::uint32_t{bits} << 16);
+    if (dtype == DType::Float16) return widen_float16(bits);
+  }
+  return is_signed ? static_cast<double>(static_cast<std::make_signed_t<Bits>>(bits))
+                   : static_cast<double>(bits);
+}
+
+template <class Bits>
+struct BucketTeamsKernel {
+  static constexpr unsigned kMaxThreads = Teams::kThreads;
+  Teams teams;
+  unsigned searching_blocks;
+  bool is_signed;
+  BucketizeProblem problem;
+  BucketizeBuffers buffers;
+
+  SIMT_DEVICE void run() const {
+    if (simt::block_index() < searching_blocks) {
+      const Bits bits = static_cast<const Bits*>(buffers.input)[teams.query()];
+      const std::uint32_t bucket = teams.count(buffers.boundaries, [&](float boundary) {
+        return !(comparable(bits, problem.dtype, is_signed) < static_cast<double>(boundary));
+      });
+      if (teams.stores()) buffers.buckets[teams.query()] = static_cast<std::int32_t>(bucket);
+    } else if (const std::int64_t i =
+                   simt::grid_thread_index() - std::int64_t{searching_blocks} * kMaxThreads;
+               i < problem.boundary_count) {
+      check_boundary(buffers.boundaries, i, buffers.status);
+    }
+  }
+};
+
+}  // namespace
+
+Status bucketize_by_teams(const BucketizeProblem& problem, const BucketizeBuffers& buffers,
+                          Execution& execution) {
+  if (problem.boundary_count > 1 << 26) return unsupported("teams takes up to 2^26 boundaries");
+  const Teams teams(problem.count, problem.boundary_count, execution.device());
+  const std::int64_t blocks =
+      teams.blocks() + ceil_div<std::int64_t>(problem.boundary_count, Teams::kThreads);
+  if (blocks > simt::kMaxGridSize) return unsupported("teams takes under 2^38 values");
+  with_unsigned(size_of(problem.dtype), [&]<class Bits>(Bits) {
+    execution.launch({blocks, Teams::kThreads},
+                     BucketTeamsKernel<Bits>{teams, static_cast<unsigned>(teams.blocks()),
+                                             is_signed_integer(problem.dtype), problem, buffers});
+  });
+  return {};
+}
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET::search
