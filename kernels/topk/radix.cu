@@ -19,6 +19,8 @@ struct PassOverRow {
   StoredEntries<Bits> source;
   StoredEntries<Bits> target;
   std::int64_t first;  ///< The row's place in both.
+  std::int64_t slots;
+  unsigned tiles;
 
   template <class Use>
   SIMT_DEVICE void read_keys(Use use) const {
@@ -41,6 +43,9 @@ struct PassOverRow {
   template <class Use>
   SIMT_DEVICE void write(Use use) const {
     if (is_last) {
+      if (row.k < slots)
+        row.fill_spare_slots(slots, simt::block_index() % tiles * simt::block_size() + simt::thread_index(),
+                             tiles * simt::block_size());
       use([&](std::uint64_t place, Bits key, std::uint32_t column) {
         const auto rank = static_cast<std::uint32_t>(place);
         if (rank < row.k)
@@ -62,6 +67,7 @@ struct Pass {
   Rows rows;
   StoredEntries<Bits> source;
   StoredEntries<Bits> target;
+  unsigned tiles_per_row;
   unsigned shift;
 
   SIMT_DEVICE static Key last_key() { return 0; }
@@ -72,8 +78,9 @@ struct Pass {
 
   [[nodiscard]] SIMT_DEVICE PassOverRow<Bits> row(unsigned index) const {
     const Row<Bits> own = rows.at<Bits>(index);
-    return {own,    own.length, shift == 0,          shift + kDigitBits == 8 * sizeof(Bits),
-            source, target,     index * rows.longest};
+    return {own,          own.length, shift == 0,           shift + kDigitBits == 8 * sizeof(Bits),
+            source,       target,     index * rows.longest, rows.k,
+            tiles_per_row};
   }
 };
 
@@ -83,7 +90,8 @@ void sort_by_bytes(const Rows& rows, Execution& execution) {
   const auto tiling = split::Tiling::of<Pass<Bits>>(rows.count, rows.longest, kDigits, execution);
   // The passes between the first and the last go back and forth between two copies.
   Pass<Bits> pass{rows, StoredEntries<Bits>::in_scratch(sizeof(Bits) > 2 ? count : 0, execution),
-                  StoredEntries<Bits>::in_scratch(sizeof(Bits) > 1 ? count : 0, execution), 0};
+                  StoredEntries<Bits>::in_scratch(sizeof(Bits) > 1 ? count : 0, execution),
+                  tiling.tiles_per_row.value(), 0};
   for (; pass.shift < 8 * sizeof(Bits); pass.shift += kDigitBits) {
     split::find_places(tiling, pass, execution);
     split::move_pairs(tiling, pass, execution);
