@@ -38,10 +38,11 @@ std::vector<std::string> worker_program(const CommonOptions& common) {
 }  // namespace
 
 std::unique_ptr<Worker> start_worker(const CommonOptions& common) {
-  if (!common.op.empty()) find_operation(common.op);
   WorkerOptions options = common.worker;
   if (!common.policy.empty()) options.policy = read_policy_text(common.policy);
   auto worker = std::make_unique<Worker>(worker_program(common), options);
+  // Not before, since the worker says which operations the tested code declares.
+  if (!common.op.empty()) find_operation(common.op);
 
   std::set<std::string> known;
   for (const ImplementationInfo& implementation : worker->implementations()) {

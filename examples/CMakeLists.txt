@@ -1,10 +1,15 @@
 lockstep_add_plugin(argmax_emulated EMULATED argmax_plugin.cu)
 
+lockstep_add_plugin(rms_norm EMULATED declared/rms_norm_operation.cpp declared/rms_norm_kernel.cu)
+target_link_libraries(rms_norm PRIVATE Eigen3::Eigen)
+
 add_executable(own_policy own_policy.cpp)
 target_link_libraries(own_policy PRIVATE lockstep::emulated_kernels)
 
 if(LOCKSTEP_WITH_CUDA)
   lockstep_add_plugin(argmax_gpu argmax_plugin.cu)
+  lockstep_add_plugin(rms_norm_gpu declared/rms_norm_operation.cpp declared/rms_norm_kernel.cu)
+  target_link_libraries(rms_norm_gpu PRIVATE Eigen3::Eigen)
 
   add_executable(call_topk call_topk.cpp)
   target_link_libraries(call_topk PRIVATE lockstep::kernels)
@@ -16,6 +21,6 @@ if(LOCKSTEP_TESTS)
   lockstep_add_plugin(argmax EMULATED argmax_plugin.cu)
   add_executable(my_tests cmake_project/my_tests.cpp)
   target_link_libraries(my_tests PRIVATE GTest::gtest_main)
-  lockstep_test_plugins(my_tests my_bounds argmax)
+  lockstep_test_plugins(my_tests my_bounds argmax rms_norm)
   set_target_properties(my_bounds argmax my_tests PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

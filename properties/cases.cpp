@@ -8,6 +8,7 @@
 
 #include "harness/model/registry.h"
 #include "harness/support/hash.h"
+#include "properties/declared/draw_case.h"
 #include "properties/draw.h"
 
 namespace lockstep::properties {
@@ -31,14 +32,18 @@ IntegerList draw_misalignments() {
   return offsets;
 }
 
-Case draw_case(const std::string& op, std::int64_t max_elements) {
-  Case test_case = generators().at(op)(draw_budget(max_elements));
+Case draw_whole_case(const std::string& op, std::int64_t max_elements) {
+  const Signature* signature = find_operation(op).signature();
+  const std::int64_t budget = draw_budget(max_elements);
+  Case test_case =
+      signature != nullptr ? draw_case(*signature, budget, max_elements) : generators().at(op)(budget);
   Setup& setup = test_case.setup;
   setup.input_misalignment = draw_misalignments();
   setup.output_misalignment = draw_misalignments();
   setup.workspace_misalignment = draw_chance(30) ? draw_between(1, 255) : 0;
   setup.schedule = draw_seed() >> 48;
   setup.streams = draw_chance(3);
+  if (signature != nullptr) return test_case;
   if (!setup.policy.contains("multiprocessors")) draw_threshold(test_case, "multiprocessors", {1, 3, 132});
   setup.row_padding = declared().row_stride ? setup.row_padding * declared().alignment : 0;
   if (declared().row_stride && find_operation(op).traits().row_stride) {
@@ -60,7 +65,7 @@ Case with_large_recipes_as_zeros(Case test_case) {
   return test_case;
 }
 
-Case draw_declared_case(const CaseSpace& space) {
+Case draw_within_declaration(const CaseSpace& space) {
   constexpr int kAttempts = 20;
   const Declaration& declaration = space.declaration;
   const DeclaredScope scope(declaration);
@@ -70,8 +75,9 @@ Case draw_declared_case(const CaseSpace& space) {
                        !declaration.rejects_bad_input || declaration.index_type ||
                        declaration.segments != SegmentLayout::Any;
   for (int attempt = 1;; ++attempt) {
-    Case test_case = draw_case(space.op, space.max_elements);
-    if (!limited) return test_case;
+    Case test_case = draw_whole_case(space.op, space.max_elements);
+    // A signature's cases keep to the limits as they are drawn.
+    if (!limited || operation.signature() != nullptr) return test_case;
     // Fitting a case to the limits may have made a valid one invalid, or the other way round.
     const Problem problem = operation.load(with_large_recipes_as_zeros(test_case));
     const bool meant_rejected = std::exchange(test_case.rejected, operation.rejection(problem).has_value());
@@ -88,7 +94,7 @@ void register_generator(const std::string& op, Generator generator) {
 }
 
 rc::Gen<Case> case_generator(const CaseSpace& space) {
-  return rc::gen::noShrink(rc::gen::exec([=] { return draw_declared_case(space); }));
+  return rc::gen::noShrink(rc::gen::exec([=] { return draw_within_declaration(space); }));
 }
 
 Case generate_case(const CaseSpace& space, std::uint64_t seed, std::uint64_t index) {

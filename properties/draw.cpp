@@ -134,8 +134,10 @@ Recipe draw_recipe() {
 }
 
 TensorSource tensor_from(const TensorType& type, Recipe recipe) {
-  recipe.nan = declared().nan;
-  recipe.infinity = declared().infinity;
+  if (!recipe.placement) {
+    recipe.nan = declared().nan;
+    recipe.infinity = declared().infinity;
+  }
   if (type.size() <= kMaxSpelledOut) return cook(type, recipe);
   return CookedTensor{type, recipe};
 }

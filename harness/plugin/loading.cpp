@@ -8,6 +8,7 @@
 #include <map>
 
 #include "harness/emulator/heartbeat.h"
+#include "harness/plugin/definitions.h"
 #include "harness/support/errors.h"
 
 namespace lockstep::harness {
@@ -48,6 +49,11 @@ const lockstep_implementation* load_plugin(const std::string& path, lockstep_bac
   if (entry == nullptr) throw BadInput("{} does not export lockstep_plugin", path);
 
   share_heartbeat(library);
+  const auto definitions =
+      reinterpret_cast<decltype(&lockstep_definitions)>(dlsym(library, "lockstep_definitions"));
+  for (std::size_t i = 0; definitions != nullptr && definitions(i) != nullptr; ++i)
+    within(path, [&] { register_definition(*definitions(i)); });
+
   const lockstep_implementation* table = entry(backend);
   if (table == nullptr) return nullptr;
   if (table->version < 1 || table->version > LOCKSTEP_PLUGIN_VERSION) {

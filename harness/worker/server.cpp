@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "harness/check/call_inputs.h"
+#include "harness/declared/signature.h"
 #include "harness/emulator/heartbeat.h"
 #include "harness/model/case_file.h"
 #include "harness/model/registry.h"
@@ -54,6 +55,14 @@ std::unique_ptr<Backend> open_backend(const WorkerOptions& options, const Implem
 void end_group_with_parent() {
   std::signal(SIGRTMAX - 1, [](int) { kill(0, SIGKILL); });
   prctl(PR_SET_PDEATHSIG, SIGRTMAX - 1);
+}
+
+std::vector<std::string> declared_descriptions() {
+  std::vector<std::string> descriptions;
+  for (const Operation* operation : all_operations()) {
+    if (operation->signature() != nullptr) descriptions.push_back(operation->signature()->description);
+  }
+  return descriptions;
 }
 
 }  // namespace
@@ -117,7 +126,8 @@ void Server::open(const ImplementationFinder& find) {
     throw BadInput("the policy is for the implementation \"{}\", which is not under test",
                    printable(policy.implementation));
   }
-  channel_.send(to_line({{"device", backend_->info()}, {"implementations", infos}}));
+  channel_.send(to_line(
+      {{"device", backend_->info()}, {"implementations", infos}, {"declared", declared_descriptions()}}));
 }
 
 void Server::watch_loading(const std::string& name) const {

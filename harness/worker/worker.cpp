@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "harness/check/checker.h"
+#include "harness/declared/definition.h"
 #include "harness/model/case_file.h"
 #include "harness/support/errors.h"
 #include "harness/support/interrupt.h"
@@ -84,6 +85,7 @@ void Worker::start() {
   throw_if_error(greeting);
   greeting["device"].get_to(device_);
   greeting["implementations"].get_to(implementations_);
+  for (const Json& description : greeting["declared"]) register_declared({description.get<std::string>()});
   process_ = std::move(process);
   history_.clear();
 }

@@ -19,9 +19,11 @@ std::optional<Model> model_of(const Operation& operation, const Problem& problem
   if (operation.rejection(problem)) return std::nullopt;
   Model model{operation.name(), operation.data_dtype(problem), {}, operation.measures(problem)};
   for (const AttributeSpec& spec : operation.attributes()) {
-    if (spec.default_value) model.options[spec.name] = problem.attrs.at(spec.name);
+    if (spec.is_size) continue;
+    if (spec.default_value || operation.signature() != nullptr)
+      model.options[spec.name] = problem.attrs.at(spec.name);
     // The generators work out an axis and derived attributes themselves.
-    if (spec.derived || spec.name == "axis")
+    if (spec.derived || spec.name == "axis" || model.options.contains(spec.name))
       std::erase_if(model.measures, [&](const auto& measure) { return measure.first == spec.name; });
   }
   return model;
@@ -65,7 +67,7 @@ CaseSpace centred_on(const Model& model, CaseSpace space, std::optional<std::uin
     low = std::min(low, value);
     high = std::max(high, value);
   }
-  const std::string& rows_name = find_operation(model.op).traits().sizes.front();
+  const std::vector<std::string>& sizes = find_operation(model.op).traits().sizes;
   for (const auto& [name, range] : ranges) {
     // Half of the draws keep a size exactly, and the others stray by up to an eighth. Independent rows may be
     // fewer, so that a large workload still gives quick cases.
@@ -73,7 +75,7 @@ CaseSpace centred_on(const Model& model, CaseSpace space, std::optional<std::uin
     const std::int64_t slack = random.value_or(0) % 2 == 0 ? 0 : range.second / 8 + 1;
     Limit& limit = narrowed.limits[name];
     const std::int64_t low =
-        limit.nearest(name == rows_name ? 1 : std::max<std::int64_t>(range.first - slack, 0));
+        limit.nearest(name == sizes.front() ? 1 : std::max<std::int64_t>(range.first - slack, 0));
     const std::int64_t high = limit.nearest(std::max(low, range.second + slack));
     std::erase_if(limit.values, [&](std::int64_t value) { return value < low || value > high; });
     limit.min = low;

@@ -1,19 +1,18 @@
 #include "properties/fuzz/shrink.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "harness/model/registry.h"
 #include "harness/support/stopwatch.h"
 #include "harness/tensor/scalar.h"
+#include "properties/declared/cut_axis.h"
 
 namespace lockstep::properties {
 namespace {
 
 using namespace harness;
-
-/// Larger recipes are cut at their end only, and stay recipes.
-constexpr std::int64_t kMaxSpelledOut = 4096;
 
 struct Axis {
   std::size_t input;
@@ -29,6 +28,10 @@ class Shrinker {
     do {
       improved_ = false;
       simplify_setup();
+      if (const Signature* signature = find_operation(best_.op).signature()) {
+        shrink_by_name(*signature);
+        continue;
+      }
       drop_inputs();
       shrink_attributes();
       shrink_axes();
@@ -79,6 +82,62 @@ class Shrinker {
       attempt([&](Case& c) { c.setup.policy.erase(threshold.first); });
     }
     if (best_.setup.row_padding > 1) attempt([](Case& c) { c.setup.row_padding = 1; });
+  }
+
+  void shrink_by_name(const Signature& signature) {
+    // Any cut or new value could break what `prepare` made of its inputs.
+    if (signature.prepares && !best_.raw) return;
+    std::vector<TensorType> types;
+    for (const TensorSource& input : best_.inputs) types.push_back(type_of(input));
+    for (const AttributeSpec& spec : signature.attributes) {
+      if (spec.default_value) best_.attrs.try_emplace(spec.name, *spec.default_value);
+    }
+    signature.derive(best_.attrs, types);
+
+    for (const AttributeSpec& spec : signature.attributes) {
+      if (spec.default_value && best_.attrs.at(spec.name) != *spec.default_value) {
+        attempt([&](Case& c) { c.attrs[spec.name] = *spec.default_value; });
+      } else if (spec.is_size || (spec.kind == AttributeKind::Integer && !spec.default_value)) {
+        shrink_named_axis(signature, spec.name);
+      }
+    }
+    if (!improved_) simplify_values();
+    if (!improved_) round_values();
+  }
+
+  void shrink_named_axis(const Signature& signature, const std::string& axis) {
+    const auto extent = [&] { return best_.attrs.integer(axis); };
+    const auto try_cut = [&](std::int64_t begin, std::int64_t end) {
+      const std::optional<Case> smaller = with_axis_cut(signature, best_, axis, begin, end);
+      return smaller && attempt([&](Case& c) { c = *smaller; });
+    };
+    // Halving may never land on a size that is listed, or that a condition allows.
+    for (std::int64_t size = 1; size < extent(); size *= 2) try_cut(size, extent());
+    for_ranges(extent, try_cut, best_.input_elements() > kMaxSpelledOut ? 1 : 4);
+    if (const auto limit = signature.limits.limits.find(axis); limit != signature.limits.limits.end()) {
+      if (const std::int64_t size = limit->second.nearest(extent() - 1); size < extent())
+        try_cut(size, extent());
+    }
+  }
+
+  /// Whole numbers, or else short ones, are easier to follow by hand.
+  void round_values() {
+    for (std::size_t input = 0; input < best_.inputs.size(); ++input) {
+      const TensorType type = type_of(best_.inputs[input]);
+      if (!is_real_float(type.dtype) || type.size() > kMaxSpelledOut) continue;
+      for (const double step : {1.0, 0.125}) {
+        const Tensor tensor = load(best_.inputs[input]).clone();
+        bool changed = false;
+        for (std::int64_t i = 0; i < tensor.size(); ++i) {
+          const double value = to_double(type.dtype, tensor.bits(i));
+          const double rounded = std::round(value / step) * step;
+          if (!std::isfinite(rounded) || rounded == value) continue;
+          tensor.set_bits(i, nearest_bits(type.dtype, rounded));
+          changed = true;
+        }
+        if (changed) attempt([&](Case& c) { c.inputs[input] = tensor; });
+      }
+    }
   }
 
   /// Inputs may come in two matching halves, as those of a stitch do.
@@ -165,20 +224,11 @@ class Shrinker {
     const bool large = best_.input_elements() > kMaxSpelledOut;
     const auto try_cut = [&](std::int64_t begin, std::int64_t end) {
       return attempt([&](Case& c) {
-        for (const Axis& at : group) cut(c.inputs[at.input], at.axis, begin, end);
+        for (const Axis& at : group) cut_range(c.inputs[at.input], at.axis, begin, end);
         if (group[0].input == 0) find_operation(c.op).repair(c, group[0].axis, begin, end);
       });
     };
     for_ranges(extent, try_cut, large ? 1 : 16);
-  }
-
-  static void cut(TensorSource& source, std::size_t axis, std::int64_t begin, std::int64_t end) {
-    if (auto* cooked = std::get_if<CookedTensor>(&source);
-        cooked != nullptr && cooked->type.size() > kMaxSpelledOut) {
-      cooked->type.shape[axis] -= end - begin;
-    } else {
-      source = without_range(load(source), axis, begin, end);
-    }
   }
 
   /// Along one long axis single elements can be cut, where two short ones allow only whole rows.
@@ -230,6 +280,15 @@ class Shrinker {
 };
 
 }  // namespace
+
+void cut_range(TensorSource& source, std::size_t axis, std::int64_t begin, std::int64_t end) {
+  if (auto* cooked = std::get_if<CookedTensor>(&source);
+      cooked != nullptr && cooked->type.size() > kMaxSpelledOut) {
+    cooked->type.shape[axis] -= end - begin;
+  } else {
+    source = without_range(load(source), axis, begin, end);
+  }
+}
 
 Case shrink(Case failing, const std::function<bool(const Case&)>& still_fails, double seconds) {
   return Shrinker(std::move(failing), still_fails, seconds).run();

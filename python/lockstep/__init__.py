@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from lockstep._cases import save_case
     from lockstep._command import CommandError
+    from lockstep._declaring import Operation, close, exact, operation
+    from lockstep._failure import Failure
     from lockstep._harness import CheckResult, bench, check
     from lockstep._kernel import Unsupported, implements
     from lockstep._operations import (
@@ -26,15 +28,20 @@ if TYPE_CHECKING:
 __all__ = [
     "CheckResult",
     "CommandError",
+    "Failure",
+    "Operation",
     "TopK",
     "Unsupported",
     "bench",
     "bucketize",
     "check",
+    "close",
     "concat",
     "dynamic_partition",
     "dynamic_stitch",
+    "exact",
     "implements",
+    "operation",
     "save_case",
     "searchsorted",
     "segmented_topk",
@@ -52,7 +59,8 @@ if not TYPE_CHECKING:
         if name not in __all__:
             raise AttributeError(f"module 'lockstep' has no attribute {name!r}")
         modules = (
-            import_module(f"lockstep._{part}") for part in ("command", "kernel", "operations", "cases", "harness")
+            import_module(f"lockstep._{part}")
+            for part in ("command", "operations", "declaring", "kernel", "failure", "cases", "harness")
         )
         globals()[name] = next(getattr(module, name) for module in modules if hasattr(module, name))
         return globals()[name]

@@ -12,6 +12,7 @@ import numpy as np
 from lockstep import _native
 
 LIBRARY_NAMES = ("numpy", "torch", "cupy")
+TORCH_ONLY_DTYPES = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
 
 
 def _refuse_masked(array: Any) -> None:
@@ -49,6 +50,14 @@ class NumPy:
     def from_host(self, like: Any, host: np.ndarray) -> Any:
         """It does not wait for the GPU."""
         return host
+
+    def from_bytes(self, dtype: str, shape: Sequence[int], data: bytearray) -> Any:
+        """On the host. It shares the bytes."""
+        return np.frombuffer(data, dtype).reshape(shape)
+
+    def to_device(self, array: Any) -> Any:
+        """From `from_bytes` to the current GPU."""
+        return array
 
     def to_host(self, array: Any) -> np.ndarray:
         _refuse_masked(array)
@@ -111,6 +120,9 @@ class CuPy(NumPy):
         with like.device:
             return self.module.asarray(host)
 
+    def to_device(self, array: Any) -> Any:
+        return self.module.asarray(array)
+
     def to_host(self, array: Any) -> np.ndarray:
         return np.asarray(array.get())
 
@@ -168,9 +180,19 @@ class Torch(NumPy):
         # A copy from pageable memory would wait for the stream.
         return tensor.pin_memory().to(like.device, non_blocking=True)
 
+    def from_bytes(self, dtype: str, shape: Sequence[int], data: bytearray) -> Any:
+        if not data:
+            return self.module.empty(shape, dtype=self.dtype(dtype), device="cpu")
+        return self.module.frombuffer(data, dtype=self.dtype(dtype)).reshape(shape)
+
+    def to_device(self, array: Any) -> Any:
+        return array.cuda()
+
     def to_host(self, array: Any) -> np.ndarray:
-        """NumPy has no bfloat16, which therefore comes back as its bits."""
-        bits = array.view(self.module.int16) if array.dtype == self.module.bfloat16 else array
+        """NumPy has neither bfloat16 nor float8, which therefore come back as their bits."""
+        bits = array
+        if dtype_name(array.dtype) in TORCH_ONLY_DTYPES:
+            bits = array.detach().view(self.module.int16 if array.itemsize == 2 else self.module.uint8)
         return np.asarray(bits.numpy(force=True))
 
     def cast(self, array: Any, dtype: Any) -> Any:

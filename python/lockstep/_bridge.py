@@ -2,16 +2,15 @@
 
 import contextlib
 import json
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from lockstep import _native
-from lockstep._arrays import Library, library_named
+from lockstep._arrays import TORCH_ONLY_DTYPES, Library, library_named
+from lockstep._errors import describe_error
 from lockstep._forms import BadResult, Buffer, promised_outputs, simplified, store
 from lockstep._kernel import Kernel, Unsupported
 
@@ -84,7 +83,7 @@ class Bridge:
 
     @staticmethod
     def _declaration(kernel: Kernel) -> dict[str, Any]:
-        if kernel.array == "torch":
+        if kernel.array == "torch" or kernel.operation:
             return kernel.declaration
         return {"dtypes": [name for name in _native.DTYPES if name != "bfloat16"]} | kernel.declaration
 
@@ -102,7 +101,9 @@ class Bridge:
             inputs, outputs = ([self._view(library, buffer) for buffer in side] for side in buffers)
 
         keywords = {
-            name: _decode(library, name, values) for name, values in attributes.items() if name in kernel.keywords
+            name: kernel.schema.attributes[name].decode(library, values)
+            for name, values in attributes.items()
+            if name in kernel.keywords
         }
         if op == "bucketize":
             keywords["boundaries"] = inputs.pop()
@@ -112,8 +113,8 @@ class Bridge:
         return _Call(key, kernel, library, stream, inputs, keywords, outputs)
 
     def _view(self, library: Library, buffer: Buffer) -> Any:
-        if buffer.dtype == "bfloat16" and library.name != "torch":
-            raise Unsupported(f"{library.name} has no bfloat16")
+        if buffer.dtype in TORCH_ONLY_DTYPES and library.name != "torch":
+            raise Unsupported(f"{library.name} has no {buffer.dtype}")
         if (
             buffer.dtype.startswith("complex")
             and library.name != "numpy"
@@ -122,6 +123,8 @@ class Bridge:
             raise Unsupported(f"{library.name} aligns a complex number as a whole")
         if 0 in buffer.shape:
             return library.empty_on(self._on_gpu, buffer.shape, library.dtype(buffer.dtype))
+        if buffer.dtype.startswith("float8"):
+            return self._view(library, buffer._replace(dtype="uint8")).view(library.dtype(buffer.dtype))
         return _native.view(*buffer, library.name, self._on_gpu)
 
     def _guarded(self, action: Callable[[], None]) -> Answer:
@@ -134,29 +137,3 @@ class Bridge:
             cause = cause.encode(errors="replace")[:255].decode(errors="ignore")
             return _UNSUPPORTED if isinstance(error, Unsupported) else _RAISED, cause
         return _OK, ""
-
-
-def _decode(library: Library, name: str, values: list[int]) -> Any:
-    match name:
-        case "size_splits":
-            return values
-        case "index_dtype":
-            return library.dtype(_native.DTYPES[values[0]])
-        case "side":
-            return ("left", "right")[values[0]]
-        case "largest" | "sorted" | "unique":
-            return bool(values[0])
-    return values[0]
-
-
-def describe_error(error: BaseException) -> str:
-    """With the innermost place that is in the user's own code."""
-    frames = traceback.extract_tb(error.__traceback__)
-    ours = str(Path(__file__).parent)
-    own = [
-        frame
-        for frame in frames
-        if not frame.filename.startswith((ours, "<frozen")) and "-packages" not in frame.filename
-    ]
-    place = f" at {Path(own[-1].filename).name}:{own[-1].lineno}" if own else ""
-    return f"{type(error).__name__}{place}: {' '.join(str(error).split())}"

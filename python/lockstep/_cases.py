@@ -14,7 +14,8 @@ import numpy as np
 from lockstep import _native
 from lockstep._arrays import dtype_name, library_of
 from lockstep._command import StrPath
-from lockstep._kernel import as_json
+from lockstep._declaring import Operation, find
+from lockstep._schema import as_json
 
 
 def _claim_name(case_file: Path) -> Path:
@@ -35,10 +36,12 @@ def _append_line(case_file: Path, line: str) -> None:
         stream.write(b"\n" * lacks_ending + line.encode() + b"\n")
 
 
-def save_case(path: StrPath, op: str, *inputs: Any, name: str = "", **attrs: Any) -> Path:
+def save_case(path: StrPath, op: str | Operation, *inputs: Any, name: str = "", **attrs: Any) -> Path:
     """Adds a case to the file `path`, for `lockstep run`. The inputs go into .npy files beside it."""
     case_file = Path(path)
-    if "boundaries" in attrs:
+    declared = find(op)
+    op = declared.name if declared else op
+    if "boundaries" in attrs and not declared:
         given = attrs["boundaries"]
         values = given.tolist() if hasattr(given, "tolist") else given
         attrs["boundaries"] = [value if math.isfinite(value) else str(value) for value in values]

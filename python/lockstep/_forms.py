@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lockstep._arrays import Library, dtype_name
-from lockstep._kernel import INDEX_OUTPUT, Kernel
+from lockstep._kernel import Kernel
 
 
 class Buffer(NamedTuple):
@@ -34,7 +34,7 @@ class BadResult(Exception):
 
 def simplified(kernel: Kernel, inputs: list[Buffer], outputs: list[Buffer]) -> tuple[list[Buffer], list[Buffer]]:
     """The contract takes any rank, where most kernels take a matrix or a vector."""
-    if kernel.strict or kernel.declaration.get("rejects_bad_input", True):
+    if kernel.operation or kernel.strict or kernel.declaration.get("rejects_bad_input", True):
         return inputs, outputs
     match kernel.op:
         case "topk":
@@ -58,11 +58,15 @@ def simplified(kernel: Kernel, inputs: list[Buffer], outputs: list[Buffer]) -> t
 
 
 def promised_outputs(kernel: Kernel, count: int) -> list[int]:
-    return {"values": [0], "indices": [1]}.get(kernel.declaration.get("returns", ""), list(range(count)))
+    every = [place for place in range(count) if place not in kernel.schema.in_place]
+    return {"values": [0], "indices": [1]}.get(kernel.declaration.get("returns", ""), every)
 
 
 def store(kernel: Kernel, library: Library, result: Any, outputs: list[Any]) -> None:
     """Copies what the function returned into the outputs. Raises BadResult."""
+    if kernel.operation:
+        _store_declared(kernel, library, result, outputs)
+        return
     is_one = not isinstance(result, tuple | list)
     arrays = [_as_array(library, array) for array in ([result] if is_one else result)]
     if kernel.op == "dynamic_partition":
@@ -82,8 +86,20 @@ def store(kernel: Kernel, library: Library, result: Any, outputs: list[Any]) -> 
         if kernel.op == "dynamic_stitch" and "rows" not in kernel.keywords and array.ndim > 0:
             output[array.shape[0] :] = 0
             output = output[: array.shape[0]]
-        is_index = INDEX_OUTPUT.get(kernel.op) == place and "index_type" in kernel.declaration
+        is_index = kernel.schema.index_output == place and "index_type" in kernel.declaration
         _copy(f"output {place}", array, output, is_index or (kernel.op == "where" and not kernel.strict))
+
+
+def _store_declared(kernel: Kernel, library: Library, result: Any, outputs: list[Any]) -> None:
+    returned = list(result) if isinstance(result, tuple | list) else [] if result is None else [result]
+    # What is written in place must be there already, whether or not it is returned too.
+    places = [place for place in range(len(outputs)) if place not in kernel.schema.in_place]
+    if len(returned) == len(outputs):
+        returned = [returned[place] for place in places]
+    if len(returned) != len(places):
+        raise BadResult(f"it returned {len(returned)} array{'' if len(returned) == 1 else 's'}, not {len(outputs)}")
+    for place, array in zip(places, returned, strict=True):
+        _copy(f"output {place}", _as_array(library, array), outputs[place])
 
 
 def _as_array(library: Library, array: Any) -> Any:

@@ -11,6 +11,8 @@ from typing import Any
 
 from lockstep._arrays import dtype_name
 from lockstep._command import Row, StrPath, read_rows, run
+from lockstep._declaring import Operation
+from lockstep._failure import failure_of
 from lockstep._kernel import Kernel
 from lockstep._shipping import ship
 
@@ -28,7 +30,7 @@ def _flags(**options: object) -> list[str]:
 
 
 def check(
-    op: str,
+    op: str | Operation,
     fn: Function,
     *,
     array: str = "numpy",
@@ -40,7 +42,7 @@ def check(
     out: StrPath | None = None,
     **declarations: Any,
 ) -> CheckResult:
-    """Fuzzes `fn` as an implementation of `op`, and raises an AssertionError that shows the smallest failing case.
+    """Fuzzes `fn` as an implementation of `op`, and raises a `Failure` that shows the smallest failing case.
 
     `fn(*inputs, **attrs)` gets those attributes that it has parameters for. It returns the outputs, or fills a
     parameter `out`. It runs in another process, so a crash is a finding too. Raising `Unsupported` skips a case.
@@ -52,7 +54,7 @@ def check(
     kernel = Kernel(op, fn, array=array, strict=strict, declarations=declarations)
     if out is not None:
         Path(out).mkdir(parents=True, exist_ok=True)
-    folder = Path(tempfile.mkdtemp(prefix=f"lockstep-{op}-", dir=out))
+    folder = Path(tempfile.mkdtemp(prefix=f"lockstep-{kernel.op}-", dir=out))
     has_failure = False
     try:
         options = _flags(
@@ -71,9 +73,8 @@ def check(
             shutil.rmtree(folder)
     if has_failure:
         printed = result.stderr.strip().splitlines()[-10:]
-        raise AssertionError(
-            "\n".join([f"{op} failed", result.stdout.strip(), *(["It last printed:", *printed] if printed else [])])
-        )
+        lines = [f"{kernel.op} failed", result.stdout.strip(), *(["It last printed:", *printed] if printed else [])]
+        raise failure_of(kernel, "\n".join(lines), result.stdout)
     (passed,) = re.findall(r"^(\d+) passed, 0 failed\n\Z", result.stdout, re.MULTILINE)
     return CheckResult(int(passed), result.stdout)
 
@@ -89,7 +90,7 @@ def _write_workloads(op: str, shapes: Sequence[Mapping[str, Any]], path: Path) -
 
 
 def bench(
-    op: str,
+    op: str | Operation,
     fn: Function | Mapping[str, Function],
     *,
     out: StrPath,
@@ -115,6 +116,7 @@ def bench(
     ]
     if name.lower() in ("", "lockstep"):
         raise ValueError('name must tell the function from our kernels, which are "lockstep"')
+    op = op if isinstance(op, str) else op.name
     with tempfile.TemporaryDirectory(prefix="lockstep-") as temporary:
         folder = Path(temporary)
         if isinstance(workloads, Sequence) and not isinstance(workloads, str):

@@ -1,55 +1,21 @@
 """A user's function, with what it promises."""
 
-import inspect
 import json
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from lockstep import _native
-from lockstep._arrays import LIBRARY_NAMES, dtype_name
+from lockstep._arrays import LIBRARY_NAMES, TORCH_ONLY_DTYPES, dtype_name
+from lockstep._declaring import Operation, find
+from lockstep._schema import Schema, Unsupported, as_json, as_limit, named_parameters
 
-_REQUIRED = object()
-# The harness works these out, so a function may do without them.
-_DERIVED = object()
-_SELECTION = {"k": _REQUIRED, "largest": True, "sorted": True, "index_dtype": "int32"}
-
-ATTRIBUTES: dict[str, dict[str, Any]] = {
-    "topk": _SELECTION,
-    "segmented_topk": _SELECTION,
-    "searchsorted": {"side": "left", "index_dtype": "int32"},
-    "bucketize": {"boundaries": _REQUIRED},
-    "concat": {"axis": _REQUIRED},
-    "split_v": {"axis": _REQUIRED, "size_splits": _REQUIRED},
-    "dynamic_stitch": {"rows": _DERIVED, "unique": False},
-    "dynamic_partition": {"num_partitions": _REQUIRED},
-    "where": {"capacity": _DERIVED},
-}
-INDEX_OUTPUT = {"topk": 1, "segmented_topk": 1, "searchsorted": 0, "bucketize": 0}
+__all__ = ["Kernel", "Unsupported", "implements"]
 
 # A Python function may allocate and compile whenever it likes.
 _ANY_FUNCTION = {"capturable": False, "concurrent": False, "compiles": True}
 _MOST_KERNELS = {"dtypes": "float32", "nan": False, "alignment": 16, "rejects_bad_input": False}
-_MOST_KERNELS_OF: dict[str, dict[str, Any]] = {
-    "topk": {"row_stride": False, "ties": "any", "exact_bits": False},
-    "segmented_topk": {"segments": "packed", "ties": "any", "exact_bits": False, "spare_slots": "any"},
-    "searchsorted": {"tables": 1},
-    "where": {"dtypes": ["bool", "float32"], "rank": {"min": 1}},
-}
-
-
-class Unsupported(Exception):
-    """The input is valid, but past an implementation's limits. Raised by a tested function, it skips the case."""
-
-
-def as_json(value: Any) -> Any:
-    """For `json.dumps`: what Python users write for limits, numbers and dtypes."""
-    if isinstance(value, range) and value.step == 1 and len(value) > 0:
-        return {"min": value.start, "max": value.stop - 1}
-    if isinstance(value, range | set | frozenset):
-        return list(value)
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else dtype_name(value)
+# A declared operation's own signature says the rest.
+_MOST_DECLARED = {"alignment": 16}
 
 
 class Kernel:
@@ -57,14 +23,16 @@ class Kernel:
 
     def __init__(
         self,
-        op: str,
+        op: str | Operation,
         function: Callable[..., Any],
         algorithm: str = "auto",
         array: str = "numpy",
         strict: bool = False,
         declarations: dict[str, Any] | None = None,
     ) -> None:
-        _native.check_declaration(op, "")
+        self.operation = find(op)  #: None for a built-in one.
+        self.op = op if isinstance(op, str) else op.name
+        self.schema = Schema(self.op)
         if array not in LIBRARY_NAMES:
             raise ValueError(f"array must be one of {', '.join(LIBRARY_NAMES)}, not {array!r}")
         if not callable(function):
@@ -73,60 +41,71 @@ class Kernel:
             array = function.array if array == "numpy" else array
             strict, declarations = strict or function.strict, function.given | (declarations or {})
             function = function.function
-        self.op, self.algorithm = op, algorithm
+        self.algorithm = algorithm
         self.array: str = array
         self.function: Callable[..., Any] = function
         self.strict: bool = strict
         self.given: dict[str, Any] = declarations or {}
-        self.keywords = _keywords_of(op, function)
+        self.keywords = self._keywords()
         self.declaration = self._declare(self.given)
-        _native.check_declaration(op, json.dumps(self.declaration))
+        _native.check_declaration(self.op, json.dumps(self.declaration))
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.function(*arguments, **keywords)
 
+    def _keywords(self) -> set[str]:
+        """Those that the function gets. `out`, `capacity` and a declared operation's axes it must ask for by name."""
+        known = set(self.schema.attributes)
+        usual = known & set(self.operation.parameters) if self.operation else known - {"capacity"}
+        named, takes_any = named_parameters(self.function, self.schema.input_count if self.operation else 0)
+        if named is None:  # A built-in, such as torch.topk, which takes no index_dtype.
+            return usual - {"index_dtype"}
+        return (set(named) & {*known, "out"}) | (usual if takes_any else set())
+
     def _declare(self, given: dict[str, Any]) -> dict[str, Any]:
-        declared: dict[str, Any] = dict(_ANY_FUNCTION)
-        if not self.strict:
-            declared |= _MOST_KERNELS | _MOST_KERNELS_OF.get(self.op, {})
-        for name, default in ATTRIBUTES[self.op].items():
-            if name in self.keywords:
-                continue
-            is_one_value = isinstance(given.get(name), int)
-            if default is _REQUIRED and not is_one_value:
-                raise TypeError(f"a function for {self.op} needs a parameter named {name}")
-            # A function cannot reject a bad value that it never sees.
-            declared[name] = {"min": 0} if default is _DERIVED else default
-        if self.op == "dynamic_stitch" and "rows" not in self.keywords:
-            declared["rejects_bad_input"] = False  # Nor an index that is not below it.
-        if (
-            self.op in INDEX_OUTPUT
-            and "out" not in self.keywords
-            and not (self.strict and "index_dtype" in self.keywords)
-        ):
-            declared["index_type"] = "int64"  # Whatever integers come back fit it.
-        merged = {key: value for key, value in (declared | given).items() if value is not None}
+        given = {key: value for key, value in given.items() if key != "limits"} | given.get("limits", {})
+        floats = {name for name, attribute in self.schema.attributes.items() if attribute.kind == "float"}
+        given = {key: as_limit(value, key in floats) for key, value in given.items()}
+        usual = self._usual_of(self.operation) if self.operation else self._usual_of_built_in()
+        declared = _ANY_FUNCTION | usual | self._unseen_attributes(given) | given
+        merged = {key: value for key, value in declared.items() if value is not None}
         return dict(json.loads(json.dumps(merged, default=as_json)))
 
+    def _unseen_attributes(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Those that the function has no parameter for keep their defaults."""
+        fixed: dict[str, Any] = {}
+        for name, attribute in self.schema.attributes.items():
+            if name in self.keywords or (self.operation and (attribute.is_size or attribute.is_derived)):
+                continue
+            limit = given.get(name, self.operation and self.operation.limits.get(name))
+            if self.operation and isinstance(limit, int | float | str):
+                continue
+            if attribute.default is None and not attribute.is_derived and not isinstance(limit, int):
+                raise TypeError(f"a function for {self.op} needs a parameter named {name}")
+            # A function cannot reject a bad value that it never sees.
+            fixed[name] = {"min": 0} if attribute.is_derived else attribute.default
+        return fixed
 
-def _keywords_of(op: str, function: Callable[..., Any]) -> set[str]:
-    """Those that the function gets. `out` and `capacity` it must ask for by name."""
-    usual = set(ATTRIBUTES[op]) - {"capacity"}
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except ValueError:  # A built-in, such as torch.topk, which takes no index_dtype.
-        return usual - {"index_dtype"}
-    named = {
-        parameter.name
-        for parameter in parameters
-        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
-    }
-    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
-    return (named & {*ATTRIBUTES[op], "out"}) | (usual if takes_any else set())
+    def _usual_of(self, operation: Operation) -> dict[str, Any]:
+        usual: dict[str, Any] = {} if self.strict else dict(_MOST_DECLARED)
+        for name, limit in operation.limits.items():
+            if self.array != "torch" and self.schema.attributes[name].kind == "dtype":
+                dtypes = map(dtype_name, limit if isinstance(limit, list | tuple | set) else [limit])
+                usual[name] = [dtype for dtype in dtypes if dtype not in TORCH_ONLY_DTYPES] or None
+        return usual
+
+    def _usual_of_built_in(self) -> dict[str, Any]:
+        usual: dict[str, Any] = {} if self.strict else _MOST_KERNELS | self.schema.usual_promise
+        if self.op == "dynamic_stitch" and "rows" not in self.keywords:
+            usual["rejects_bad_input"] = False  # It cannot reject an index that is not below what it never sees.
+        keeps_index_dtype = "out" in self.keywords or (self.strict and "index_dtype" in self.keywords)
+        if self.schema.index_output is not None and not keeps_index_dtype:
+            usual["index_type"] = "int64"  # Whatever integers come back fit it.
+        return usual
 
 
 def implements(
-    op: str, *, algorithm: str = "auto", array: str = "numpy", strict: bool = False, **declarations: Any
+    op: str | Operation, *, algorithm: str = "auto", array: str = "numpy", strict: bool = False, **declarations: Any
 ) -> Callable[[Callable[..., Any]], Kernel]:
     """Marks a function in a file for `lockstep --impl file.py`. The arguments are those of `check`."""
     return lambda function: Kernel(op, function, algorithm, array, strict, declarations)

@@ -60,7 +60,10 @@ def _can_be_imported_again(module: ModuleType) -> bool:
 
 @contextlib.contextmanager
 def _by_value(kernels: list[Kernel]) -> Iterator[None]:
-    modules = {sys.modules.get(getattr(kernel.function, "__module__", None) or "") for kernel in kernels}
+    functions: list[Any] = [kernel.function for kernel in kernels]
+    for operation in (kernel.operation for kernel in kernels if kernel.operation):
+        functions += [operation.reference, operation.judge, operation.prepare]
+    modules = {sys.modules.get(getattr(function, "__module__", None) or "") for function in functions}
     with contextlib.ExitStack() as stack:
         for module in modules:
             if (

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from lockstep import _native
 from lockstep._arrays import library_named
-from lockstep._bridge import Bridge, describe_error
-from lockstep._kernel import ATTRIBUTES, Kernel
+from lockstep._bridge import Bridge
+from lockstep._errors import describe_error
+from lockstep._kernel import Kernel
 
 
 @functools.cache
@@ -26,7 +27,7 @@ def _load_kernels(path: str) -> tuple[str, list[Kernel]]:
         kernels = list(dict.fromkeys(value for value in members.values() if isinstance(value, Kernel)))
         kernels += [
             Kernel(op, members[op])
-            for op in ATTRIBUTES
+            for op in _native.BUILT_IN
             if callable(members.get(op))
             and not isinstance(members[op], Kernel)
             and all(kernel.op != op for kernel in kernels)

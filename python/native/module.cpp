@@ -12,6 +12,7 @@
 #include "harness/support/version.h"
 #include "operations/builtins.h"
 #include "python/native/callables.h"
+#include "python/native/definitions.h"
 #include "python/native/operations.h"
 
 namespace lockstep::python {
@@ -34,9 +35,9 @@ nb::object view_of(std::uintptr_t address, const std::string& dtype, const std::
               library, on_gpu);
 }
 
-std::vector<std::string> dtype_names() {
-  std::vector<std::string> names(kDTypeCount);
-  for (int code = 0; code < kDTypeCount; ++code) names[code] = name_of(static_cast<DType>(code));
+std::vector<std::string> dtype_names(int count) {
+  std::vector<std::string> names(count);
+  for (int code = 0; code < count; ++code) names[code] = name_of(static_cast<DType>(code));
   return names;
 }
 
@@ -57,13 +58,20 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   operations::register_builtins();
   nb::register_exception_translator(translate_bad_input);
   module.attr("VERSION") = harness::version();
-  module.attr("DTYPES") = dtype_names();
+  module.attr("DTYPES") = dtype_names(kDTypeCount);
+  module.attr("NAMED_DTYPES") = dtype_names(kNamedDTypeCount);
+  nb::list built_in;
+  for (const harness::Operation* operation : harness::all_operations()) built_in.append(operation->name());
+  module.attr("BUILT_IN") = built_in;
   module.def("call", call, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
              nb::arg());
   module.def("device_status_message",
              [](std::int32_t status) { return message_of(static_cast<DeviceStatus>(status)); });
   module.def("lends_arrays", lends_arrays);
   module.def("serve", serve);
+  module.def("declare", declare);
+  module.def("schema_of", schema_of);
+  module.def("load_case", load_case);
   module.def("view", view_of);
   module.def("check_declaration", [](const std::string& op, const std::string& json) {
     harness::parse_declaration(harness::find_operation(op), json);
