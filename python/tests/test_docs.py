@@ -52,7 +52,7 @@ def test_commands_run(page):
     environment = os.environ | {"PYTHON": sys.executable, "CUDA_VISIBLE_DEVICES": "", "TRITON_INTERPRET": "1"}
     lacks_torch = False
     for language, code in blocks(page, "sh", "sh fails", "python"):
-        if re.search("torch|triton", code) and importlib.util.find_spec("torch") is None:
+        if re.search("torch|triton|softmax", code) and importlib.util.find_spec("torch") is None:
             lacks_torch = True
             continue
         words = [sys.executable, "-c", code] if language == "python" else ["bash", "-ec", prelude + code]
