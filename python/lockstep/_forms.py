@@ -8,6 +8,7 @@ import numpy as np
 
 from lockstep._arrays import Library, dtype_name
 from lockstep._kernel import Kernel
+from lockstep._reference import as_list
 
 
 class Buffer(NamedTuple):
@@ -91,7 +92,7 @@ def store(kernel: Kernel, library: Library, result: Any, outputs: list[Any]) -> 
 
 
 def _store_declared(kernel: Kernel, library: Library, result: Any, outputs: list[Any]) -> None:
-    returned = list(result) if isinstance(result, tuple | list) else [] if result is None else [result]
+    returned = as_list(result)
     # What is written in place must be there already, whether or not it is returned too.
     places = [place for place in range(len(outputs)) if place not in kernel.schema.in_place]
     if len(returned) == len(outputs):

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from lockstep._arrays import TORCH_ONLY_DTYPES, dtype_name, library_of
+from lockstep._arrays import dtype_name, library_of
 from lockstep._errors import describe_error
+from lockstep._reference import as_list, in_precision, to_numpy
 
 #: From the size of an axis in the examples to its size in a trial. Equal sizes are taken to be one axis.
 Sizes = dict[int, int]
@@ -19,27 +20,18 @@ def _is_float(array: Any) -> bool:
     return "float" in dtype_name(array.dtype)
 
 
+def _widened(value: Any) -> np.ndarray:
+    host = to_numpy(value)
+    return host.astype(np.float64) if _is_float(host) else host
+
+
 class _Trials:
     def __init__(self, reference: Callable[..., Any], examples: Sequence[Any]) -> None:
-        self._reference = reference
+        self._reference = in_precision(reference, "float64")
         self._library = library_of(examples[0])
         if self._library.name == "cupy":
             raise TypeError("a reference takes NumPy arrays or PyTorch tensors")
-        self.hosts = [self._to_host(example) for example in examples]
-
-    def _to_host(self, array: Any) -> np.ndarray:
-        if isinstance(array, int | float | np.generic):
-            return np.asarray(array)
-        library = library_of(array)
-        is_foreign = dtype_name(array.dtype) in TORCH_ONLY_DTYPES
-        host = library.to_host(library.cast(array, library.dtype("float32")) if is_foreign else array)
-        return host.astype(np.float64) if _is_float(host) else host
-
-    def outputs(self, inputs: Sequence[Any]) -> list[Any]:
-        with warnings.catch_warnings(action="ignore"):
-            result = self._reference(*inputs)
-        outputs = list(result) if isinstance(result, tuple | list) else [result]
-        return [np.asarray(output) if isinstance(output, int | float | np.generic) else output for output in outputs]
+        self.hosts = [_widened(example) for example in examples]
 
     def run(
         self, sizes: Sizes, change: Callable[[int, np.ndarray], np.ndarray] | None = None
@@ -47,12 +39,13 @@ class _Trials:
         """None if the reference fails. Integers are 0 unless they are changed, since they may be indices."""
         inputs = []
         for place, host in enumerate(self.hosts):
-            shape = [sizes.get(size, size) for size in host.shape]
+            shape = [sizes.get(size, size) for size in map(int, host.shape)]
             array = np.resize(host, shape) if _is_float(host) else np.zeros(shape, host.dtype)
             array = np.asarray(change(place, array)) if change else array
             inputs.append(self._library.from_bytes(array.dtype.name, shape, bytearray(array.tobytes())))
         try:
-            return [self._to_host(output) for output in self.outputs(inputs)]
+            with warnings.catch_warnings(action="ignore"):
+                return [_widened(output) for output in as_list(self._reference(*inputs))]
         except Exception:
             return None
 
@@ -113,7 +106,8 @@ def infer(reference: Callable[..., Any], examples: Sequence[Any]) -> tuple[str, 
     """The signature, the limits and the values. An axis is named after where it first appears, such as x_1."""
     trials = _Trials(reference, examples)
     try:
-        outputs = trials.outputs([each.clone() if hasattr(each, "clone") else np.copy(each) for each in examples])
+        copies = (each.clone() if hasattr(each, "clone") else np.copy(each) for each in examples)
+        outputs = [np.asarray(each) if np.isscalar(each) else each for each in as_list(reference(*copies))]
         output_dtypes = [dtype_name(output.dtype) for output in outputs]
     except Exception as error:
         raise ValueError(f"the reference fails on the examples: {describe_error(error)}") from error

@@ -1,6 +1,9 @@
 """Runs a declared operation's reference, judge and `prepare` as the harness asks."""
 
 import contextlib
+import copy
+import functools
+import sys
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
@@ -17,7 +20,8 @@ Function = Callable[..., Any]
 Packed = list[tuple[str, list[int], bytearray]]
 
 
-def _to_numpy(value: Any) -> np.ndarray:
+def to_numpy(value: Any) -> np.ndarray:
+    """From a number or any library's array. Floats that NumPy lacks become float32."""
     if not isinstance(value, np.ndarray | np.generic | int | float):
         library = library_of(value)
         is_foreign = dtype_name(value.dtype) in TORCH_ONLY_DTYPES
@@ -25,10 +29,21 @@ def _to_numpy(value: Any) -> np.ndarray:
     return np.require(value, requirements=("C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"))
 
 
-def _as_list(result: Any) -> list[Any]:
+def as_list(result: Any) -> list[Any]:
+    """What a function returned, be it nothing, one array or several."""
     if result is None:
         return []
     return list(result) if isinstance(result, tuple | list) else [result]
+
+
+def in_precision(reference: Function, floats: str) -> Function:
+    """A PyTorch module's weights must be on the host, and as wide as its inputs."""
+    torch = sys.modules.get("torch")
+    if torch is None or not isinstance(reference, torch.nn.Module):
+        return reference
+    module: Any = copy.deepcopy(reference)
+    widened: Function = module.to("cpu", getattr(torch, floats))
+    return widened
 
 
 class Code:
@@ -51,17 +66,16 @@ class Code:
             if function is not None
         }
         self._schema: Schema | None = None
+        self._in_precision = functools.cache(functools.partial(in_precision, reference))
 
     def reference(
         self, packed: Packed, attrs: dict[str, Any], floats: str, nudge: float, seed: int
     ) -> list[np.ndarray] | None:
         with self._guarded(floats):
             inputs, keywords = self._unpack(packed), self._keywords(self._reference, attrs)
-            if nudge:
-                result = run_nudged(self._with_outputs_in_place, inputs, keywords, nudge, seed)
-            else:
-                result = self._with_outputs_in_place(*inputs, **keywords)
-            return None if result is None else [_to_numpy(output) for output in result]
+            function = functools.partial(self._with_outputs_in_place, self._in_precision(floats))
+            result = run_nudged(function, inputs, keywords, nudge, seed) if nudge else function(*inputs, **keywords)
+            return None if result is None else [to_numpy(output) for output in result]
 
     def predicate(self, inputs: Packed, outputs: Packed, attrs: dict[str, Any]) -> str | None:
         assert self._judge is not None
@@ -81,10 +95,10 @@ class Code:
             keywords["rng"] = np.random.default_rng([zlib.crc32(memoryview(data)[:4096]) for _, _, data in packed])
         with self._guarded():
             inputs = self._unpack(packed)
-            return [_to_numpy(made) for made in _as_list(self._prepare(*inputs, **keywords)) or inputs]
+            return [to_numpy(made) for made in as_list(self._prepare(*inputs, **keywords)) or inputs]
 
-    def _with_outputs_in_place(self, *inputs: Any, **keywords: Any) -> list[Any]:
-        outputs = _as_list(self._reference(*inputs, **keywords))
+    def _with_outputs_in_place(self, reference: Function, /, *inputs: Any, **keywords: Any) -> list[Any]:
+        outputs = as_list(reference(*inputs, **keywords))
         self._schema = self._schema or Schema(self._op)
         if len(outputs) + len(self._schema.in_place) == self._schema.output_count:
             for output, source in sorted(self._schema.in_place.items()):

@@ -252,6 +252,16 @@ def test_a_signature_is_inferred_from_examples():
     assert failure(norm, norm_without_its_tail).inputs[0].shape == (1, 33)
 
 
+def test_a_module_is_a_reference_whose_weights_fix_an_axis():
+    torch = pytest.importorskip("torch")
+    layer = torch.nn.Linear(6, 4)
+    op = lockstep.operation(layer, like=torch.ones(3, 6))
+    assert op.signature == "input0: T[input0_0, 6] -> T[input0_0, 4]"
+    assert (
+        lockstep.check(op, lambda x: (x @ layer.weight.T + layer.bias).detach(), array="torch", cases=30).passed == 30
+    )
+
+
 @pytest.mark.parametrize(
     ("signature", "options", "cause"),
     [
