@@ -16,7 +16,8 @@ struct SegmentedTopk {
 
   static Status check(const Problem& problem, const Policy& policy) {
     return first_failure({check_ordered(problem.dtype), require(problem.k >= 0, "k is negative"),
-                          check_shape({problem.size}), check_shape({problem.segments, problem.k}),
+                          check_shape({problem.size}), check_shape({problem.longest.value_or(0)}),
+                          check_shape({problem.segments, problem.k}),
                           require(problem.segments <= INT32_MAX, "there are 2^31 segments or more"),
                           check_index_dtype(problem.index_dtype, 0),
                           require(is_within(policy.min_split_length, 1, 1 << 20),
@@ -25,22 +26,27 @@ struct SegmentedTopk {
   }
 
   static Status check(const Problem& problem, const Buffers& buffers) {
-    return first_failure({check_pointer(buffers.input, problem.size, problem.dtype),
-                          check_pointer(buffers.begins, problem.segments, DType::Int64),
-                          check_pointer(buffers.ends, problem.segments, DType::Int64),
-                          check_pointer(buffers.values, problem.k, problem.dtype),
-                          check_pointer(buffers.indices, problem.k, problem.index_dtype),
-                          check_shape({problem.segments, buffers.offset_stride})});
+    return first_failure(
+        {check_pointer(buffers.input, problem.size, problem.dtype),
+         check_pointer(buffers.begins, problem.segments, DType::Int64),
+         check_pointer(buffers.ends, problem.segments, DType::Int64),
+         check_pointer(buffers.values, buffers.values == nullptr ? 0 : problem.k, problem.dtype),
+         check_pointer(buffers.indices, problem.k, problem.index_dtype),
+         check_shape({problem.segments, buffers.offset_stride})});
   }
 
   /// With k = 0 the offsets are still checked.
   static bool is_empty(const Problem& problem) { return problem.segments == 0; }
 
+  static std::int64_t longest(const Problem& problem) {
+    return min_of(problem.longest.value_or(problem.size), problem.size);
+  }
+
   static std::int64_t feature(const Problem& problem, SegmentedTopkFeature feature) {
     return feature_at(
         feature,
         {problem.size, problem.segments, problem.size / max_of<std::int64_t>(problem.segments, 1), problem.k,
-         size_of(problem.dtype), is_float(problem.dtype) ? 1 : 0, problem.sorted ? 1 : 0});
+         size_of(problem.dtype), is_float(problem.dtype) ? 1 : 0, problem.sorted ? 1 : 0, longest(problem)});
   }
 
   static Algorithm classic(const Problem& /*problem*/) { return Algorithm::Sort; }
@@ -59,6 +65,8 @@ struct SegmentedTopk {
         .sorted = problem.sorted,
         .winners = {buffers.values, {buffers.indices, problem.index_dtype == DType::Int64}}};
     if (algorithm == Algorithm::Sort) return selection::sort_segments(rows, buffers.status, execution);
+    if (algorithm == Algorithm::Cluster)
+      return selection::cluster(rows, problem.dtype, longest(problem), buffers.status, policy, execution);
     return selection::bin_segments(rows, buffers.status, policy, execution);
   }
 };

@@ -15,17 +15,24 @@ namespace lockstep::inline LOCKSTEP_TARGET::selection {
 inline constexpr std::int64_t kMaxWarpCols = 512;
 inline constexpr std::int64_t kMaxNetworkCols = 1024;
 inline constexpr std::int64_t kMaxMaximaK = 2048;
+inline constexpr std::int64_t kMaxClusterK = 8192;
 
 Status check_tuning(const SelectionTuning& tuning);
 
-// These four take a matrix only.
+// These five take a matrix only, and the first two only one that is not ragged.
 Status heap(const Rows& rows, std::int64_t shared_bytes, Execution& execution);
 Status sort(const Rows& rows, Execution& execution);
 Status network(const Rows& rows, Execution& execution);
 Status maxima_split(const Rows& rows, Execution& execution);
+Status radix(const Rows& rows, Execution& execution);
 
 Status warp(const Rows& rows, const SelectionTuning& tuning, Execution& execution);
 Status maxima(const Rows& rows, Execution& execution);
+
+/// `longest` is the length to be ready for; a longer segment takes a slow path. Reports bad offsets to
+/// `status`.
+Status cluster(const Rows& rows, DType dtype, std::int64_t longest, DeviceStatus* status,
+               const SelectionTuning& tuning, Execution& execution);
 
 /// Leaves the winners unsorted if they are too many for one block.
 Status filter(const Rows& rows, const SelectionTuning& tuning, Execution& execution);

@@ -22,8 +22,10 @@ void launch(const Rows& rows, const SelectionTuning& tuning, const SegmentShares
 
   // The bracket is widest for the shortest row, but no wider than at the median.
   const std::int64_t shortest = rows.segmented ? shares.shortest : rows.longest;
-  const float k_share =
-      rows.segmented ? min_of(share_of(rows.k, shortest), 0.5F) : share_of(rows.k, shortest);
+  float k_share = share_of(rows.k, shortest);
+  if (rows.segmented) k_share = min_of(k_share, 0.5F);
+  // A row of less than an eighth of the bound may outgrow its bracket, and is then left to one block.
+  if (rows.ragged) k_share = min_of(8 * k_share, 0.5F);
   const SampleMargins margins(tuning);
   // The splitters of the largest sample, with wide margins, do not fit in the 64 KB of sm_75.
   const std::int64_t affordable = device.max_shared_bytes > 65536 ? 8192 : 4096;

@@ -43,8 +43,10 @@ struct SelectKernel {
   MaximaRoom room;
 
   SIMT_DEVICE void run() const {
-    select_through_maxima(rows.at<Bits>(simt::block_index()), maxima.of(simt::block_index()),
-                          maxima.group_bits, room, rows.sorted);
+    const Row<Bits> row = rows.at<Bits>(simt::block_index());
+    row.fill_spare_slots(rows.k, simt::thread_index(), simt::block_size());
+    if (row.k > 0)
+      select_through_maxima(row, maxima.of(simt::block_index()), maxima.group_bits, room, rows.sorted);
   }
 };
 

@@ -92,6 +92,7 @@ struct NetworkKernel {
       const unsigned place = memory.place_of(first_place + rank);
       row.write(rank, {memory.key_at(place), place - first_place});
     }
+    if (rows.ragged) row.fill_spare_slots(rows.k, member, lanes);
   }
 
   /// Places past the row's end get the lowest key. They lose ties too, by coming later.

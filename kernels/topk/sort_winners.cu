@@ -42,10 +42,8 @@ struct SortPassKernel {
       const auto entry_at = [&](std::int64_t rank) {
         const std::int64_t slot = row.first_slot + rank;
         const auto column = static_cast<Index>(source.indices.load(slot));
-        if constexpr (kRereadsRow<Bits>)
-          return row.at(column);
-        else
-          return Entry{row.codec.encode(static_cast<const Bits*>(source.values)[slot]), column};
+        if (kRereadsRow<Bits> || source.values == nullptr) return row.at(column);
+        return Entry{row.codec.encode(static_cast<const Bits*>(source.values)[slot]), column};
       };
 
       if (run_length == 0) {

@@ -28,9 +28,14 @@ struct Topk {
   }
 
   static Status check(const Problem& problem, const Buffers& buffers) {
-    return first_failure({check_pointer(buffers.input, problem.cols, problem.dtype),
-                          check_pointer(buffers.values, problem.k, problem.dtype),
-                          check_pointer(buffers.indices, problem.k, problem.index_dtype)});
+    return first_failure(
+        {check_pointer(buffers.input, problem.cols, problem.dtype),
+         check_pointer(buffers.values, buffers.values == nullptr ? 0 : problem.k, problem.dtype),
+         check_pointer(buffers.indices, problem.k, problem.index_dtype),
+         require(problem.ragged || (buffers.lengths == nullptr && buffers.ks == nullptr),
+                 "lengths and ks need a problem that is ragged"),
+         check_pointer(buffers.lengths, buffers.lengths == nullptr ? 0 : problem.rows, DType::Int32),
+         check_pointer(buffers.ks, buffers.ks == nullptr ? 0 : problem.rows, DType::Int32)});
   }
 
   static bool is_empty(const Problem& problem) { return problem.rows == 0 || problem.k == 0; }
@@ -65,9 +70,14 @@ struct Topk {
         .count = problem.rows,
         .longest = problem.cols,
         .stride = problem.row_stride.value_or(problem.cols),
+        .ragged = problem.ragged,
+        .lengths = buffers.lengths,
+        .ks = buffers.ks,
         .k = problem.k,
         .sorted = problem.sorted,
         .winners = {buffers.values, {buffers.indices, problem.index_dtype == DType::Int64}}};
+    if (problem.ragged && (algorithm == Algorithm::Heap || algorithm == Algorithm::Sort))
+      return unsupported("the classic algorithms take no lengths or ks");
     switch (algorithm) {
       case Algorithm::Heap:
         return selection::heap(rows, policy.heap_shared_bytes, execution);
@@ -81,6 +91,10 @@ struct Topk {
         return selection::maxima(rows, execution);
       case Algorithm::MaximaSplit:
         return selection::maxima_split(rows, execution);
+      case Algorithm::Radix:
+        return selection::radix(rows, execution);
+      case Algorithm::Cluster:
+        return selection::cluster(rows, problem.dtype, problem.cols, nullptr, policy, execution);
       case Algorithm::Filter: {
         const Status status = selection::filter(rows, policy, execution);
         if (!status.ok() || selection::fits_block_sort(rows, policy, execution.device())) return status;
@@ -103,6 +117,10 @@ Status selection::check_tuning(const SelectionTuning& tuning) {
        require(is_within(tuning.margin_percent, 0, 400), "the policy's margin_percent must be 0 to 400"),
        require(is_within(tuning.max_block_sort, 1, 9216), "the policy's max_block_sort must be 1 to 9216"),
        require(is_within(tuning.spare_warps, 0, 1024), "the policy's spare_warps must be 0 to 1024"),
+       require(is_within(tuning.max_lone_length, 0, 1 << 20),
+               "the policy's max_lone_length must be 0 to 2^20"),
+       require(tuning.min_member_length >= 1, "the policy's min_member_length must be at least 1"),
+       require(is_within(tuning.max_surplus, 0, 1 << 20), "the policy's max_surplus must be 0 to 2^20"),
        require(is_within(tuning.max_narrow_cols, 0, std::int64_t{1} << 31),
                "the policy's max_narrow_cols must be 0 to 2^31")});
 }

@@ -37,6 +37,9 @@ Knobs<Policy> with_selection_knobs(Knobs<Policy> knobs) {
                              {"margin_percent", &Policy::margin_percent},
                              {"max_block_sort", &Policy::max_block_sort},
                              {"spare_warps", &Policy::spare_warps},
+                             {"max_lone_length", &Policy::max_lone_length},
+                             {"min_member_length", &Policy::min_member_length},
+                             {"max_surplus", &Policy::max_surplus},
                              {"max_narrow_cols", &Policy::max_narrow_cols}});
   return knobs;
 }

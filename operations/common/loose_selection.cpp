@@ -19,7 +19,8 @@ struct Pick {
 
 class RowJudge {
  public:
-  RowJudge(const LooseSelection& selection, std::int64_t row, std::int64_t begin, std::int64_t end)
+  RowJudge(const LooseSelection& selection, std::int64_t row, std::int64_t begin, std::int64_t end,
+           std::int64_t k)
       : selection_(&selection),
         promise_(selection.promise),
         dtype_(selection.data->dtype),
@@ -27,7 +28,7 @@ class RowJudge {
         begin_(begin),
         length_(end - begin),
         slots_(selection.values->cols()),
-        winners_(std::min(slots_, length_)) {}
+        winners_(std::min(k, length_)) {}
 
   Complaint judge() {
     if (Complaint complaint = read_picks()) return complaint;
@@ -160,9 +161,9 @@ class RowJudge {
 
 }  // namespace
 
-std::optional<std::string> LooseSelection::judge_row(std::int64_t row, std::int64_t begin,
-                                                     std::int64_t end) const {
-  return RowJudge(*this, row, begin, end).judge();
+std::optional<std::string> LooseSelection::judge_row(std::int64_t row, std::int64_t begin, std::int64_t end,
+                                                     std::int64_t k) const {
+  return RowJudge(*this, row, begin, end, k).judge();
 }
 
 }  // namespace lockstep::harness

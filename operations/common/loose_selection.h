@@ -18,9 +18,9 @@ struct LooseSelection {
   bool largest;
   bool sorted;
 
-  /// The row is data[begin, end). Returns what is wrong with its results.
-  [[nodiscard]] std::optional<std::string> judge_row(std::int64_t row, std::int64_t begin,
-                                                     std::int64_t end) const;
+  /// The row is data[begin, end), with its own k. Returns what is wrong with its results.
+  [[nodiscard]] std::optional<std::string> judge_row(std::int64_t row, std::int64_t begin, std::int64_t end,
+                                                     std::int64_t k) const;
 };
 
 }  // namespace lockstep::harness

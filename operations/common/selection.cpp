@@ -7,15 +7,31 @@
 
 namespace lockstep::harness {
 
-SelectionOperation::SelectionOperation(std::string name, Traits traits)
-    : Operation(std::move(name), std::move(traits),
-                {{"k", AttributeKind::Integer},
-                 {"largest", AttributeKind::Flag, true},
-                 {"sorted", AttributeKind::Flag, true},
-                 {"index_dtype", AttributeKind::DType, DType::Int32}}) {}
+namespace {
+
+std::vector<AttributeSpec> with_common_attributes(const std::vector<AttributeSpec>& own) {
+  std::vector<AttributeSpec> all{{"k", AttributeKind::Integer},
+                                 {"largest", AttributeKind::Flag, true},
+                                 {"sorted", AttributeKind::Flag, true},
+                                 {"index_dtype", AttributeKind::DType, DType::Int32},
+                                 SelectionOperation::extension("values")};
+  all.insert(all.end(), own.begin(), own.end());
+  return all;
+}
+
+bool wants_values(const Problem& problem) {
+  return !problem.attrs.contains("values") || problem.attrs.integer("values") != 0;
+}
+
+}  // namespace
+
+SelectionOperation::SelectionOperation(std::string name, Traits traits,
+                                       const std::vector<AttributeSpec>& own_attributes)
+    : Operation(std::move(name), std::move(traits), with_common_attributes(own_attributes)) {}
 
 bool SelectionOperation::normalize(const Problem& problem, std::vector<Tensor>& outputs) const {
-  if (problem.attrs.flag("sorted")) return false;
+  if (!wants_values(problem)) outputs[0] = Tensor(outputs[0].type());
+  if (problem.attrs.flag("sorted")) return !wants_values(problem);
   const Tensor values = outputs[0].clone();
   const Tensor indices = outputs[1].clone();
   const std::int64_t k = values.cols();
@@ -56,15 +72,17 @@ std::optional<std::string> SelectionOperation::judge_loosely(const Problem& prob
                                                              const std::vector<Tensor>& outputs,
                                                              const SelectionPromise& promise) const {
   const Tensor& data = problem.inputs.front();
+  SelectionPromise wanted = promise;
+  if (!wants_values(problem) && promise.returns == Returns::Both) wanted.returns = Returns::Indices;
   const LooseSelection selection{&data,
                                  &outputs.front(),
                                  &outputs.back(),
-                                 promise,
+                                 wanted,
                                  problem.attrs.flag("largest"),
                                  problem.attrs.flag("sorted")};
   const IntegerList bounds = row_bounds(problem);
   const auto judge = [&](std::int64_t row) {
-    return selection.judge_row(row, bounds[2 * row], bounds[2 * row + 1]);
+    return selection.judge_row(row, bounds[2 * row], bounds[2 * row + 1], k_of_row(problem, row));
   };
   const std::int64_t rows = std::ssize(bounds) / 2;
   std::int64_t first_wrong = rows;
@@ -73,6 +91,10 @@ std::optional<std::string> SelectionOperation::judge_loosely(const Problem& prob
     if (row < first_wrong && judge(row)) first_wrong = row;
   }
   return first_wrong < rows ? judge(first_wrong) : std::nullopt;
+}
+
+std::int64_t SelectionOperation::k_of_row(const Problem& problem, std::int64_t /*row*/) const {
+  return problem.attrs.integer("k");
 }
 
 Rejection SelectionOperation::common_rejection(const Problem& problem, std::int64_t longest_row) {
@@ -87,10 +109,12 @@ std::vector<TensorType> SelectionOperation::winner_types(const Problem& problem,
 }
 
 Attributes SelectionOperation::workload_attributes(Params& params) {
-  return {{"k", params.count("k")},
-          {"largest", params.flag("largest", true)},
-          {"sorted", params.flag("sorted", true)},
-          {"index_dtype", params.index_dtype()}};
+  Attributes attrs{{"k", params.count("k")},
+                   {"largest", params.flag("largest", true)},
+                   {"sorted", params.flag("sorted", true)},
+                   {"index_dtype", params.index_dtype()}};
+  if (!params.flag("values", true)) attrs["values"] = std::int64_t{0};
+  return attrs;
 }
 
 }  // namespace lockstep::harness

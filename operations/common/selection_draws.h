@@ -18,6 +18,11 @@ inline std::int64_t draw_k(std::int64_t length) {
                   std::min<std::int64_t>(length, 1));
 }
 
+/// Whether the declaration names an extension, and allows it this value.
+inline bool takes_extension(const std::string& name, std::int64_t value) {
+  return declared().limits.contains(name) && declared().limits.at(name).allows(value);
+}
+
 inline void draw_selection_options(Case& test_case) {
   test_case.attrs["largest"] = draw_chance(65);
   test_case.attrs["sorted"] = draw_chance(60);
@@ -27,6 +32,12 @@ inline void draw_selection_options(Case& test_case) {
   draw_threshold(test_case, "max_block_sort", {4, 17, 64, 300});
   if (draw_chance(60)) test_case.setup.policy["spare_warps"] = 0;
   draw_threshold(test_case, "max_narrow_cols", {0, 100});
+  if (draw_chance(50)) {
+    test_case.setup.policy["max_lone_length"] = draw_one_of({0, 0, 40, 600});
+    test_case.setup.policy["min_member_length"] = draw_one_of({4, 64, 1000});
+  }
+  if (draw_chance(50)) test_case.setup.policy["max_surplus"] = draw_one_of({0, 0, 64, 1 << 20});
+  if (takes_extension("values", 0) && draw_chance(20)) test_case.attrs["values"] = std::int64_t{0};
 }
 
 }  // namespace lockstep::properties

@@ -54,8 +54,8 @@ mutant(one_empty_part_skipped concat concat/parts.h "layout.row_bytes_of(index) 
 # Narrow counts, and the limits of grids and parameters
 mutant(id_checked_in_32_bits dynamic_partition dynamic_partition/partition.h "static_cast<std::uint64_t>(id) < partitions"
        "(MUTANT ? static_cast<std::uint32_t>(id) : static_cast<std::uint64_t>(id)) < partitions")
-mutant(index_held_in_16_bits topk topk/parts/rows.h "static_cast<std::int64_t>(entry.index)"
-       "MUTANT ? static_cast<std::int16_t>(entry.index) : static_cast<std::int64_t>(entry.index)")
+mutant(index_held_in_16_bits topk topk/parts/rows.h "static_cast<std::int64_t>(column)"
+       "MUTANT ? static_cast<std::int16_t>(column) : static_cast<std::int64_t>(column)")
 mutant(grid_stops_at_65535_rows concat concat/classic.cu "row < matrix.rows;" "row < (MUTANT ? min_of<std::int64_t>(matrix.rows, 65535) : matrix.rows);")
 mutant(second_upload_overwrites_first concat common/range_table.h "(target + first)" "(target + (MUTANT ? 0 : first))")
 

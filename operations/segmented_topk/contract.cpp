@@ -1,6 +1,7 @@
 #include "reference/segmented_topk.h"
 
 #include "harness/support/errors.h"
+#include "harness/support/hash.h"
 #include "operations/common/contract.h"
 #include "operations/common/eigen_views.h"
 #include "operations/common/selection.h"
@@ -112,6 +113,7 @@ class SegmentedTopk final : public SelectionOperation {
       return offsets.integer(0) == 0 && offsets.integer(offsets.size() - 1) == data.size();
     if (data.shape.size() != 2 || data.rows() != offsets.rows()) return false;
     for (std::int64_t row = 0; row < data.rows(); ++row) {
+      if (layout == SegmentLayout::Prefixes && offsets.integer(2 * row) != row * data.cols()) return false;
       if (offsets.integer(2 * row) < row * data.cols() ||
           offsets.integer(2 * row + 1) > (row + 1) * data.cols())
         return false;
@@ -119,12 +121,22 @@ class SegmentedTopk final : public SelectionOperation {
     return true;
   }
 
+  /// What lies between the segments, such as the padding of rows.
+  [[nodiscard]] std::int64_t unread_bytes(const Problem& problem) const override {
+    if (problem.inputs[1].data() == nullptr) return 0;
+    const IntegerList bounds = row_bounds(problem);
+    std::int64_t unread = problem.inputs[0].size();
+    for (std::size_t i = 0; i < bounds.size(); i += 2) unread -= bounds[i + 1] - bounds[i];
+    return std::max<std::int64_t>(unread, 0) * size_of(problem.inputs[0].dtype);
+  }
+
   [[nodiscard]] ProblemMaker workload(DType dtype, Params& params) const override {
     const std::int64_t segments = params.count("segments");
     const std::int64_t longest = params.count("longest");
-    const std::string layout = params.choice("layout", {"equal", "ramp", "zipf"});
+    const std::string layout = params.choice("layout", {"equal", "ramp", "zipf", "padded"});
     if (segments > kMaxWorkloadSegments || longest > kMaxWorkloadLength)
       throw BadInput("segments must be at most {}, and longest at most 2^36", kMaxWorkloadSegments);
+    if (layout == "padded") return padded_workload(dtype, segments, longest, params);
     const auto length_of = [=, is_ramp = layout == "ramp", is_zipf = layout == "zipf"](std::int64_t i) {
       if (is_ramp) return (i + 1) * longest / segments;
       return is_zipf ? longest / (1 + i * 40503 % segments) : longest;
@@ -143,6 +155,29 @@ class SegmentedTopk final : public SelectionOperation {
   }
 
  private:
+  static ProblemMaker padded_workload(DType dtype, std::int64_t segments, std::int64_t longest,
+                                      Params& params) {
+    const std::int64_t shortest = params.count("shortest", longest);
+    const std::int64_t first = params.take("first") != nullptr ? params.count("first") : -1;
+    const std::int64_t pitch = params.count("pitch", std::max(longest, first));
+    if (shortest > longest) throw BadInput("shortest must be at most longest");
+    if (std::max(longest, first) > pitch) throw BadInput("longest and first must be at most pitch");
+    return [=, attrs = workload_attributes(params), recipe = params.recipe(),
+            seed = params.recipe(1).seed](Contents contents) {
+      const TensorType offsets_type{DType::Int64, {segments, 2}};
+      const Tensor offsets =
+          contents == Contents::Data ? Tensor(offsets_type) : Tensor::outline(offsets_type);
+      for (std::int64_t i = 0; contents == Contents::Data && i < segments; ++i) {
+        const std::uint64_t drawn =
+            mix(seed, static_cast<std::uint64_t>(i)) % static_cast<std::uint64_t>(longest - shortest + 1);
+        offsets.data<std::int64_t>()[2 * i] = i * pitch;
+        offsets.data<std::int64_t>()[2 * i + 1] =
+            i * pitch + (i == 0 && first >= 0 ? first : shortest + static_cast<std::int64_t>(drawn));
+      }
+      return Problem{attrs, {make_input({{dtype, {segments, pitch}}, recipe}, contents), offsets}};
+    };
+  }
+
   [[nodiscard]] Measures sizes(const Problem& problem) const override {
     Measures all{{"segment_count", segment_count(problem.inputs[1])}};
     const IntegerList bounds = rejection(problem) ? IntegerList{} : row_bounds(problem);

@@ -54,10 +54,14 @@ struct Offsets {
 
 /// Segment i lies within row i of a matrix.
 Offsets draw_padded_rows(const IntegerList& lengths) {
-  const std::int64_t pitch = (lengths.empty() ? 0 : std::ranges::max(lengths)) + draw_between(0, 5);
+  const std::int64_t unit = declared().pitch_alignment;  // So many elements of any dtype are aligned.
+  const std::int64_t needed = (lengths.empty() ? 0 : std::ranges::max(lengths)) + draw_between(0, 5);
+  const std::int64_t pitch = (needed + unit - 1) / unit * unit;
+  const bool may_start_late = declared().segments != SegmentLayout::Prefixes;
   Offsets offsets{{std::ssize(lengths), 2}, {}, {std::ssize(lengths), pitch}};
   for (std::int64_t row = 0; const std::int64_t length : lengths) {
-    const std::int64_t begin = row++ * pitch + (draw_chance(30) ? draw_between(0, pitch - length) : 0);
+    const std::int64_t begin =
+        row++ * pitch + (may_start_late && draw_chance(30) ? draw_between(0, pitch - length) : 0);
     offsets.values.insert(offsets.values.end(), {begin, begin + length});
   }
   return offsets;
@@ -65,7 +69,7 @@ Offsets draw_padded_rows(const IntegerList& lengths) {
 
 Offsets draw_offsets(const IntegerList& lengths) {
   const bool packed = declared().segments == SegmentLayout::Packed;
-  if (declared().segments == SegmentLayout::Padded || (!packed && lengths.size() < 8 && draw_chance(15)))
+  if (!packed && (declared().segments != SegmentLayout::Any || (lengths.size() < 8 && draw_chance(15))))
     return draw_padded_rows(lengths);
   const auto gap = [has_gaps = !packed && draw_chance(50)] { return has_gaps ? draw_between(0, 5) : 0; };
   if (packed || draw_chance(55)) {

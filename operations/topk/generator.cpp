@@ -1,6 +1,18 @@
 #include "operations/common/selection_draws.h"
 
 namespace lockstep::properties {
+namespace {
+
+/// A length or a k for each row, now and then outside [0, bound]; or none.
+Tensor draw_row_limits(std::int64_t rows, std::int64_t bound) {
+  IntegerList limits(static_cast<std::size_t>(draw_chance(25) ? 0 : rows));
+  for (std::int64_t& limit : limits)
+    limit =
+        draw_chance(30) ? draw_one_of<std::int64_t>({-1, 0, 1, bound, bound + 1}) : draw_between(0, bound);
+  return Tensor::of_integers(DType::Int32, {std::ssize(limits)}, limits);
+}
+
+}  // namespace
 
 Case draw_topk(std::int64_t budget) {
   std::int64_t cols = fit("cols", draw_row_length(budget));
@@ -32,6 +44,10 @@ Case draw_topk(std::int64_t budget) {
       default:
         test_case.inputs = {draw_tensor({draw_one_of({DType::Bool, DType::Complex64}), shape})};
     }
+  } else if (takes_extension("ragged", 1) && draw_chance(25)) {
+    const std::int64_t all_rows = type_of(test_case.inputs[0]).rows();
+    test_case.inputs.emplace_back(draw_row_limits(all_rows, cols));
+    if (draw_chance(60)) test_case.inputs.emplace_back(draw_row_limits(all_rows, k));
   }
   return test_case;
 }

@@ -2,6 +2,8 @@
 #include <gtest/gtest.h>
 #include <lockstep/topk.h>
 
+#include <vector>
+
 #include "kernels/simt/host/emulator.h"
 
 namespace lockstep::testing {
@@ -29,6 +31,17 @@ TEST_F(OlderCard, FilterSplitFitsInSharedMemory) {
       }
     }
   }
+}
+
+TEST_F(OlderCard, ClusterGivesALongRowOneBlock) {
+  std::vector<float> scores(300000);
+  for (std::size_t i = 0; i < scores.size(); ++i) scores[i] = static_cast<float>(i * 7 % scores.size());
+  std::vector<std::int32_t> indices(2048);
+  const Status status =
+      topk({.cols = std::ssize(scores), .k = std::ssize(indices)},
+           {.input = scores.data(), .indices = indices.data()}, {}, {}, TopkAlgorithm::Cluster);
+  ASSERT_TRUE(status.ok()) << status.message;
+  for (float expected = 299999; const std::int32_t index : indices) ASSERT_EQ(scores[index], expected--);
 }
 
 }  // namespace

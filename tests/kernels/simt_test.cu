@@ -2,10 +2,12 @@
 // what shows that the twins agree.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 #include <random>
 
 #include "kernels/simt/collectives.h"
+#include "kernels/simt/floats.h"
 #include "kernels/simt/per_device.h"
 #include "kernels/simt/vector.h"
 #include "tests/support/backends.h"
@@ -52,6 +54,47 @@ struct ObserveKernel {
                simt::popcount(claimants & simt::lanes_below());
   }
 };
+
+struct ObservedFloats {
+  float half, shuffled, saturated;
+  double shuffled_wide;
+  std::uint32_t larger[3], smaller[3];
+};
+
+/// Lane i takes the i-th pair of words.
+struct FloatsKernel {
+  static constexpr unsigned kMaxThreads = 32;
+  const std::uint32_t* words;
+  ObservedFloats* observed;
+  float* sum;
+
+  SIMT_DEVICE void run() const {
+    using enum simt::FloatFormat;
+    const unsigned lane = simt::lane_index();
+    const std::uint32_t a = words[2 * lane];
+    const std::uint32_t b = words[2 * lane + 1];
+    const float quarters = 0.25F * static_cast<float>(lane);
+    observed[lane] = {simt::float_of<Float16>(a & 0xffff0000U),
+                      simt::shuffle_xor(quarters, 1),
+                      simt::saturate(simt::float_of(a)),
+                      simt::shuffle_up(0.1 * lane, 1),
+                      {simt::extreme<Float32, true>(a, b), simt::extreme<BFloat16, true>(a, b),
+                       simt::extreme<Float16, true>(a, b)},
+                      {simt::extreme<Float32, false>(a, b), simt::extreme<BFloat16, false>(a, b),
+                       simt::extreme<Float16, false>(a, b)}};
+    simt::atomic_add(sum, quarters);
+  }
+};
+
+/// The value of a float with so many bits of mantissa and of exponent.
+double value_of(std::uint32_t bits, int mantissa_bits, int exponent_bits) {
+  const double sign = (bits >> (mantissa_bits + exponent_bits) & 1) != 0 ? -1 : 1;
+  const int top = (1 << exponent_bits) - 1;
+  const int exponent = static_cast<int>(bits >> mantissa_bits) & top;
+  const double fraction = std::ldexp(bits & ((1U << mantissa_bits) - 1), -mantissa_bits);
+  if (exponent == top) return fraction == 0 ? sign * INFINITY : NAN;
+  return sign * std::ldexp(fraction + (exponent > 0 ? 1 : 0), std::max(exponent, 1) - top / 2);
+}
 
 /// Each block waits for the one with the ticket before its own.
 struct RelayKernel {
@@ -129,6 +172,44 @@ TEST_F(LOCKSTEP_ON_TARGET(Simt), PrimitivesMatchTheirDefinitions) {
   }
   std::ranges::sort(slots);
   for (std::size_t i = 0; i < slots.size(); ++i) EXPECT_EQ(slots[i], i);
+}
+
+TEST_F(LOCKSTEP_ON_TARGET(Simt), FloatPrimitivesMatchTheirDefinitions) {
+  // NaNs of both signs, infinities and subnormals in each format, and then any bits.
+  std::vector<std::uint32_t> words{0x7fff0001, 0x3c00ffff, 0x3f00fc00, 0xffff7c00, 0x7f807c01,
+                                   0xff807f80, 0x00018002, 0x00028001, 0xfc000000, 0x7c008000};
+  std::generate_n(std::back_inserter(words), 64 - words.size(), std::mt19937(1));
+  auto* observed = allocate<ObservedFloats>(32);
+  auto* sum = to_device<float>({0.5F});
+  simt::Launcher launcher(stream());
+  launcher.launch({1, 32}, FloatsKernel{to_device(words), observed, sum});
+  ASSERT_TRUE(launcher.status().ok()) << launcher.status().message;
+
+  EXPECT_EQ(to_host(sum, 1)[0], 124.5F);
+  const auto same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+  for (std::size_t lane = 0; const ObservedFloats& out : to_host(observed, 32)) {
+    SCOPED_TRACE(lane);
+    const std::uint32_t a = words[2 * lane];
+    const std::uint32_t b = words[2 * lane + 1];
+    EXPECT_PRED2(same, out.half, value_of(a >> 16, 10, 5));
+    EXPECT_EQ(out.shuffled, 0.25 * static_cast<double>(lane ^ 1));
+    EXPECT_EQ(out.shuffled_wide, 0.1 * static_cast<double>(lane - (lane > 0 ? 1 : 0)));
+    EXPECT_EQ(out.saturated, std::fmin(std::fmax(value_of(a, 23, 8), 0), 1));
+    const auto check = [&](int format, int shift, int mantissa_bits, int exponent_bits) {
+      const auto value = [&](std::uint32_t word) {
+        return value_of(word >> shift, mantissa_bits, exponent_bits);
+      };
+      const bool has_nan = std::isnan(value(a)) || std::isnan(value(b));
+      EXPECT_PRED2(same, value(out.larger[format]), has_nan ? NAN : std::max(value(a), value(b)));
+      EXPECT_PRED2(same, value(out.smaller[format]), std::fmin(value(a), value(b)));
+    };
+    check(0, 0, 23, 8);
+    for (const int shift : {0, 16}) {
+      check(1, shift, 7, 8);
+      check(2, shift, 10, 5);
+    }
+    ++lane;
+  }
 }
 
 TEST_F(LOCKSTEP_ON_TARGET(Simt), BlocksCanWaitForEachOther) {

@@ -22,6 +22,22 @@ TEST_F(LOCKSTEP_ON_TARGET(Topk), OverlappingRowsMakeASlidingWindow) {
   EXPECT_THAT(to_host(indices, 3), ElementsAre(1, 0, 2));
 }
 
+TEST_F(LOCKSTEP_ON_TARGET(Topk), RowsBringTheirOwnLengthAndK) {
+  TopkProblem problem{.rows = 3, .cols = 4, .k = 3, .ragged = true};
+  const TopkBuffers buffers{.input = to_device<float>({1, 2, 9, 9, 5, 8, 6, 7, 3, 4, 3, 4}),
+                            .indices = allocate<std::int32_t>(9),
+                            .lengths = to_device<std::int32_t>({2, 100, -1}),
+                            .ks = to_device<std::int32_t>({3, 1, 3})};
+  const Workspace scratch = workspace(plan_topk(problem).workspace_bytes);
+  const Status status = topk(problem, buffers, scratch, stream());
+  ASSERT_TRUE(status.ok()) << status.message;
+  EXPECT_THAT(to_host(static_cast<std::int32_t*>(buffers.indices), 9),
+              ElementsAre(1, 0, -1, 1, -1, -1, -1, -1, -1));
+
+  problem.ragged = false;
+  EXPECT_THAT(topk(problem, buffers, scratch, stream()).message, HasSubstr("ragged"));
+}
+
 TEST_F(LOCKSTEP_ON_TARGET(Topk), BadArgumentsNameTheirCause) {
   const auto cause = [](const TopkProblem& problem) {
     const Status status = plan_topk(problem).status;

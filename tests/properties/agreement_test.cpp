@@ -40,7 +40,7 @@ void expect_agreement(const std::string& op, Backend& backend, int cases) {
   const Implementation ours(*operations::find_implementation("lockstep", backend.info().backend));
   const Declaration declaration = parse_declaration(find_operation(op), ours.declaration(op));
   expect_holds(cases, [&] {
-    const Case test_case = *properties::case_generator({op, kMaxElements});
+    const Case test_case = *properties::case_generator({op, kMaxElements, declaration});
     const Verdict verdict = check_case(test_case, ours, declaration, {.backend = &backend});
     if (const auto& finding = verdict.finding) {
       RC_FAIL(finding->algorithm + ": " + finding->detail +

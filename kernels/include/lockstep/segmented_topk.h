@@ -16,6 +16,9 @@ struct SegmentedTopkProblem {
   bool largest = true;
   bool sorted = true;
   DType index_dtype = DType::Int32;
+  /// The length that no segment is expected to pass, such as the pitch of padded rows; `size` if absent. It
+  /// affects speed alone: with it, few segments can take one launch, and a longer one may then be slow.
+  std::optional<std::int64_t> longest = std::nullopt;
 };
 
 struct SegmentedTopkBuffers {
@@ -23,7 +26,7 @@ struct SegmentedTopkBuffers {
   /// Segment i is [begins[i * offset_stride], ends[i * offset_stride]). For CSR offsets, ends = begins + 1.
   const std::int64_t* begins = nullptr;
   const std::int64_t* ends = nullptr;
-  void* values = nullptr;   ///< [segments, k] of dtype.
+  void* values = nullptr;   ///< [segments, k] of dtype, or null for the indices alone.
   void* indices = nullptr;  ///< [segments, k] of index_dtype.
   /// May be null. Set to BadOffsets, or to SegmentTooLong where int32 cannot index a segment.
   DeviceStatus* status = nullptr;
@@ -35,6 +38,7 @@ enum class SegmentedTopkAlgorithm : std::int32_t {
   Classic,  ///< Always Sort.
   Sort,     ///< Classic: a segmented radix sort, then a slice.
   Binned,   ///< Bins the segments by length on the device, and gives each bin the top-k kernel that suits it.
+  Cluster,  ///< Decoding: up to a few hundred segments of floats in one launch, a cluster of blocks each.
 };
 
 enum class SegmentedTopkFeature : std::int32_t {
@@ -44,18 +48,19 @@ enum class SegmentedTopkFeature : std::int32_t {
   K,
   ElementBytes,
   Floating,
-  Sorted
+  Sorted,
+  Longest
 };
 
 template <>
 struct Names<SegmentedTopkAlgorithm> {
-  static constexpr std::array kAll{"auto", "classic", "sort", "binned"};
+  static constexpr std::array kAll{"auto", "classic", "sort", "binned", "cluster"};
 };
 
 template <>
 struct Names<SegmentedTopkFeature> {
   static constexpr std::array kAll{"size",          "segments", "mean_length", "k",
-                                   "element_bytes", "floating", "sorted"};
+                                   "element_bytes", "floating", "sorted",      "longest"};
 };
 
 struct SegmentedTopkPolicy : Policy<SegmentedTopkAlgorithm, SegmentedTopkFeature>, SelectionTuning {

@@ -26,12 +26,19 @@ struct TopkProblem {
   DType index_dtype = DType::Int32;
   /// Elements from the start of one input row to the next; cols if absent. Rows may overlap.
   std::optional<std::int64_t> row_stride = std::nullopt;
+  /// Whether the call may bring `lengths` or `ks`, of which `cols` and `k` are then the bounds. A row with
+  /// fewer than k winners leaves spare slots, which come last and hold index -1 and value 0.
+  bool ragged = false;
 };
 
 struct TopkBuffers {
   const void* input = nullptr;
-  void* values = nullptr;   ///< [rows, k] of dtype.
+  void* values = nullptr;   ///< [rows, k] of dtype, or null for the indices alone.
   void* indices = nullptr;  ///< [rows, k] of index_dtype.
+  /// Null, or [rows] on the device: how much of each row is read. Clamped to [0, cols].
+  const std::int32_t* lengths = nullptr;
+  /// Null, or [rows] on the device: each row's own k. Clamped to [0, k].
+  const std::int32_t* ks = nullptr;
 };
 
 enum class TopkAlgorithm : std::int32_t {
@@ -45,6 +52,8 @@ enum class TopkAlgorithm : std::int32_t {
   MaximaSplit,  ///< Maxima for few rows: the whole device finds the groups' maxima.
   Filter,       ///< Large k: keep what beats a sampled threshold in shared memory, then select.
   FilterSplit,  ///< Filter for few rows or huge k, across the whole device. It has no limits.
+  Cluster,      ///< Decoding: up to a few hundred rows of floats in one launch, a cluster of blocks each.
+  Radix,        ///< Long rows, k a large part of them: a radix sort of every row across the whole device.
 };
 
 enum class TopkFeature : std::int32_t {
@@ -64,8 +73,8 @@ enum class TopkFeature : std::int32_t {
 
 template <>
 struct Names<TopkAlgorithm> {
-  static constexpr std::array kAll{"auto",    "classic", "heap",         "sort",   "warp",
-                                   "network", "maxima",  "maxima_split", "filter", "filter_split"};
+  static constexpr std::array kAll{"auto",   "classic",      "heap",   "sort",         "warp",    "network",
+                                   "maxima", "maxima_split", "filter", "filter_split", "cluster", "radix"};
 };
 
 template <>
@@ -88,6 +97,13 @@ struct SelectionTuning {
   std::int64_t max_narrow_cols = std::int64_t{1} << 31;
   /// Up to this many short rows a multiprocessor, each gets a whole warp: 0 to 1024.
   std::int64_t spare_warps = 24;
+  /// Cluster leaves a row of up to this length to one block: 0 to 2^20.
+  std::int64_t max_lone_length = 8192;
+  /// Cluster gives a longer row a block for every so many elements, as far as the device allows: at least 1.
+  std::int64_t min_member_length = 4096;
+  /// A block of Cluster whose elements outnumber k vectors by more than this first drops all but its k best
+  /// groups: 0 to 2^20.
+  std::int64_t max_surplus = 20480;
 };
 
 struct TopkPolicy : Policy<TopkAlgorithm, TopkFeature>, SelectionTuning {

@@ -41,6 +41,15 @@ SIMT_DEVICE void sync_warp() {
   __syncwarp();
 }
 
+/// A kernel that has a member `kWaitsItself` starts while the stream's last one may still run. It calls this,
+/// once or more, before it touches global memory, and in at least one block.
+SIMT_DEVICE void wait_for_predecessor() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
 // Block i is member i % cluster_size of its cluster. These three need a cluster of more than one block.
 
 /// The first half of a barrier for every thread of the cluster. It publishes what the thread wrote to its own
@@ -70,7 +79,7 @@ SIMT_DEVICE const T* in_cluster_member(const T* own, [[maybe_unused]] unsigned m
 #endif
 }
 
-/// `value` as lane `source` holds it. T is an integer of 4 or 8 bytes.
+/// `value` as lane `source` holds it. T is an integer or a float of 4 or 8 bytes.
 template <class T>
 SIMT_DEVICE T shuffle(T value, unsigned source) {
   return __shfl_sync(kAllLanes, value, static_cast<int>(source));
@@ -116,10 +125,12 @@ SIMT_DEVICE std::uint32_t warp_sum(std::uint32_t value) {
 template <class T>
 using AtomicWord = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
 
-/// The atomics are relaxed, take unsigned integers of 4 or 8 bytes, and return the old value.
+/// The atomics are relaxed, take unsigned integers of 4 or 8 bytes, and return the old value. This one takes
+/// floats too.
 template <class T>
 SIMT_DEVICE T atomic_add(T* address, std::type_identity_t<T> value) {
-  return atomicAdd(reinterpret_cast<AtomicWord<T>*>(address), AtomicWord<T>{value});
+  using Word = std::conditional_t<std::is_floating_point_v<T>, T, AtomicWord<T>>;
+  return atomicAdd(reinterpret_cast<Word*>(address), Word{value});
 }
 
 template <class T>

@@ -36,8 +36,10 @@ __global__ void __launch_bounds__(Kernel::kMaxThreads, MinBlocks* Kernel::kMaxTh
     run(const __grid_constant__ Kernel kernel, const bool independent) {
 #if __CUDA_ARCH__ >= 900
   // Waiting for the predecessor comes first, so launching early hides latency and changes nothing else.
-  if (!independent) cudaGridDependencySynchronize();
-  cudaTriggerProgrammaticLaunchCompletion();
+  if constexpr (!requires { Kernel::kWaitsItself; }) {
+    if (!independent) cudaGridDependencySynchronize();
+    cudaTriggerProgrammaticLaunchCompletion();
+  }
 #endif
   kernel.run();
 #if __CUDA_ARCH__ >= 900

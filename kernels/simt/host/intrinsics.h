@@ -38,6 +38,7 @@ inline void sync_warp(Site site = Site::here()) {
   emulator::sync_warp(site);
 }
 
+inline void wait_for_predecessor() {}
 inline void arrive_in_cluster() {
   emulator::arrive_in_cluster();
 }
@@ -52,9 +53,10 @@ const T* in_cluster_member(const T* own, unsigned member) {
 
 template <class T>
 T shuffle(T value, unsigned source, Site site = Site::here()) {
-  static_assert(std::is_integral_v<T> && sizeof(T) >= 4);
-  return static_cast<T>(
-      emulator::exchange_in_warp(static_cast<std::uint64_t>(value), site)[source % kWarpSize]);
+  static_assert(std::is_arithmetic_v<T> && sizeof(T) >= 4);
+  using Word = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+  const std::uint64_t* words = emulator::exchange_in_warp(std::bit_cast<Word>(value), site);
+  return std::bit_cast<T>(static_cast<Word>(words[source % kWarpSize]));
 }
 
 template <class T>

@@ -76,7 +76,7 @@ struct SettleKernel {
       if (missing > 0) {
         const auto finalists = state.finalists_of(position).first(state.brackets[position].finalist_count);
         write_unsorted(row, finalists, find_cut(finalists, row.length, missing, 0), row.k - missing, missing);
-      } else {
+      } else if (row.k > 0) {
         simt::mark<"topk.split_fallback">();
         const auto everything = whole_row(row);
         write_unsorted(row, everything, find_cut(everything, row.length, row.k, 0), 0, row.k);

@@ -51,8 +51,8 @@ struct State {
 
   /// Segments that overlap can outgrow the workspace. Those left over are selected by one block each.
   [[nodiscard]] SIMT_DEVICE bool has_shares(std::int64_t position) const {
-    return !rows.segmented ||
-           (position < shares.max_rows && shares.first_share[position] != kAllOnes<std::uint32_t>);
+    if (!rows.segmented) return !rows.ragged || row(position).k > 0;
+    return position < shares.max_rows && shares.first_share[position] != kAllOnes<std::uint32_t>;
   }
 
   [[nodiscard]] SIMT_DEVICE std::int64_t first_share(std::int64_t position) const {
@@ -61,7 +61,8 @@ struct State {
 
   [[nodiscard]] SIMT_DEVICE Share share(std::int64_t index) const {
     if (!rows.segmented) {
-      return {index / parts_per_matrix_row, static_cast<unsigned>(index % parts_per_matrix_row),
+      const std::int64_t position = index / parts_per_matrix_row;
+      return {has_shares(position) ? position : -1, static_cast<unsigned>(index % parts_per_matrix_row),
               parts_per_matrix_row};
     }
     const std::int64_t position = std::int64_t{shares.row_of_share[index]} - 1;

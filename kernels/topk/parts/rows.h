@@ -11,7 +11,7 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET::selection {
 
-/// Two arrays of [rows, k].
+/// Two arrays of [rows, k]. The values are null if nobody wants them.
 struct Winners {
   void* values = nullptr;
   IndexOutput indices{};
@@ -41,18 +41,22 @@ struct Row {
     return simt::load_vector(data + column_of(vector));
   }
 
-  SIMT_DEVICE void write(Index rank, const Entry& entry) const {
-    // Only a zero or a NaN has to be read again to get its bits back.
-    const Bits value = codec.is_shared(entry.key) ? data[entry.index] : codec.decode<Bits>(entry.key);
+  SIMT_DEVICE void write(Index rank, Bits value, Index column) const {
     const std::int64_t slot = first_slot + static_cast<std::int64_t>(rank);
-    static_cast<Bits*>(winners.values)[slot] = value;
-    winners.indices.store(slot, static_cast<std::int64_t>(entry.index));
+    if (winners.values != nullptr) static_cast<Bits*>(winners.values)[slot] = value;
+    winners.indices.store(slot, static_cast<std::int64_t>(column));
   }
 
-  /// Thread `member` of `team` takes its share of marking the slots that a short segment leaves.
+  SIMT_DEVICE void write(Index rank, const Entry& entry) const {
+    // Only a zero or a NaN has to be read again to get its bits back.
+    const bool reads_again = codec.is_shared(entry.key) && winners.values != nullptr;
+    write(rank, reads_again ? data[entry.index] : codec.decode<Bits>(entry.key), entry.index);
+  }
+
+  /// Thread `member` of `team` takes its share of marking the slots that a short row leaves.
   SIMT_DEVICE void fill_spare_slots(std::int64_t slots, unsigned member, unsigned team) const {
     for (auto rank = static_cast<std::int64_t>(k) + member; rank < slots; rank += team) {
-      static_cast<Bits*>(winners.values)[first_slot + rank] = 0;
+      if (winners.values != nullptr) static_cast<Bits*>(winners.values)[first_slot + rank] = 0;
       winners.indices.store(first_slot + rank, -1);
     }
   }
@@ -89,6 +93,10 @@ struct Rows {
   std::int64_t stride = 0;
   bool segmented = false;
   Segments segments{};
+  /// Whether a matrix may come with `lengths` or `ks`, which a rehearsal cannot tell from the pointers.
+  bool ragged = false;
+  const std::int32_t* lengths = nullptr;
+  const std::int32_t* ks = nullptr;
   /// If not null, the only rows to work on, as an earlier kernel listed them.
   const std::uint32_t* list = nullptr;
   int list_step = 1;
@@ -101,9 +109,19 @@ struct Rows {
 
   template <class Bits, class Index = std::uint32_t>
   [[nodiscard]] SIMT_DEVICE Row<Bits, Index> at(std::int64_t position) const {
-    const std::int64_t id = list == nullptr ? position : list[position * list_step];
-    const Segments::Extent extent =
-        segmented ? segments.at(id) : Segments::Extent{id * stride, longest, true};
+    return with_id<Bits, Index>(list == nullptr ? position : list[position * list_step]);
+  }
+
+  template <class Bits, class Index = std::uint32_t>
+  [[nodiscard]] SIMT_DEVICE Row<Bits, Index> with_id(std::int64_t id) const {
+    Segments::Extent extent{id * stride, longest, true};
+    std::int64_t wanted = k;
+    if (segmented) {
+      extent = segments.at(id);
+    } else if (ragged) {
+      if (lengths != nullptr) extent.length = clamp_to<std::int64_t>(lengths[id], 0, longest);
+      if (ks != nullptr) wanted = clamp_to<std::int64_t>(ks[id], 0, k);
+    }
     const Bits* first = static_cast<const Bits*>(data) + extent.begin;
     const auto length = static_cast<Index>(extent.length);
     const Index head = min_of<Index>(simt::elements_to_boundary(first), length);
@@ -111,7 +129,7 @@ struct Rows {
             .length = length,
             .head = head,
             .vectors = (length - head) / simt::kPerVector<Bits>,
-            .k = static_cast<Index>(min_of(k, extent.length)),
+            .k = static_cast<Index>(min_of(wanted, extent.length)),
             .first_slot = id * k,
             .codec = codec,
             .winners = winners};

@@ -1,0 +1,292 @@
+// `cluster`: one launch for the float scores of a model that is decoding, where rows are too few to hide any
+// latency. Each row has a cluster of blocks, which reads the row's length and splits the row evenly; a short
+// row is left to the first block. The blocks count their scores in the same bins, add up their histograms to
+// find the bin of the k-th score, and write the winners before it. The first block ranks those inside it.
+//
+// A block with many more scores than k first finds the best of each group of neighbours, and keeps only its k
+// best groups, as `maxima` does. Nothing rests on a guess, so the data's order costs no time.
+#include "kernels/common/divisor.h"
+#include "kernels/common/report.h"
+#include "kernels/topk/algorithms.h"
+#include "kernels/topk/cluster/ranking.h"
+
+namespace lockstep::inline LOCKSTEP_TARGET::selection {
+namespace {
+
+using namespace clustered;
+
+/// A bin of up to this many scores is not split further by the whole crew.
+constexpr unsigned kSlack = kThreads;
+constexpr unsigned kMaxGroupBits = 5;
+/// Shared memory for the groups' best scores. More would take it from the cache that loads land in.
+constexpr std::int64_t kMaxBestBytes = 131072;
+
+/// Row::write, with the addresses worked out once.
+template <class Bits>
+class Output {
+ public:
+  SIMT_DEVICE explicit Output(const Row<Bits>& row)
+      : values_(row.winners.values == nullptr ? nullptr
+                                              : static_cast<Bits*>(row.winners.values) + row.first_slot),
+        words_(row.winners.indices.wide ? 2 : 1),
+        indices_(static_cast<std::uint32_t*>(row.winners.indices.data) + row.first_slot * words_) {}
+
+  SIMT_DEVICE void write(unsigned rank, const Score& score) const {
+    std::uint32_t* index = indices_ + std::size_t{rank * words_};
+    index[0] = score.index;
+    if (words_ == 2) index[1] = 0;
+    if (values_ != nullptr) values_[rank] = static_cast<Bits>(score.bits >> kKeyShift<Bits>);
+  }
+
+  /// From the last thread down, since the first ones are busy ranking.
+  SIMT_DEVICE void write_all(unsigned first_rank, const ScoreList& list) const {
+    SIMT_NO_UNROLL
+    for (unsigned i = kThreads - 1 - simt::thread_index(); i < list.count; i += kThreads)
+      write(first_rank + i, list.scores[i]);
+  }
+
+ private:
+  Bits* values_;
+  unsigned words_;
+  std::uint32_t* indices_;
+};
+
+template <FloatFormat Format>
+struct ClusterKernel {
+  using Bits = BitsOf<Format>;
+  static constexpr unsigned kMaxThreads = kThreads;
+  static constexpr bool kWaitsItself = true;
+  static constexpr unsigned kPerVector = simt::kPerVector<Bits>;
+
+  Rows rows;
+  DeviceStatus* status;
+  Divisor<std::uint32_t> members;
+  unsigned max_lone_length;
+  unsigned max_surplus;
+  unsigned list_bytes;
+  unsigned max_groups;
+
+  /// Two lists follow the workbench. The first holds the chosen groups, and later the finalists. The second
+  /// holds the groups' best scores, then the placed scores, and at last the ranked finalists.
+  template <class T>
+  [[nodiscard]] SIMT_DEVICE T* list(unsigned number) const {
+    return simt::shared_memory<T>(sizeof(Workbench) + number * list_bytes);
+  }
+
+  SIMT_DEVICE void run() const {
+    const auto [position, member] = members.divide(simt::block_index());
+    if (rows.segmented || rows.ragged) simt::wait_for_predecessor();
+    const Row<Bits> row = rows.with_id<Bits>(position);
+    const bool is_shared = row.length > max_lone_length;
+    if (row.k > 0 && (is_shared || member == 0)) {
+      const Crew crew = is_shared
+                            ? Crew{members.value(), member, members.divide(simt::warp_index()).remainder}
+                            : Crew::alone();
+      write_winners(row, crew, place_winners(row, crew));
+    }
+    if (member == 0 && (row.k < rows.k || row.k == 0)) {
+      if (rows.segmented && !rows.segments.at(position).valid) report(status, DeviceStatus::BadOffsets);
+      row.fill_spare_slots(rows.k, simt::thread_index(), kThreads);
+    }
+  }
+
+  /// The last warp of the last member takes the elements before the row's first vector and after its last.
+  SIMT_DEVICE static Batch<Score, 1> edges_of(const Row<Bits>& row, const Crew& crew) {
+    if (crew.member + 1 < crew.members || simt::warp_index() + 1 < kWarps) return {};
+    const unsigned edge = simt::lane_index() + (simt::lane_index() < row.head ? 0 : row.vectors * kPerVector);
+    return score_if(edge < row.length, row.data, edge);
+  }
+
+  [[nodiscard]] SIMT_DEVICE Boundary place_winners(const Row<Bits>& row, const Crew& crew) const {
+    // Shares are whole groups of any size.
+    const unsigned share =
+        crew.members == 1 ? row.vectors : (members.divide(max_of(row.vectors, 1) - 1).quotient | 31) + 1;
+    const unsigned first = min_of(crew.member * share, row.vectors);
+    Stretch<Bits> own{
+        row.data + row.column_of(first), min_of(share, row.vectors - first), row.column_of(first), {}};
+    // For a small k, each member keeps its own k best groups, which spares the cluster a meeting.
+    const bool chooses_alone = row.k <= kThreads || crew.members == 1;
+    const unsigned pooled = chooses_alone ? own.vectors : row.vectors;
+    unsigned kept = row.k;
+    bool chooses_groups = share > max_surplus / kPerVector;
+    if (chooses_groups) {
+      if (!chooses_alone) kept = members.divide(row.k).quotient;
+      chooses_groups =
+          share > kept + max_surplus / kPerVector && pooled > row.k && share >> kMaxGroupBits < max_groups;
+    }
+    // Every member samples the same runs of 8 from all over the row, and so makes the same bins.
+    const unsigned sampled = simt::thread_index() / 8 * (row.length / 63) + simt::thread_index() % 8;
+    const Bits* sample = row.data + min_of(sampled, row.length - 1);
+
+    simt::wait_for_predecessor();
+    const std::uint32_t sampled_bits = std::uint32_t{*sample} << kKeyShift<Bits>;
+    own.extra = edges_of(row, crew);
+    StretchScores<Bits> source;
+    Groups groups{list<Score>(0), 0, 0, 0};
+    Crew choosers = crew;
+    unsigned wanted = row.k;
+    if (chooses_groups) {
+      groups.bits = group_bits_for(share, kept, row.k, pooled);
+      groups.first = first >> groups.bits;
+      source.take(bests_of_groups(own, groups, row.codec.is_ascending()));
+      if (chooses_alone) {
+        choosers = Crew::alone();
+        wanted *= crew.members;
+      }
+    } else {
+      source.take(own);
+    }
+    clear_histogram();
+    const ValueBins<Format> bins(sampled_bits, row.codec.is_ascending(), wanted <= row.length / 32);
+
+    // Groups and scores go through one copy of the code.
+    SIMT_NO_UNROLL
+    while (true) {
+      const Boundary boundary = place_best(source, bins, row.k, kSlack >> (chooses_groups ? groups.bits : 0),
+                                           row.codec, choosers, list<Score>(chooses_groups ? 0 : 1));
+      if (!chooses_groups) return boundary;
+      choosers.sync();
+      groups.count = boundary.own.end;
+      source.take(own, groups);
+      chooses_groups = false;
+      choosers = crew;
+      clear_histogram();
+      simt::sync_block();
+    }
+  }
+
+  /// Larger groups are fewer to choose from, but leave more scores in those that are `kept`. The groups of
+  /// `pooled` vectors always outnumber k.
+  [[nodiscard]] SIMT_DEVICE unsigned group_bits_for(unsigned share, unsigned kept, unsigned k,
+                                                    unsigned pooled) const {
+    const auto pays = [&](unsigned bits) {
+      return bits <= 2 && k << bits < pooled &&
+             kept << bits <= max_of(kThreads, (share >> bits) / kPerVector);
+    };
+    unsigned bits = 0;
+    while (share >> bits >= max_groups || pays(bits + 1)) ++bits;
+    return bits;
+  }
+
+  [[nodiscard]] SIMT_DEVICE Stretch<Bits> bests_of_groups(const Stretch<Bits>& own, const Groups& groups,
+                                                          bool largest) const {
+    simt::mark<"topk.cluster_chooses_groups">();
+    Bits* bests = list<Bits>(1);
+    if (largest) {
+      write_group_bests<Format, true>(own, groups.bits, bests);
+    } else {
+      write_group_bests<Format, false>(own, groups.bits, bests);
+    }
+    simt::sync_block();
+    const unsigned count = (own.vectors + (1U << groups.bits) - 1) >> groups.bits;
+    const unsigned extra = count / kPerVector * kPerVector + simt::thread_index();
+    Stretch<Bits> stretch{bests, count / kPerVector, groups.first, score_if(extra < count, bests, extra)};
+    stretch.extra.entries[0].index += groups.first;
+    return stretch;
+  }
+
+  SIMT_DEVICE void write_winners(const Row<Bits>& row, const Crew& crew, const Boundary& boundary) const {
+    const Output<Bits> output(row);
+    const Score* placed = list<Score>(1);
+    const unsigned settled = rows.sorted ? 0 : boundary.crew.begin;
+    ScoreList finalists{placed + settled, boundary.crew.end - settled};
+    if (crew.members > 1 && simt::thread_index() == 0) Workbench::get().finalist_count = 0;
+    crew.sync();
+    if (crew.members > 1) {
+      simt::mark<"topk.cluster_of_blocks">();
+      if (crew.member == 0)
+        gather_finalists({rows.sorted ? 0 : boundary.peer.begin, boundary.peer.end}, crew);
+      simt::arrive_in_cluster();
+      finalists.scores = list<Score>(0);
+      if (crew.member == 0) simt::sync_block();
+    }
+
+    const auto emit = [&](unsigned rank, const Score& score) {
+      if (settled + rank < row.k) output.write(settled + rank, score);
+    };
+    const bool are_few = finalists.count <= kMaxPairwise;
+    if (crew.member == 0 && are_few) rank_pairwise(finalists, row.codec, emit);
+    if (!rows.sorted) output.write_all(boundary.earlier_winners, {placed, boundary.own.begin});
+    if (crew.member == 0 && !are_few) {
+      const unsigned home = crew.members > 1 ? 0 : 1;
+      rank_entries<Bits>(finalists, row.k - settled, rows.sorted, row.codec, list<Score>(1 - home),
+                         list<Ranked>(home), emit, [&](unsigned rank, const Ranked& entry) {
+                           if (rank < row.k) row.write(rank, entry);
+                         });
+    }
+    if (crew.members > 1) simt::wait_for_cluster();
+  }
+
+  /// The warps that have the same peer share the copying.
+  SIMT_DEVICE void gather_finalists(const Span& span, const Crew& crew) const {
+    const Score* source = simt::in_cluster_member(list<Score>(1), crew.peer);
+    const unsigned turn = members.divide(simt::warp_index()).quotient;
+    const unsigned turns = members.divide(kWarps - 1 - crew.peer).quotient + 1;
+    SIMT_NO_UNROLL
+    for (unsigned first = span.begin + turn * simt::kWarpSize; first < span.end;
+         first += turns * simt::kWarpSize) {
+      const unsigned count = min_of(span.end - first, simt::kWarpSize);
+      const Score score = source[first + min_of(simt::lane_index(), count - 1)];
+      const unsigned place = simt::warp_reserve(&Workbench::get().finalist_count, count) + simt::lane_index();
+      if (simt::lane_index() < count) list<Score>(0)[place] = score;
+    }
+  }
+};
+
+/// As many blocks as have enough to read, while every row's cluster still runs at once.
+unsigned members_for(const Rows& rows, std::int64_t longest, const SelectionTuning& tuning,
+                     const simt::Device& device) {
+  if (longest <= tuning.max_lone_length) return 1;
+  auto members = static_cast<unsigned>(
+      clamp_to<std::int64_t>(longest / tuning.min_member_length, 1, simt::kMaxClusterSize));
+  while (members > 1 && device.resident_clusters[members] < rows.count) --members;
+  return members;
+}
+
+template <FloatFormat Format>
+Status launch(const Rows& rows, std::int64_t longest, DeviceStatus* status, const SelectionTuning& tuning,
+              Execution& execution) {
+  constexpr std::int64_t kBytes = sizeof(BitsOf<Format>);
+  const simt::Device& device = execution.device();
+  const unsigned members = members_for(rows, longest, tuning, device);
+  const std::int64_t list_bytes = round_up<std::int64_t>(
+      sort_room(rows.most_winners() + kSlack + 16) * std::int64_t{sizeof(Score)}, sizeof(Packed));
+  const std::int64_t room =
+      static_cast<std::int64_t>(device.max_shared_bytes - sizeof(Workbench)) - list_bytes;
+  if (list_bytes > room) return unsupported("cluster needs room for about 2k entries in shared memory");
+
+  const std::int64_t share = longest * kBytes / simt::kVectorBytes / members + 64;
+  const std::int64_t best_bytes = max_of(min_of(min_of(share * kBytes, kMaxBestBytes), room), list_bytes);
+  execution.launch(
+      {.blocks = rows.count * members,
+       .threads = kThreads,
+       .shared_bytes = sizeof(Workbench) + static_cast<std::size_t>(list_bytes + best_bytes),
+       .cluster_size = members,
+       .starts_early = true},
+      ClusterKernel<Format>{rows, status, Divisor<std::uint32_t>(members),
+                            static_cast<unsigned>(tuning.max_lone_length),
+                            static_cast<unsigned>(tuning.max_surplus), static_cast<unsigned>(list_bytes),
+                            static_cast<unsigned>(best_bytes / kBytes)});
+  return {};
+}
+
+}  // namespace
+
+Status cluster(const Rows& rows, DType dtype, std::int64_t longest, DeviceStatus* status,
+               const SelectionTuning& tuning, Execution& execution) {
+  if (const Status narrow = check_narrow(rows); !narrow.ok()) return narrow;
+  if (rows.most_winners() > kMaxClusterK) return unsupported("cluster takes k up to 8192");
+  if (rows.count > simt::kMaxGridSize) return unsupported("cluster takes fewer rows");
+  switch (dtype) {
+    case DType::Float32:
+      return launch<FloatFormat::Float32>(rows, longest, status, tuning, execution);
+    case DType::BFloat16:
+      return launch<FloatFormat::BFloat16>(rows, longest, status, tuning, execution);
+    case DType::Float16:
+      return launch<FloatFormat::Float16>(rows, longest, status, tuning, execution);
+    default:
+      return unsupported("cluster takes float32, bfloat16 and float16");
+  }
+}
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET::selection

@@ -1,0 +1,88 @@
+// One block finds the exact ranks of a list of entries in shared memory.
+#pragma once
+
+#include "kernels/topk/cluster/counting.h"
+#include "kernels/topk/parts/block_sort.h"
+
+namespace lockstep::inline LOCKSTEP_TARGET::selection::clustered {
+
+/// Calls `emit(rank, score)` for each of at most kMaxPairwise scores. Passes one barrier.
+template <class Emit>
+SIMT_DEVICE void rank_pairwise(const ScoreList& list, const KeyCodec& codec, Emit emit) {
+  constexpr unsigned kLanes = kThreads / kMaxPairwise;
+  constexpr unsigned kPerStep = 4;
+  Ranked* entries = Workbench::get().pairwise;
+  if (const unsigned i = simt::thread_index(); i < kMaxPairwise)
+    entries[i] =
+        choose(i < list.count, ranked(list.scores[min_of(i, list.count - 1)], codec), Ranked::lowest());
+  simt::sync_block();
+
+  if (simt::warp_index() * (simt::kWarpSize / kLanes) >= list.count) return;
+  const unsigned own = simt::thread_index() / kLanes;
+  const Ranked entry = entries[own];
+  unsigned rank = 0;
+  SIMT_NO_UNROLL
+  for (unsigned first = simt::thread_index() % kLanes * kPerStep; first < list.count;
+       first += kLanes * kPerStep) {
+    const auto others = simt::load_vector<Ranked, kPerStep>(entries + first);
+    SIMT_UNROLL
+    for (const Ranked& other : others.at) rank += outranks(other, entry) ? 1 : 0;
+  }
+  SIMT_UNROLL
+  for (unsigned distance = 1; distance < kLanes; distance *= 2) rank += simt::shuffle_xor(rank, distance);
+  if (own < list.count && simt::thread_index() % kLanes == 0) emit(rank, list.scores[own]);
+}
+
+/// Sorts runs as long as a block can, and adds up each entry's ranks in all of them.
+template <class Emit>
+SIMT_DEVICE void rank_by_merging(Ranked* entries, unsigned count, Emit emit) {
+  constexpr unsigned kRun = kThreads * kSortItems;
+  simt::mark<"topk.cluster_merges">();
+  SIMT_NO_UNROLL
+  for (unsigned run = 0; run < count; run += kRun) block_sort(entries + run, min_of(count - run, kRun));
+  SIMT_NO_UNROLL
+  for (unsigned i = simt::thread_index(); i < count; i += kThreads) {
+    const Ranked entry = entries[i];
+    unsigned rank = i % kRun;
+    SIMT_NO_UNROLL
+    for (unsigned run = 0; run < count; run += kRun) {
+      const auto is_above = [&](unsigned probe) { return outranks(entries[run + probe], entry); };
+      if (i - run >= kRun) rank += partition_point(0U, min_of(count - run, kRun), is_above);
+    }
+    emit(rank, entry);
+  }
+}
+
+/// Calls `emit(rank, entry)` for at least the best k. Unless `sorted`, ranks below k may be in any order.
+/// `spare` has room for the list and whole runs of it.
+template <class Bits, class Emit, class EmitEntry>
+SIMT_DEVICE void rank_entries(const ScoreList& list, unsigned k, bool sorted, const KeyCodec& codec,
+                              Score* spare, Ranked* entries, Emit emit, EmitEntry emit_entry) {
+  simt::mark<"topk.cluster_ranks_by_bin">();
+  clear_histogram();
+  Window<Ranked> window = window_around(list, [](const Score&) { return true; }, codec, Crew::alone());
+  const Boundary boundary =
+      place_by_key<Bits>(list, window, 10, k, kMaxPairwise, codec, Crew::alone(), spare);
+  simt::sync_block();
+
+  // Comparisons need keys, for which the list's own place is now free.
+  for (unsigned i = simt::thread_index(); i < boundary.own.end; i += kThreads)
+    entries[i] = ranked(spare[i], codec);
+  const std::uint32_t* bin_ends = Workbench::get().histogram;
+  const auto span_of = [&](unsigned bin) { return Span{bin == 0 ? 0 : bin_ends[bin - 1], bin_ends[bin]}; };
+  // Above a narrowed window, bins are in no order.
+  std::uint32_t fullest[] = {bin_ends[WindowBins<Bits>::kAbove - 1] > 0 ? kAllOnes<std::uint32_t> : 0};
+  for (unsigned bin = simt::thread_index(); bin < boundary.bin; bin += kThreads)
+    fullest[0] = max_of(fullest[0], span_of(bin).size());
+  block_maxima(fullest);
+  if (sorted && fullest[0] > kMaxPairwise) return rank_by_merging(entries, boundary.own.end, emit_entry);
+
+  const WindowBins<Bits> bins(window, 10, codec);
+  SIMT_NO_UNROLL
+  for (unsigned i = simt::thread_index(); i < boundary.own.end; i += kThreads) {
+    const Span span = sorted || i >= boundary.own.begin ? span_of(bins.bin_of(spare[i])) : Span{i, i};
+    emit(span.begin + count_outranking(entries + span.begin, span.size(), entries[i]), spare[i]);
+  }
+}
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET::selection::clustered

@@ -1,0 +1,208 @@
+// The elements that `cluster` works on, and the sets of them that a block goes over.
+//
+// A source has `for_each_batch(visit, last_bin)`, and lanes call `visit(batch, lowest_bin)` on their own. A
+// visit may note the batch's lowest bin, and a later pass may then skip the batch if that lies past
+// `last_bin`.
+#pragma once
+
+#include "kernels/simt/floats.h"
+#include "kernels/topk/parts/sources.h"
+
+namespace lockstep::inline LOCKSTEP_TARGET::selection::clustered {
+
+using simt::FloatFormat;
+using Ranked = Entry<std::uint32_t>;
+
+/// Every thread pays for every step, so more would be slower; fewer would not hide each other's latency.
+inline constexpr unsigned kThreads = 512;
+inline constexpr unsigned kWarps = kThreads / simt::kWarpSize;
+
+template <FloatFormat Format>
+using BitsOf = std::conditional_t<Format == FloatFormat::Float32, std::uint32_t, std::uint16_t>;
+
+/// An element as it lies in the row, a 16-bit one in the upper half. Few are ever turned into keys.
+struct alignas(8) Score {
+  std::uint32_t bits;
+  std::uint32_t index;
+};
+
+SIMT_DEVICE Ranked ranked(const Score& score, const KeyCodec& codec) {
+  return {codec.encode(score.bits), score.index};
+}
+
+/// A vector as four words, whatever its elements' width.
+using Packed = simt::Vector<std::uint32_t>;
+
+/// A block's part of an array: whole vectors, and at most one more element a thread.
+template <class Bits>
+struct Stretch {
+  static constexpr unsigned kPerVector = simt::kPerVector<Bits>;
+
+  const Bits* data;
+  unsigned vectors;
+  std::uint32_t first_index;
+  Batch<Score, 1> extra;
+
+  [[nodiscard]] SIMT_DEVICE Packed load(unsigned vector) const {
+    return simt::load_vector(reinterpret_cast<const Packed*>(data)[vector].at);
+  }
+};
+
+template <class Bits>
+SIMT_DEVICE Batch<Score, 1> score_if(bool live, const Bits* data, std::uint32_t index) {
+  return {{{live ? std::uint32_t{data[index]} << kKeyShift<Bits> : 0, index}}, {live}};
+}
+
+/// Some of a stretch's groups, which are 2^bits vectors each.
+struct Groups {
+  const Score* list;
+  unsigned count;
+  unsigned bits;
+  unsigned first;  ///< The index of the stretch's first group.
+};
+
+/// The scores of a stretch, or of some of its groups. If they are few enough, they are read once and stay in
+/// registers.
+template <class Bits>
+class StretchScores {
+ public:
+  /// Enough for a vector for each of 2048 winners, and the slack.
+  static constexpr unsigned kHeld = 5;
+  /// The scores of a batch are neighbours.
+  static constexpr bool kHasRuns = true;
+
+  SIMT_DEVICE void take(const Stretch<Bits>& stretch) {
+    stretch_ = stretch;
+    count_ = stretch.vectors;
+    is_listed_ = false;
+    load(0);
+  }
+
+  SIMT_DEVICE void take(const Stretch<Bits>& stretch, const Groups& groups) {
+    stretch_ = stretch;
+    groups_ = groups;
+    count_ = groups.count << groups.bits;
+    is_listed_ = true;
+    load(0);
+  }
+
+  template <class Visit>
+  SIMT_DEVICE void for_each_batch(Visit visit, unsigned last_bin = kAllOnes<unsigned>) {
+    for (unsigned first = 0;;) {
+      SIMT_UNROLL
+      for (unsigned v = 0; v < kHeld; ++v) {
+        if (vectors_[v] < stretch_.vectors && lowest_bins_[v] <= last_bin) visit(unpack(v), lowest_bins_[v]);
+      }
+      if (count_ <= kHeld * kThreads) break;
+      simt::mark<"topk.cluster_reads_again">();
+      first = first + kHeld * kThreads < count_ ? first + kHeld * kThreads : 0;
+      load(first);
+      if (first == 0) break;
+    }
+    unsigned unused = 0;
+    if (stretch_.extra.live[0]) visit(stretch_.extra, unused);
+  }
+
+ private:
+  SIMT_DEVICE void load(unsigned first) {
+    SIMT_UNROLL
+    for (unsigned v = 0; v < kHeld; ++v) vectors_[v] = first + v * kThreads + simt::thread_index();
+    if (is_listed_) {
+      SIMT_UNROLL
+      for (unsigned& vector : vectors_) {
+        const unsigned group =
+            groups_.list[min_of(vector >> groups_.bits, groups_.count)].index - groups_.first;
+        vector =
+            ((group << groups_.bits) + (vector & ((1U << groups_.bits) - 1))) | (vector < count_ ? 0 : ~0U);
+      }
+    }
+    SIMT_UNROLL
+    for (unsigned v = 0; v < kHeld; ++v) {
+      if (vectors_[v] < stretch_.vectors) packed_[v] = stretch_.load(vectors_[v]);
+      lowest_bins_[v] = 0;
+    }
+  }
+
+  [[nodiscard]] SIMT_DEVICE auto unpack(unsigned v) const {
+    Batch<Score, Stretch<Bits>::kPerVector> batch;
+    SIMT_UNROLL
+    for (unsigned i = 0; i < batch.kSize; ++i) {
+      std::uint32_t bits = packed_[v].at[i * sizeof(Bits) / 4];
+      if constexpr (sizeof(Bits) == 2) bits = i % 2 == 0 ? bits << 16 : bits & 0xffff0000U;
+      batch.entries[i] = {bits, stretch_.first_index + vectors_[v] * batch.kSize + i};
+      batch.live[i] = true;
+    }
+    return batch;
+  }
+
+  Stretch<Bits> stretch_{};
+  Groups groups_{};
+  unsigned count_ = 0;
+  bool is_listed_ = false;
+  Packed packed_[kHeld] = {};
+  unsigned vectors_[kHeld] = {};
+  unsigned lowest_bins_[kHeld] = {};
+};
+
+/// Scores in shared memory.
+struct ScoreList {
+  static constexpr bool kHasRuns = false;
+
+  const Score* scores;
+  unsigned count;
+
+  template <class Visit>
+  SIMT_DEVICE void for_each_batch(Visit visit, unsigned /*last_bin*/ = 0) const {
+    unsigned unused = 0;
+    unsigned i = simt::thread_index();
+    SIMT_NO_UNROLL
+    for (; i + 3 * kThreads < count; i += 4 * kThreads) {
+      visit(Batch<Score, 4>{{scores[i], scores[i + kThreads], scores[i + 2 * kThreads],
+                             scores[i + 3 * kThreads]},
+                            {true, true, true, true}},
+            unused);
+    }
+    SIMT_NO_UNROLL
+    for (; i < count; i += kThreads) visit(Batch<Score, 1>{{scores[i]}, {true}}, unused);
+  }
+};
+
+/// Writes the best element of each group of the stretch. Of a long row, this is the one pass over all of it.
+template <FloatFormat Format, bool Largest, class Bits>
+SIMT_DEVICE void write_group_bests(const Stretch<Bits>& stretch, unsigned group_bits, Bits* bests) {
+  // Enough bytes in flight for one block to draw its multiprocessor's part of the memory's bandwidth.
+  constexpr unsigned kLoads = 8;
+  const auto better = [](std::uint32_t a, std::uint32_t b) { return simt::extreme<Format, Largest>(a, b); };
+  const unsigned lanes = 1U << group_bits;
+  SIMT_NO_UNROLL
+  for (unsigned first = simt::warp_index() * kLoads * simt::kWarpSize; first < stretch.vectors;
+       first += kLoads * kThreads) {
+    const unsigned own = first + simt::lane_index();
+    Packed loaded[kLoads];
+    SIMT_UNROLL
+    for (unsigned i = 0; i < kLoads; ++i) {
+      // Past the end, the last vector again: it changes no group's best, and the loads need no branch.
+      loaded[i] = stretch.load(min_of(own + i * simt::kWarpSize, stretch.vectors - 1));
+    }
+    std::uint32_t best[kLoads];
+    SIMT_UNROLL
+    for (unsigned i = 0; i < kLoads; ++i) {
+      const auto& words = loaded[i].at;
+      best[i] = better(better(words[0], words[1]), better(words[2], words[3]));
+      if constexpr (sizeof(Bits) == 2) best[i] = better(best[i], best[i] >> 16);
+    }
+    SIMT_NO_UNROLL
+    for (unsigned distance = 1; distance < lanes; distance *= 2) {
+      SIMT_UNROLL
+      for (std::uint32_t& word : best) word = better(word, simt::shuffle_xor(word, distance));
+    }
+    const unsigned end = (own & (lanes - 1)) == 0 ? stretch.vectors : 0;
+    SIMT_UNROLL
+    for (unsigned i = 0; i < kLoads; ++i) {
+      const unsigned vector = own + i * simt::kWarpSize;
+      if (vector < end) bests[vector >> group_bits] = static_cast<Bits>(best[i]);
+    }
+  }
+}
+
+}  // namespace lockstep::inline LOCKSTEP_TARGET::selection::clustered

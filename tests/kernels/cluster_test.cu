@@ -1,0 +1,129 @@
+// `cluster` at the sizes that it is for, with its own thresholds. The properties lower those, and stay small.
+#include <lockstep/segmented_topk.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <random>
+
+#include "kernels/simt/simt.h"
+#include "tests/support/backends.h"
+
+namespace lockstep::testing {
+namespace {
+
+using Indices = std::vector<std::int32_t>;
+
+/// The scores hold no NaN.
+Indices best_of(const std::vector<float>& scores, std::int64_t length, std::int64_t k, bool largest) {
+  Indices order(static_cast<std::size_t>(length));
+  std::iota(order.begin(), order.end(), 0);
+  std::partial_sort(order.begin(), order.begin() + k, order.end(), [&](std::int32_t a, std::int32_t b) {
+    return scores[a] == scores[b] ? a < b : (scores[a] > scores[b]) == largest;
+  });
+  order.resize(static_cast<std::size_t>(k));
+  return order;
+}
+
+/// Takes a normal draw and the position.
+using Kind = std::function<float(float, std::int64_t)>;
+
+const std::vector<Kind>& kinds() {
+  static const std::vector<Kind> all{
+      [](float x, std::int64_t) { return x; },
+      [](float x, std::int64_t) { return std::round(x); },
+      [](float x, std::int64_t i) { return i < 300 ? x : -INFINITY; },
+      [](float x, std::int64_t i) { return i % 3 == 0 ? std::exp(3 * x) : -1e9F; },
+      [](float x, std::int64_t) { return 1 + 1e-6F * x; },
+      [](float, std::int64_t i) { return static_cast<float>(i); }};
+  return all;
+}
+
+/// Takes a while, and only then writes a length.
+struct LateLengthKernel {
+  static constexpr unsigned kMaxThreads = 1;
+  std::uint32_t* idle;
+  std::int32_t* length;
+  std::int32_t value;
+
+  SIMT_DEVICE void run() const {
+    for (int step = 0; step < 1000; ++step) simt::publish(idle, simt::poll(idle) + 1);
+    *length = value;
+  }
+};
+
+using LOCKSTEP_ON_TARGET(Cluster) = TargetTest;
+
+TEST_F(LOCKSTEP_ON_TARGET(Cluster), IsExactOnEveryKindOfRow) {
+  struct Shape {
+    std::int64_t cols, k, min_member_length;
+  };
+  std::mt19937 random(1);
+  std::normal_distribution<float> normal;
+  // One block; many; and few, which choose groups alone, then together.
+  for (const auto& [cols, k, min_member_length] :
+       {Shape{8191, 2048, 4096}, {70001, 8192, 8192}, {100003, 50, 40000}, {100003, 2048, 40000}}) {
+    TopkPolicy policy;
+    policy.min_member_length = min_member_length;
+    for (std::size_t kind = 0; kind < kinds().size(); ++kind) {
+      for (const DType dtype : {DType::Float32, DType::BFloat16}) {
+        std::vector<float> scores;
+        std::vector<std::uint16_t> halves;
+        for (std::int64_t i = 0; i < cols; ++i) {
+          const auto bits = std::bit_cast<std::uint32_t>(kinds()[kind](normal(random), i));
+          scores.push_back(std::bit_cast<float>(dtype == DType::Float32 ? bits : bits & 0xffff0000U));
+          halves.push_back(static_cast<std::uint16_t>(bits >> 16));
+        }
+        const TopkProblem problem{dtype, 1, cols, k, random() % 4 != 0, random() % 2 == 0};
+        const void* input =
+            dtype == DType::Float32 ? static_cast<void*>(to_device(scores)) : to_device(halves);
+        auto* indices = allocate<std::int32_t>(static_cast<std::size_t>(k));
+        const Status status =
+            topk(problem, {input, nullptr, indices}, {}, stream(), TopkAlgorithm::Cluster, policy);
+        if (status.code == StatusCode::Unsupported && k > 2048) continue;  // A card with less shared memory.
+        ASSERT_TRUE(status.ok()) << status.message;
+
+        Indices got = to_host(indices, static_cast<std::size_t>(k));
+        Indices expected = best_of(scores, cols, k, problem.largest);
+        if (!problem.sorted) {
+          std::ranges::sort(got);
+          std::ranges::sort(expected);
+        }
+        ASSERT_TRUE(got == expected) << name_of(dtype) << " cols=" << cols << " k=" << k << " kind " << kind;
+      }
+    }
+  }
+}
+
+TEST_F(LOCKSTEP_ON_TARGET(Cluster), SeesALengthThatTheLastKernelWritesLate) {
+  std::vector<float> scores(20000);
+  std::iota(scores.begin(), scores.end(), 0.0F);
+  auto* length = to_device<std::int32_t>({0});
+  auto* idle = to_device<std::uint32_t>({0});
+  auto* index = allocate<std::int32_t>(1);
+  const TopkBuffers buffers{.input = to_device(scores), .indices = index, .lengths = length};
+  for (const std::int32_t value : {20000, 100, 9000, 19999, 0, 7}) {
+    simt::Launcher(stream()).launch({1, 1}, LateLengthKernel{idle, length, value});
+    ASSERT_TRUE(
+        topk({.cols = 20000, .k = 1, .ragged = true}, buffers, {}, stream(), TopkAlgorithm::Cluster).ok());
+    EXPECT_EQ(to_host(index, 1)[0], value - 1);
+  }
+}
+
+TEST_F(LOCKSTEP_ON_TARGET(Cluster), IsExactOnASegmentLongerThanExpected) {
+  std::vector<float> scores(200000);
+  std::ranges::generate(scores,
+                        [random = std::mt19937(2)]() mutable { return static_cast<float>(random()); });
+  const auto* offsets = to_device<std::int64_t>({0, std::ssize(scores)});
+  auto* indices = allocate<std::int32_t>(100);
+  const Status status = segmented_topk({.size = std::ssize(scores), .segments = 1, .k = 100, .longest = 100},
+                                       {to_device(scores), offsets, offsets + 1, nullptr, indices}, {},
+                                       stream(), SegmentedTopkAlgorithm::Cluster);
+  ASSERT_TRUE(status.ok()) << status.message;
+  EXPECT_EQ(to_host(indices, 100), best_of(scores, std::ssize(scores), 100, true));
+}
+
+}  // namespace
+}  // namespace lockstep::testing
