@@ -31,7 +31,7 @@ Tensor conformed(const Tensor& returned, const TensorType& due, const std::strin
     const double value = to_double(returned.dtype, returned.bits(i));
     if (std::isfinite(value) && value != std::floor(value))
       throw BadInput("{} holds {}, where the signature says {}", what, value, name_of(due.dtype));
-    if (!(value >= least && value <= largest))
+    if (std::isnan(value) || value < least || value > largest)
       throw Discarded("{} holds {}, which {} cannot", what, value, name_of(due.dtype));
     // Not through the double, which would round a large integer.
     const std::uint64_t bits = is_signed_integer(returned.dtype)

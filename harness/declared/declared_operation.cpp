@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "harness/declared/conform.h"
 #include "harness/declared/definition.h"
@@ -39,7 +40,7 @@ Rejection value_rejection(const TensorPattern& pattern, const Tensor& input, con
   const auto bounds = pattern.bounds(attrs);
   for (std::int64_t i = 0; bounds && i < input.size(); ++i) {
     const double value = to_double(input.dtype, input.bits(i));
-    if (!(value >= bounds->first && value <= bounds->second))
+    if (std::isnan(value) || value < bounds->first || value > bounds->second)
       return fmt::format("{} holds {}, and its values are from {} to {}", pattern.name, value, bounds->first,
                          bounds->second);
   }

@@ -53,7 +53,8 @@ void read_judge(const Members& members, Signature& signature) {
     tolerance.kind = Tolerance::Kind::Given;
     if (const Json* rtol = given.find("rtol")) tolerance.rtol = as_double(*rtol, "rtol");
     if (const Json* atol = given.find("atol")) tolerance.atol = as_double(*atol, "atol");
-    if (!(tolerance.rtol >= 0 && tolerance.atol >= 0)) throw BadInput("rtol and atol must not be negative");
+    if (!(tolerance.rtol >= 0) || !(tolerance.atol >= 0))
+      throw BadInput("rtol and atol must not be negative");
   }
 }
 

@@ -49,7 +49,7 @@ std::optional<std::string> Declaration::attribute_outside(const Attributes& attr
     if (integer != nullptr && limits.contains(name) && !limits.at(name).allows(*integer)) return name;
     const auto* real = std::get_if<double>(&value);
     if (real != nullptr && intervals.contains(name) &&
-        !(*real >= intervals.at(name).first && *real <= intervals.at(name).second))
+        std::clamp(*real, intervals.at(name).first, intervals.at(name).second) != *real)
       return name;
   }
   return std::nullopt;
