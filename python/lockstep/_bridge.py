@@ -10,7 +10,7 @@ import numpy as np
 
 from lockstep import _native
 from lockstep._arrays import TORCH_ONLY_DTYPES, Library, library_named
-from lockstep._errors import describe_error
+from lockstep._errors import describe_in_full
 from lockstep._forms import BadResult, Buffer, promised_outputs, simplified, store
 from lockstep._kernel import Kernel, Unsupported
 
@@ -132,8 +132,7 @@ class Bridge:
             action()
         except BaseException as error:  # Even sys.exit() in tested code is a finding.
             self._call = None
-            cause = str(error) if isinstance(error, Unsupported | BadResult) else describe_error(error)
-            # The reply holds 255 bytes, and must not end within a character.
-            cause = cause.encode(errors="replace")[:255].decode(errors="ignore")
+            cause = str(error) if isinstance(error, Unsupported | BadResult) else describe_in_full(error)
+            cause = cause.encode(errors="replace").decode().replace("\0", r"\0")  # It becomes a C string.
             return _UNSUPPORTED if isinstance(error, Unsupported) else _RAISED, cause
         return _OK, ""

@@ -34,6 +34,11 @@ def environment() -> dict[str, str]:
     return os.environ | {"LOCKSTEP_PYTHON": sys.executable}
 
 
+def _cause(result: subprocess.CompletedProcess[str]) -> str:
+    """An inconclusive run says why in its results, and what tested code printed must not hide that."""
+    return (result.stderr if "lockstep: " in result.stderr else result.stderr + result.stdout).strip()
+
+
 def run(arguments: Sequence[StrPath]) -> subprocess.CompletedProcess[str]:
     """Raises CommandError unless the status is 0, or 1 for a finding."""
     result = subprocess.run(
@@ -46,7 +51,7 @@ def run(arguments: Sequence[StrPath]) -> subprocess.CompletedProcess[str]:
         check=False,
     )
     if result.returncode not in (0, 1):
-        raise CommandError(result.returncode, (result.stderr or result.stdout).strip())
+        raise CommandError(result.returncode, _cause(result))
     return result
 
 

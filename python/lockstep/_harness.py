@@ -4,6 +4,7 @@ import csv
 import re
 import shutil
 import tempfile
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -75,6 +76,8 @@ def check(
         printed = result.stderr.strip().splitlines()[-10:]
         lines = [f"{kernel.op} failed", result.stdout.strip(), *(["It last printed:", *printed] if printed else [])]
         raise failure_of(kernel, "\n".join(lines), result.stdout)
+    for warning in re.findall(r"^warning: (.*)", result.stdout, re.MULTILINE):
+        warnings.warn(warning, stacklevel=2)
     (passed,) = re.findall(r"^(\d+) passed, 0 failed\n\Z", result.stdout, re.MULTILINE)
     return CheckResult(int(passed), result.stdout)
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from lockstep._arrays import TORCH_ONLY_DTYPES, dtype_name, library_named, library_of
-from lockstep._errors import describe_error
+from lockstep._errors import describe_in_full
 from lockstep._nudging import run_nudged
 from lockstep._schema import Schema, Unsupported, named_parameters
 
@@ -125,7 +125,7 @@ class Code:
         except Unsupported as error:
             raise LookupError(str(error)) from error
         except (Exception, SystemExit) as error:
-            raise ValueError(describe_error(error)) from error
+            raise ValueError(describe_in_full(error)) from error
         finally:
             if torch:
                 torch.set_default_dtype(usual)

@@ -9,7 +9,7 @@ from pathlib import Path
 from lockstep import _native
 from lockstep._arrays import library_named
 from lockstep._bridge import Bridge
-from lockstep._errors import describe_error
+from lockstep._errors import describe_in_full
 from lockstep._kernel import Kernel
 
 
@@ -35,7 +35,7 @@ def _load_kernels(path: str) -> tuple[str, list[Kernel]]:
         for kernel in kernels:
             library_named(kernel.array)
     except BaseException as error:
-        raise ValueError(describe_error(error)) from error
+        raise ValueError(describe_in_full(error)) from error
 
     if not kernels:
         raise ValueError("it has no function named after an operation, and none marked with @lockstep.implements")
