@@ -54,9 +54,13 @@ class Operations : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(Operations, AgreeWithTheReferenceOnTheEmulatorAndReachEveryRareBranch) {
   expect_agreement(GetParam(), *testing::open_backend(LOCKSTEP_BACKEND_HOST), 1000);
+  int marks = 0;
   for (const auto& [name, reached] : emulator::marks()) {
-    EXPECT_TRUE(reached || !name.starts_with(GetParam() + ".")) << "no case reached " << name;
+    if (!name.starts_with(GetParam() + ".")) continue;
+    ++marks;
+    EXPECT_TRUE(reached) << "no case reached " << name;
   }
+  EXPECT_GT(marks, 0) << "its kernels name no rare branch with simt::mark";
 }
 
 TEST_P(Operations, AgreeWithTheReferenceOnTheGpu) {
