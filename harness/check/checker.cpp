@@ -5,6 +5,7 @@
 
 #include "harness/check/call_inputs.h"
 #include "harness/check/stage.h"
+#include "harness/declared/definition.h"
 #include "harness/model/registry.h"
 #include "harness/support/errors.h"
 #include "harness/support/queued_time.h"
@@ -290,7 +291,11 @@ Finding refusal_finding(const Reply& reply) {
 
 Verdict check_case(const Case& test_case, const Implementation& implementation,
                    const Declaration& declaration, const CheckContext& context) {
-  return CaseCheck(test_case, implementation, declaration, context).run();
+  try {
+    return CaseCheck(test_case, implementation, declaration, context).run();
+  } catch (const Discarded& discarded) {
+    return {std::nullopt, {}, discarded.what()};
+  }
 }
 
 }  // namespace lockstep::harness

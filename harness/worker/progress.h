@@ -11,6 +11,9 @@ namespace lockstep::harness {
 /// The worker's descriptor of that memory.
 inline constexpr int kProgressDescriptor = 4;
 
+/// The name of a step in which a declared operation's own code runs. It is no algorithm's.
+inline constexpr const char* kDefinitionStep = "the operation's reference, judge or prepare";
+
 class Progress {
  public:
   /// Makes new memory.

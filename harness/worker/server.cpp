@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "harness/check/call_inputs.h"
+#include "harness/declared/definition.h"
 #include "harness/declared/signature.h"
 #include "harness/emulator/heartbeat.h"
 #include "harness/model/case_file.h"
@@ -25,6 +26,7 @@ constexpr double kCompileSeconds = 55;
 constexpr double kUsualLoadingSeconds = 30;
 constexpr double kExtraSecondsForAPlugin = 4;
 constexpr double kExtraSecondsForPython = 30;
+constexpr double kUsualDefinitionSeconds = 300;
 
 #ifdef LOCKSTEP_SANITIZED
 constexpr bool kHostIsSanitized = true;
@@ -83,6 +85,7 @@ void Server::serve(const ImplementationFinder& find, const std::map<std::string,
     return find(name, backend);
   };
   if (!server.guarded([&] { server.open(watched_find); })) return;
+  wrap_definitions([&server](const std::function<void()>& call) { server.run_definition(call); });
   while (const auto line = server.channel_.receive()) {
     server.guarded([&] {
       const Json request = Json::parse(*line);
@@ -135,6 +138,22 @@ void Server::watch_loading(const std::string& name) const {
   const bool slowed = kHostIsSanitized || !options_.sanitizer.empty();
   progress_.start(
       name, (options_.timeout > 0 ? options_.timeout : kUsualLoadingSeconds) + extra * (slowed ? 5 : 1));
+}
+
+void Server::run_definition(const std::function<void()>& call) const {
+  // Other threads are in the tested code meanwhile. After any trouble, their cases are checked one by one.
+  if (omp_in_parallel() != 0) return call();
+  const std::string name = progress_.name();
+  const double allowed_seconds = progress_.allowed_seconds();
+  progress_.start(kDefinitionStep, (options_.timeout > 0 ? options_.timeout : kUsualDefinitionSeconds) +
+                                       kExtraSecondsForPython);
+  try {
+    call();
+  } catch (...) {
+    progress_.start(name, allowed_seconds);
+    throw;
+  }
+  progress_.start(name, allowed_seconds);
 }
 
 bool Server::guarded(const std::function<void()>& action) {

@@ -41,6 +41,8 @@ class Server {
   void state_call(const nlohmann::ordered_json& request);
   /// Tells the command how long the implementation may take to load.
   void watch_loading(const std::string& name) const;
+  /// Runs a declared operation's own code, for whose time and crashes the tested code is not to blame.
+  void run_definition(const std::function<void()>& call) const;
   [[nodiscard]] Verdict check_one(
       const nlohmann::ordered_json& request,
       const std::function<CheckContext(const Case&, const Declaration&)>& context_for) const;

@@ -135,6 +135,8 @@ std::optional<Finding> Worker::request(const Json& message, const std::function<
                   fmt::format("no answer within {:.3g} s", progress.allowed_seconds()), progress.name(), "",
                   progress.second_call()};
   const std::string ending = or_success(stop(hung ? 0 : kSecondsToExit));
+  if (finding.algorithm == kDefinitionStep)
+    throw BadInput("{} {}", kDefinitionStep, hung ? "hangs: " + finding.detail : "crashed, with " + ending);
   if (hung) return finding;
   if (finding.algorithm.empty())
     throw MachineFailure("the worker ended outside the tested code, with {}", ending);
