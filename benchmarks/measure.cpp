@@ -4,6 +4,8 @@
 #include <deque>
 
 #include "benchmarks/measure_messages.h"
+#include "harness/declared/signature.h"
+#include "harness/model/registry.h"
 #include "harness/support/errors.h"
 
 namespace lockstep::benchmarks {
@@ -15,8 +17,10 @@ using namespace harness;
 void take_turns(Worker& worker, const char* key, Json request, const Workload& workload,
                 const std::vector<Turn>& all_turns, const std::function<void(Measurement)>& report) {
   std::deque<Turn> turns(all_turns.begin(), all_turns.end());
+  const Signature* signature = find_operation(workload.op).signature();
   const auto finish_turn = [&](Measurement row) {
     row.workload = workload;
+    if (signature != nullptr) row.signature = signature->description;
     row.implementation = worker.implementations()[turns.front().implementation].name;
     row.algorithm = turns.front().algorithm;
     row.device = worker.device().name;
@@ -49,7 +53,9 @@ void take_turns(Worker& worker, const char* key, Json request, const Workload& w
 std::vector<Turn> turns_for(const Worker& worker, const Workload& workload, const std::string& algorithm) {
   std::vector<Turn> turns;
   for (std::size_t i = 0; i < worker.implementations().size(); ++i) {
-    for (const std::string& name : worker.implementations()[i].select(workload.op, algorithm)) {
+    const ImplementationInfo& implementation = worker.implementations()[i];
+    const bool takes_auto = algorithm.empty() && !implementation.select(workload.op, "auto").empty();
+    for (const std::string& name : implementation.select(workload.op, takes_auto ? "auto" : algorithm)) {
       if (workload.only_algorithm.empty() || name == workload.only_algorithm) turns.push_back({i, name});
     }
   }

@@ -23,7 +23,8 @@ struct Turn {
   std::string algorithm;
 };
 
-/// The turns that `algorithm`, a name or "all", makes of a workload.
+/// The turns that `algorithm` makes of a workload. It is a name, "all", or empty for "auto" where an
+/// implementation has that and otherwise all.
 std::vector<Turn> turns_for(const harness::Worker& worker, const Workload& workload,
                             const std::string& algorithm);
 

@@ -10,6 +10,7 @@
 #include "benchmarks/tuner/doubts.h"
 #include "benchmarks/tuner/render.h"
 #include "cli/common.h"
+#include "harness/declared/definition.h"
 #include "harness/model/registry.h"
 #include "harness/support/files.h"
 #include "harness/support/interrupt.h"
@@ -20,7 +21,8 @@ namespace {
 
 using namespace benchmarks;
 
-/// `wanted` is a name in the rows, or the path of the plugin that has that name.
+/// `wanted` is a name in the rows, or the path of the plugin that has that name. Where none is of ours, the
+/// default stands for the only one that there is.
 std::string implementation_name(const std::vector<Measurement>& rows, const std::string& wanted) {
   std::set<std::string> names;
   for (const Measurement& row : rows) names.insert(row.implementation);
@@ -34,8 +36,19 @@ std::string implementation_name(const std::vector<Measurement>& rows, const std:
     found = find(start_worker(plugin)->implementations().front().name);
   }
   if (found != names.end()) return *found;
+  if (wanted == "lockstep" && names.size() == 1) return *names.begin();
   throw BadInput("no row is of the implementation \"{}\"; with --impl, name one of: {}", printable(wanted),
                  printable(fmt::format("{}", fmt::join(names, ", "))));
+}
+
+/// The latest row of each declared operation says what it is.
+void register_signatures(const std::vector<Measurement>& rows) {
+  std::map<std::string, const std::string*> descriptions;
+  for (const Measurement& row : rows) {
+    if (!row.signature.empty()) descriptions[row.workload.op] = &row.signature;
+  }
+  for (const auto& entry : descriptions)
+    within("the signature of " + printable(entry.first), [&] { register_declared({*entry.second}); });
 }
 
 /// Fitting cannot be stopped in between, and has nothing to keep.
@@ -72,6 +85,8 @@ std::vector<Workload> next_workloads(const std::vector<TunedRule>& rules, std::s
                                      const Measurement& like) {
   std::vector<Workload> next;
   for (const TunedRule& tuned : rules) {
+    if (find_operation(tuned.data->op).signature() != nullptr)
+      fmt::print("--next has no shapes to offer for {}, which is a declared operation\n", tuned.data->op);
     std::ranges::move(doubtful_workloads(tuned, count, lower_case(like.device) == lower_case(kEmulatorName)),
                       std::back_inserter(next));
   }
@@ -93,6 +108,7 @@ ExitStatus tune_command(const TuneOptions& options) {
   std::vector<Measurement> rows = Measurements(options.files).rows();
   if (rows.empty()) throw BadInput("{}: there are no rows", fmt::join(options.files, ", "));
   PolicyFile policy{implementation_name(rows, options.implementation)};
+  register_signatures(rows);
   if (!options.op.empty()) find_operation(options.op);
   rows = rows_to_tune(std::move(rows), options, policy.implementation);
 

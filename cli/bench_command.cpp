@@ -5,6 +5,7 @@
 #include "benchmarks/sweep/suites.h"
 #include "benchmarks/sweep/sweep.h"
 #include "cli/common.h"
+#include "harness/model/registry.h"
 #include "harness/support/csv.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/text.h"
@@ -15,15 +16,51 @@ namespace {
 
 using namespace benchmarks;
 
+/// A file with one workload, for the user to fill in.
+std::string example_workloads(const Operation& operation) {
+  std::string words;
+  for (const AttributeSpec& spec : operation.attributes()) {
+    if (!spec.default_value && spec.kind != AttributeKind::DType)
+      words += fmt::format("{}{}=...", words.empty() ? "" : " ", spec.name);
+  }
+  return fmt::format("  name,op,dtype,params\n  first,{},float32,{}", operation.name(), words);
+}
+
+/// The suites have no shapes for declared operations. That is an error if there are no others to measure.
+void check_suites_apply(const std::string& wanted_op, const Worker& worker) {
+  std::vector<const Operation*> tested;
+  for (const Operation* operation : all_operations()) {
+    const auto has_it = [&](const ImplementationInfo& info) {
+      return info.algorithms.contains(operation->name());
+    };
+    if ((wanted_op.empty() || operation->name() == wanted_op) &&
+        std::ranges::any_of(worker.implementations(), has_it))
+      tested.push_back(operation);
+  }
+  const auto is_declared = [](const Operation* operation) { return operation->signature() != nullptr; };
+  for (const Operation* operation : tested) {
+    if (!is_declared(operation)) continue;
+    const std::string complaint =
+        fmt::format("no suite has shapes for {}; list yours in a CSV for --workloads:\n{}", operation->name(),
+                    example_workloads(*operation));
+    if (std::ranges::all_of(tested, is_declared)) throw BadInput("{}", complaint);
+    fmt::print(stderr, "lockstep: warning: {}\n", complaint);
+  }
+}
+
 /// What the options select, from the user's file or from a suite.
 class Selection {
  public:
   /// Reads the user's file, which may name operations that are known only once the worker has started.
-  Selection(const CommonOptions& common, const WorkloadOptions& options)
+  Selection(const CommonOptions& common, const WorkloadOptions& options, const Worker& worker)
       : common_(&common),
         options_(&options),
         suite_(&*std::ranges::find(suites(), options.suite, &Suite::name)) {
-    if (is_users()) listed_ = read_workloads(open_for_reading(options.file), options.file, options.clock);
+    if (is_users()) {
+      listed_ = read_workloads(open_for_reading(options.file), options.file, options.clock);
+    } else {
+      check_suites_apply(common.op, worker);
+    }
   }
 
   [[nodiscard]] bool is_users() const { return !options_->file.empty(); }
@@ -119,7 +156,7 @@ ExitStatus bench_command(const CommonOptions& common, const BenchOptions& option
   check_outputs({{"--out", options.out}}, inputs);
   hide_benchmark_variables();
   const auto worker = start_worker(common);
-  const Selection selection(common, options.workloads);
+  const Selection selection(common, options.workloads, *worker);
   const bool emulated = worker->device().backend == LOCKSTEP_BACKEND_HOST;
   const std::vector<Workload> workloads = selection.workloads(worker->device());
   if (workloads.empty()) {
@@ -159,7 +196,7 @@ ExitStatus bench_command(const CommonOptions& common, const BenchOptions& option
 
 ExitStatus plan_command(const CommonOptions& common, const WorkloadOptions& options) {
   const auto worker = start_worker(common);
-  const Selection selection(common, options);
+  const Selection selection(common, options, *worker);
   // The emulator has an H100's limits, so with that card's multiprocessors it plans as one.
   const bool emulated = worker->device().backend == LOCKSTEP_BACKEND_HOST;
   DeviceInfo card = worker->device();

@@ -103,7 +103,6 @@ class CommandLine {
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? ExitStatus::Passed : ExitStatus::BadInput;
     }
-    common_.program = argv[0];
     if (require_gpu_ && common_.worker.backend == "host")
       throw BadInput("--require-gpu contradicts --backend host");
     if (require_gpu_) common_.worker.backend = "cuda";
@@ -197,7 +196,7 @@ class CommandLine {
     add_count(command, "--seed", workloads.seed, 0, UINT64_MAX,
               "Draws the shapes of the suite random; default: 0");
     add_shard(command, workloads.shard);
-    add_call_options(command, "auto for the scorecard and --workloads, otherwise all");
+    add_call_options(command, "auto, if there is one, for the scorecard and --workloads; otherwise all");
   }
 
   void define_bench() {

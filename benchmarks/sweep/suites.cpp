@@ -41,7 +41,7 @@ std::vector<Workload> Suite::workloads(const SuiteContext& context) const {
 }
 
 const std::vector<Suite>& suites() {
-  static const std::vector<Suite> all{{"scorecard", "auto", false, scorecard_suite},
+  static const std::vector<Suite> all{{"scorecard", "", false, scorecard_suite},
                                       {"sizes", "all", false, sizes_suite},
                                       {"shared-memory", "all", false, shared_memory_suite},
                                       {"crossover", "all", true, crossover_suite},

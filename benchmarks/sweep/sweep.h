@@ -15,7 +15,7 @@
 namespace lockstep::benchmarks {
 
 struct SweepSettings {
-  std::string algorithm;  ///< A name, or "all".
+  std::string algorithm;  ///< As for turns_for.
   std::int64_t rounds = 1;
   bool homes_in = false;
   double homing_deadline = 0;        ///< Seconds from the start after which no more points are added.

@@ -72,6 +72,8 @@ void add_shape(TuningData& data, const Problems& problems, const Problems::Entry
   const auto tried = std::ranges::count_if(
       entry.by_algorithm, [&](const auto& trials) { return !problems.rules.contains(trials.first); });
   if (tried < 2) return;
+  if (operation_named(data.op) == nullptr)
+    throw BadInput("{} is no built-in op, and no row has its signature", printable(data.op));
   ParsedWorkload parsed = parse_workload(*entry.workload);
   if (!parsed.setup.policy.empty()) return;
 

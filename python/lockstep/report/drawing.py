@@ -39,8 +39,8 @@ _PALETTE = (
 )
 # Within an operation no two share a colour, and the classic algorithms are the warm ones.
 _COLOUR_ORDER = (
-    ("heap", "sort", "warp", "maxima", "maxima_split", "filter", "filter_split", "network"),
-    ("binary", "binary_shared", "batched", "cells", "guided"),
+    ("heap", "sort", "warp", "maxima", "maxima_split", "filter", "filter_split", "network", "radix", "cluster"),
+    ("binary", "binary_shared", "batched", "cells", "guided", "teams", "sampled"),
     ("fixed", "variable", "wide", "staged"),
     ("gather", "select", "wide_gather", "scatter", "look_back", "binned", "counting"),
 )
