@@ -153,7 +153,7 @@ std::vector<FiledCase> read_case_file(const std::filesystem::path& path) {
   std::vector<FiledCase> cases;
   for_each_line(open_for_reading(path), path.string(), [&](std::string_view line, std::int64_t number) {
     const std::size_t start = line.find_first_not_of(" \t");
-    if (start == std::string_view::npos) return;
+    if (start == std::string_view::npos || line[start] == '#' || line.substr(start).starts_with("//")) return;
     if (line[start] == '[' || line.find_last_not_of(" \t") == start) {
       throw BadInput("broken JSON Lines: each case must be one object on one line");
     }

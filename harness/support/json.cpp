@@ -124,7 +124,7 @@ Json parse_json(std::string_view text) {
     text = quoted = with_non_finite_quoted(text);
   Json root;
   LosslessBuilder builder(root, text);
-  Json::sax_parse(text, &builder);
+  Json::sax_parse(text, &builder, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
   return root;
 }
 

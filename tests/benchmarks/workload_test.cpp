@@ -6,9 +6,12 @@
 #include <sstream>
 
 #include "benchmarks/measurement.h"
+#include "harness/model/case_file.h"
+#include "harness/model/policy_file.h"
 #include "harness/support/csv.h"
 #include "harness/support/errors.h"
 #include "harness/support/json.h"
+#include "tests/support/files.h"
 
 namespace lockstep::benchmarks {
 namespace {
@@ -89,6 +92,17 @@ TEST(Measurements, ReadNumbersAsTheyWereMeant) {
 TEST(Json, ReadsNonFiniteNumbersAsPythonWritesThem) {
   EXPECT_EQ(harness::to_line(harness::parse_json(R"({"NaN \" NaN":[NaN, Infinity,-Infinity]})")),
             R"({"NaN \" NaN":["nan","inf","-inf"]})");
+}
+
+TEST(Json, CommentsAreSkippedInCaseFilesAndPolicies) {
+  testing::ScratchFolder folder;
+  const auto cases = harness::read_case_file(folder.write(
+      "a.jsonl",
+      "# one\n  // two\n"
+      R"({"op":"topk","attrs":{"k":1},"inputs":[{"dtype":"float32","shape":[1],"data":[NaN]}]})"));
+  ASSERT_EQ(cases.size(), 1);
+  EXPECT_EQ(cases[0].line, 3);
+  EXPECT_EQ(harness::parse_policy("// Mine\n{\"device\": \"a // b\", \"rules\": {}}").device, "a // b");
 }
 
 TEST(Timing, AWarmSampleIsAShareOfManyCalls) {
