@@ -8,6 +8,7 @@
 #include "kernels/common/divisor.h"
 #include "kernels/common/report.h"
 #include "kernels/topk/algorithms.h"
+#include "kernels/topk/cluster/output.h"
 #include "kernels/topk/cluster/ranking.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::selection {
@@ -20,36 +21,7 @@ constexpr unsigned kSlack = kThreads;
 constexpr unsigned kMaxGroupBits = 5;
 /// Shared memory for the groups' best scores. More would take it from the cache that loads land in.
 constexpr std::int64_t kMaxBestBytes = 131072;
-
-/// Row::write, with the addresses worked out once.
-template <class Bits>
-class Output {
- public:
-  SIMT_DEVICE explicit Output(const Row<Bits>& row)
-      : values_(row.winners.values == nullptr ? nullptr
-                                              : static_cast<Bits*>(row.winners.values) + row.first_slot),
-        words_(row.winners.indices.wide ? 2 : 1),
-        indices_(static_cast<std::uint32_t*>(row.winners.indices.data) + row.first_slot * words_) {}
-
-  SIMT_DEVICE void write(unsigned rank, const Score& score) const {
-    std::uint32_t* index = indices_ + std::size_t{rank * words_};
-    index[0] = score.index;
-    if (words_ == 2) index[1] = 0;
-    if (values_ != nullptr) values_[rank] = static_cast<Bits>(score.bits >> kKeyShift<Bits>);
-  }
-
-  /// From the last thread down, since the first ones are busy ranking.
-  SIMT_DEVICE void write_all(unsigned first_rank, const ScoreList& list) const {
-    SIMT_NO_UNROLL
-    for (unsigned i = kThreads - 1 - simt::thread_index(); i < list.count; i += kThreads)
-      write(first_rank + i, list.scores[i]);
-  }
-
- private:
-  Bits* values_;
-  unsigned words_;
-  std::uint32_t* indices_;
-};
+constexpr std::int64_t kMaxLoneBytes = 262144;
 
 template <FloatFormat Format>
 struct ClusterKernel {
@@ -66,8 +38,8 @@ struct ClusterKernel {
   unsigned list_bytes;
   unsigned max_groups;
 
-  /// Two lists follow the workbench. The first holds the chosen groups, and later the finalists. The second
-  /// holds the groups' best scores, then the placed scores, and at last the ranked finalists.
+  /// Two lists follow the workbench. The first holds the chosen groups, and later a cluster's finalists. The
+  /// second holds the groups' best scores, and later the placed scores.
   template <class T>
   [[nodiscard]] SIMT_DEVICE T* list(unsigned number) const {
     return simt::shared_memory<T>(sizeof(Workbench) + number * list_bytes);
@@ -201,18 +173,16 @@ struct ClusterKernel {
       if (crew.member == 0) simt::sync_block();
     }
 
-    const auto emit = [&](unsigned rank, const Score& score) {
-      if (settled + rank < row.k) output.write(settled + rank, score);
+    const auto emit = [&](unsigned rank, const auto& winner) {
+      if (settled + rank < row.k) output.write(settled + rank, winner);
     };
     const bool are_few = finalists.count <= kMaxPairwise;
     if (crew.member == 0 && are_few) rank_pairwise(finalists, row.codec, emit);
     if (!rows.sorted) output.write_all(boundary.earlier_winners, {placed, boundary.own.begin});
     if (crew.member == 0 && !are_few) {
-      const unsigned home = crew.members > 1 ? 0 : 1;
-      rank_entries<Bits>(finalists, row.k - settled, rows.sorted, row.codec, list<Score>(1 - home),
-                         list<Ranked>(home), emit, [&](unsigned rank, const Ranked& entry) {
-                           if (rank < row.k) row.write(rank, entry);
-                         });
+      const unsigned home = crew.members > 1 ? 0 : 1;  // The list that the finalists are in.
+      rank_by_bins<Bits>(finalists, row.k - settled, rows.sorted, row.codec, list<Score>(1 - home),
+                         list<Ranked>(home), emit);
     }
     if (crew.members > 1) simt::wait_for_cluster();
   }
@@ -248,6 +218,10 @@ Status launch(const Rows& rows, std::int64_t longest, DeviceStatus* status, cons
               Execution& execution) {
   constexpr std::int64_t kBytes = sizeof(BitsOf<Format>);
   const simt::Device& device = execution.device();
+  // One block is then much slower than the algorithms that share a row out, which `auto` goes on to.
+  if (device.resident_clusters[2] == 0 && longest * kBytes > kMaxLoneBytes &&
+      4 * rows.count < device.multiprocessors)
+    return unsupported("before sm_90, cluster takes a few rows only up to 256 KiB each");
   const unsigned members = members_for(rows, longest, tuning, device);
   const std::int64_t list_bytes = round_up<std::int64_t>(
       sort_room(rows.most_winners() + kSlack + 16) * std::int64_t{sizeof(Score)}, sizeof(Packed));

@@ -44,5 +44,17 @@ TEST_F(OlderCard, ClusterGivesALongRowOneBlock) {
   for (float expected = 299999; const std::int32_t index : indices) ASSERT_EQ(scores[index], expected--);
 }
 
+TEST_F(OlderCard, AutoPassesOverClusterForFewLongRows) {
+  TopkPolicy policy;
+  policy.rules = {{TopkAlgorithm::Cluster, {}}};
+  policy.multiprocessors = 40;
+  const auto chosen = [&](std::int64_t rows, std::int64_t cols) {
+    return plan_topk({.rows = rows, .cols = cols, .k = 50}, TopkAlgorithm::Auto, policy).algorithm;
+  };
+  EXPECT_EQ(chosen(1, 1 << 20), TopkAlgorithm::FilterSplit);
+  EXPECT_EQ(chosen(1, 1 << 15), TopkAlgorithm::Cluster);
+  EXPECT_EQ(chosen(40, 1 << 20), TopkAlgorithm::Cluster);
+}
+
 }  // namespace
 }  // namespace lockstep::testing

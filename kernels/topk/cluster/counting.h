@@ -91,7 +91,7 @@ SIMT_DEVICE Boundary count_bins(Source& source, const Binning& binning, unsigned
     simt::store_vector(bench.starts + first_bin, starts);
     if (first_bin % kCoarseBin == 0) bench.coarse_starts[first_bin / kCoarseBin] = starts.at[0];
     if (first_bin + kOwnBins == kBins) bench.starts[kBins] = end;
-    if (simt::warp_index() < 5) bench.sums[simt::warp_index()][simt::lane_index()] = 0;
+    if (simt::warp_index() < Workbench::kSums) bench.sums[simt::warp_index()][simt::lane_index()] = 0;
     sync_cluster();
     return search_cluster(k, crew);
   }
@@ -131,7 +131,7 @@ SIMT_DEVICE void place(Source& source, const Binning& binning, unsigned last_bin
   source.for_each_batch(visit, last_bin);
 }
 
-/// Narrows `bins` until the boundary holds at most `slack` scores, and places the scores up to it.
+/// Narrows `window` until the boundary holds at most `slack` scores, and places the scores up to it.
 template <class Bits, class Source>
 SIMT_DEVICE Boundary place_by_key(Source& source, Window<Ranked>& window, unsigned key_bits, unsigned k,
                                   unsigned slack, const KeyCodec& codec, const Crew& crew, Score* placed) {

@@ -22,7 +22,8 @@ struct alignas(16) Workbench {
   std::uint32_t starts[kBins + kOwnBins];
   std::uint32_t coarse_starts[kBins / kCoarseBin];
   /// Sums of those over the cluster, a word a lane.
-  std::uint32_t sums[5][simt::kWarpSize];
+  static constexpr unsigned kSums = 5;
+  std::uint32_t sums[kSums][simt::kWarpSize];
   std::uint32_t partials[4][kWarps];
   Ranked pairwise[kMaxPairwise];
   Packed maxima;

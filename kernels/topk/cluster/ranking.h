@@ -53,11 +53,12 @@ SIMT_DEVICE void rank_by_merging(Ranked* entries, unsigned count, Emit emit) {
   }
 }
 
-/// Calls `emit(rank, entry)` for at least the best k. Unless `sorted`, ranks below k may be in any order.
-/// `spare` has room for the list and whole runs of it.
-template <class Bits, class Emit, class EmitEntry>
-SIMT_DEVICE void rank_entries(const ScoreList& list, unsigned k, bool sorted, const KeyCodec& codec,
-                              Score* spare, Ranked* entries, Emit emit, EmitEntry emit_entry) {
+/// Calls `emit(rank, score or entry)` for at least the best k of a longer list. Unless `sorted`, ranks below
+/// k may be in any order. `spare` and `entries` have room for the list in whole runs, and `entries` may
+/// overlap it.
+template <class Bits, class Emit>
+SIMT_DEVICE void rank_by_bins(const ScoreList& list, unsigned k, bool sorted, const KeyCodec& codec,
+                              Score* spare, Ranked* entries, Emit emit) {
   simt::mark<"topk.cluster_ranks_by_bin">();
   clear_histogram();
   Window<Ranked> window = window_around(list, [](const Score&) { return true; }, codec, Crew::alone());
@@ -65,7 +66,6 @@ SIMT_DEVICE void rank_entries(const ScoreList& list, unsigned k, bool sorted, co
       place_by_key<Bits>(list, window, 10, k, kMaxPairwise, codec, Crew::alone(), spare);
   simt::sync_block();
 
-  // Comparisons need keys, for which the list's own place is now free.
   for (unsigned i = simt::thread_index(); i < boundary.own.end; i += kThreads)
     entries[i] = ranked(spare[i], codec);
   const std::uint32_t* bin_ends = Workbench::get().histogram;
@@ -75,7 +75,7 @@ SIMT_DEVICE void rank_entries(const ScoreList& list, unsigned k, bool sorted, co
   for (unsigned bin = simt::thread_index(); bin < boundary.bin; bin += kThreads)
     fullest[0] = max_of(fullest[0], span_of(bin).size());
   block_maxima(fullest);
-  if (sorted && fullest[0] > kMaxPairwise) return rank_by_merging(entries, boundary.own.end, emit_entry);
+  if (sorted && fullest[0] > kMaxPairwise) return rank_by_merging(entries, boundary.own.end, emit);
 
   const WindowBins<Bits> bins(window, 10, codec);
   SIMT_NO_UNROLL
