@@ -2,3 +2,8 @@
 lockstep_test(gpu_kernel_tests SOURCES ../kernels/*.cpp ../kernels/*.cu *.cu LIBRARIES lockstep_kernels
               PROPERTIES RUN_SERIAL ON)
 target_compile_options(gpu_kernel_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
+
+add_library(sm_75_test_kernels OBJECT sm_75/copy.cu)
+set_target_properties(sm_75_test_kernels PROPERTIES CUDA_ARCHITECTURES 75-virtual)
+target_link_libraries(sm_75_test_kernels PRIVATE lockstep_headers lockstep_simt)
+target_link_libraries(gpu_kernel_tests PRIVATE sm_75_test_kernels)
