@@ -13,7 +13,8 @@ from typing import Any
 from lockstep._arrays import dtype_name
 from lockstep._command import Row, StrPath, read_rows, run
 from lockstep._declaring import Operation
-from lockstep._failure import failure_of
+from lockstep._failure import Failure, failure_of
+from lockstep._gradient import backward_of
 from lockstep._kernel import Kernel
 from lockstep._shipping import ship
 
@@ -36,6 +37,7 @@ def check(
     *,
     array: str = "numpy",
     strict: bool = False,
+    grad: bool | Sequence[str] = False,
     cases: int = 2000,
     seed: int = 0,
     max_elements: int = 65536,
@@ -50,23 +52,34 @@ def check(
 
     The defaults ask what most kernels promise, and `strict` asks lockstep's contract. `declarations` amend either.
     `timeout` is the seconds after which a call is hung. A failure is saved in the folder `out`, or a temporary one.
+
+    With `grad`, as many cases then check the backward pass: of all floats, or of those that it names.
     """
     __tracebackhide__ = True  # For pytest.
-    kernel = Kernel(op, fn, array=array, strict=strict, declarations=declarations)
+    kernel = Kernel(op, fn, array=array, strict=strict, declarations=declarations, grad=grad)
+    backward = backward_of(kernel) if kernel.grad else None
+    flags = _flags(cases=cases, seed=seed, max_elements=max_elements, timeout=timeout)
+    first = _fuzz(kernel, kernel, flags, out)
+    if backward is None:
+        return first
+    try:
+        second = _fuzz(kernel, backward.kernel(kernel), flags, out)
+    except Failure as failure:
+        backward.restate(failure, kernel)
+        raise
+    return CheckResult(first.passed + second.passed, first.output + second.output)
+
+
+def _fuzz(shipped: Kernel, kernel: Kernel, flags: list[str], out: StrPath | None) -> CheckResult:
+    """`kernel` is the shipped one, or its backward pass, which the worker derives again."""
+    __tracebackhide__ = True
     if out is not None:
         Path(out).mkdir(parents=True, exist_ok=True)
     folder = Path(tempfile.mkdtemp(prefix=f"lockstep-{kernel.op}-", dir=out))
     has_failure = False
     try:
-        options = _flags(
-            impl=ship("python", [kernel], folder),
-            out=folder,
-            cases=cases,
-            seed=seed,
-            max_elements=max_elements,
-            timeout=timeout,
-        )
-        result = run(["fuzz", "--stop-at-first", *options])
+        options = _flags(impl=ship("python", [shipped], folder), op=kernel.op, out=folder)
+        result = run(["fuzz", "--stop-at-first", *options, *flags])
         has_failure = result.returncode != 0
     finally:
         # The replay command needs the saved function as well as the case.

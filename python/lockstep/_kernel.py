@@ -1,7 +1,7 @@
 """A user's function, with what it promises."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from lockstep import _native
@@ -29,6 +29,7 @@ class Kernel:
         array: str = "numpy",
         strict: bool = False,
         declarations: dict[str, Any] | None = None,
+        grad: bool | Sequence[str] = False,
     ) -> None:
         self.operation = find(op)  #: None for a built-in one.
         self.op = op if isinstance(op, str) else op.name
@@ -40,11 +41,13 @@ class Kernel:
         if isinstance(function, Kernel):  # A marked function keeps its marks.
             array = function.array if array == "numpy" else array
             strict, declarations = strict or function.strict, function.given | (declarations or {})
+            grad = grad or function.grad
             function = function.function
         self.algorithm = algorithm
         self.array: str = array
         self.function: Callable[..., Any] = function
         self.strict: bool = strict
+        self.grad: bool | Sequence[str] = grad  #: Whether its backward pass is checked too, or for which tensors.
         self.given: dict[str, Any] = declarations or {}
         self.keywords = self._keywords()
         self.declaration = self._declare(self.given)
@@ -105,7 +108,13 @@ class Kernel:
 
 
 def implements(
-    op: str | Operation, *, algorithm: str = "auto", array: str = "numpy", strict: bool = False, **declarations: Any
+    op: str | Operation,
+    *,
+    algorithm: str = "auto",
+    array: str = "numpy",
+    strict: bool = False,
+    grad: bool | Sequence[str] = False,
+    **declarations: Any,
 ) -> Callable[[Callable[..., Any]], Kernel]:
     """Marks a function in a file for `lockstep --impl file.py`. The arguments are those of `check`."""
-    return lambda function: Kernel(op, function, algorithm, array, strict, declarations)
+    return lambda function: Kernel(op, function, algorithm, array, strict, declarations, grad)

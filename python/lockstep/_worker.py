@@ -10,6 +10,7 @@ from lockstep import _native
 from lockstep._arrays import library_named
 from lockstep._bridge import Bridge
 from lockstep._errors import describe_in_full
+from lockstep._gradient import backward_of
 from lockstep._kernel import Kernel
 
 
@@ -32,6 +33,7 @@ def _load_kernels(path: str) -> tuple[str, list[Kernel]]:
             and not isinstance(members[op], Kernel)
             and all(kernel.op != op for kernel in kernels)
         ]
+        kernels += [backward_of(kernel).kernel(kernel) for kernel in kernels if kernel.grad]
         for kernel in kernels:
             library_named(kernel.array)
     except BaseException as error:
@@ -44,7 +46,7 @@ def _load_kernels(path: str) -> tuple[str, list[Kernel]]:
             raise ValueError(
                 f"two functions for {first.op} are both the algorithm {first.algorithm!r}; name them with algorithm="
             )
-        if (first.declaration, first.array) != (second.declaration, second.array):
+        if (first.declaration, first.array, first.grad) != (second.declaration, second.array, second.grad):
             raise ValueError(
                 f"the algorithms of {first.op} differ in their arrays, parameters or declarations; "
                 "raise Unsupported for a limit of one"
