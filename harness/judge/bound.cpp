@@ -15,8 +15,10 @@ constexpr double kRowRoundings = 8;
 constexpr double kFloat32Errors = 4;
 /// An answer that is off by more is of no use, whatever it was summed in.
 constexpr double kLargestDrift = 0.125;
+/// Larger inputs are masks, if they reach an exponent at all.
+constexpr double kLargestExponent = 8192;
 
-// The steps, in order: quick pairs of probes, one that measures the sums, and rounds. One probe may move an
+// The steps, in order: quick pairs of probes, one that measures what each input does, and rounds. One probe may move an
 // element very little by chance; that all the rounds do so has a chance of about 1e-9.
 constexpr int kQuickSteps = 2;
 constexpr int kRounds = 16;
@@ -80,7 +82,7 @@ DerivedBound::DerivedBound(const Question& question)
 double DerivedBound::at(std::size_t output, std::int64_t element) const {
   const Slack& slack = slack_[output];
   const double size = std::fabs(question_.expected[output].data<double>()[element]);
-  return (slack.rounding + drift_) * size + slack.floor + underflow_ + slack.of_row[element / slack.cols] +
+  return (slack.rounding + drift_ + exponent_) * size + slack.floor + underflow_ + slack.of_row[element / slack.cols] +
          (slack.of_element.empty() ? 0 : slack.of_element[element]);
 }
 
@@ -98,7 +100,7 @@ bool DerivedBound::widen(double excess) {
   if (round == kRounds || is_plain) return false;
   const auto seed = static_cast<std::uint64_t>(steps_++);
   if (round == -1) {
-    measure_sums();
+    measure_inputs();
   } else {
     measure_spread(seed, round >= 0);
   }
@@ -107,15 +109,20 @@ bool DerivedBound::widen(double excess) {
   return true;
 }
 
-void DerivedBound::measure_sums() {
+void DerivedBound::measure_inputs() {
   for (std::size_t input = 0; input < question_.inputs.size(); ++input) {
     const Tensor& tensor = question_.inputs[input];
     if (!is_real_float(tensor.dtype)) continue;
     const double terms = probes_.terms_from(input);
     terms_ = std::max(terms_, terms);
-    // A weight that underflows in float16 still had a large value to multiply.
-    if (precision_.underflow > 0 && probes_.is_weighted(input))
-      underflow_ = std::max(underflow_, precision_.underflow * terms * largest_size(tensor));
+    const double largest = largest_size(tensor);
+    if (probes_.is_weighted(input)) {
+      // A weight that underflows in float16 still had a large value to multiply.
+      underflow_ = std::max(underflow_, precision_.underflow * terms * largest);
+    } else {
+      // It may stand in an exponent, as in exp(x - logsumexp(x)), where an absolute error becomes a relative one.
+      exponent_ = std::max(exponent_, 2 * precision_.arithmetic * std::min(largest, kLargestExponent));
+    }
   }
   drift_ = drift();
 }

@@ -33,7 +33,7 @@ class DerivedBound {
 
   /// What a right kernel may be off by in one value, as a share of it.
   [[nodiscard]] double drift() const;
-  void measure_sums();
+  void measure_inputs();
   void measure_float32_error(const Nudge& nudge);
   void measure_spread(std::uint64_t seed, bool with_intermediates);
 
@@ -43,6 +43,7 @@ class DerivedBound {
   std::vector<Slack> slack_;
   double terms_ = 1;  ///< In the longest sum.
   double drift_;
+  double exponent_ = 0;  ///< A further share of each element.
   double underflow_ = 0;
   bool is_large_ = false;
   int steps_ = 0;

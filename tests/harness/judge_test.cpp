@@ -169,6 +169,16 @@ TEST(Judge, AWeightMayUnderflowInFloat16) {
   EXPECT_FALSE(problem.passes({1e-3, 0}));
 }
 
+TEST(Judge, ALargeInputMayBeRoundedInAnExponent) {
+  const Function softmax = [](const Values& x) {
+    return Values{1 / (1 + std::exp(x[1] - x[0])), 1 / (1 + std::exp(x[0] - x[1]))};
+  };
+  Problem problem(softmax, DType::Float32, {1000, 990});
+  const auto log_sum = static_cast<float>(1000 + std::log1p(std::exp(-10)));
+  EXPECT_TRUE(problem.passes({std::exp(1000 - log_sum), std::exp(990 - log_sum)}));
+  EXPECT_FALSE(problem.passes({0.999, std::exp(990 - log_sum)}));
+}
+
 TEST(Judge, HiddenCancellationShowsInFloat32) {
   Problem problem(each([](double x) { return 1 + std::erf(x); }), DType::Float32, {-3.5});
   const Function narrow = each([](double x) { return 1 + std::erf(static_cast<float>(x)); });
