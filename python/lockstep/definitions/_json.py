@@ -52,6 +52,12 @@ class _Axes:
         self.all = {name: self.expand(name) for name in axes}
         self.conditions = [each for each in map(self.expand, conditions) if _names_in(each)]
 
+    def limit(self, name: str, largest: int) -> range:
+        """From the first size that the conditions on it alone allow."""
+        own = [condition for condition in self.conditions if _names_in(condition) == {name}]
+        sizes = range(1, largest + 1)
+        return range(next((n for n in sizes if all(evaluate(each, {name: n}) for each in own)), 1), max(largest, 1) + 1)
+
     def expand(self, expression: str) -> str:
         text = re.sub(
             r"[A-Za-z_]\w*",
@@ -183,7 +189,7 @@ class JsonDefinition(Definition):
             "prepare": prepare if needs_preparing else None,
             "judge": interface.judge_samples if is_sampling else None,
             "requires": axes.conditions,
-            "limits": {name: range(1, max(size, 1) + 1) for name, size in largest.items()} | scalars,
+            "limits": {name: axes.limit(name, size) for name, size in largest.items()} | scalars,
         }
         self.operation = operation(
             f"{', '.join(declared[: len(tensors)])} -> {', '.join(declared[len(tensors) :])}",
