@@ -44,7 +44,7 @@ TEST_F(Hang, WaitingForACoreIsNotTakenForCompiling) {
 
 TEST_F(Hang, AnEmulatedGridThatMovesIsNone) {
   folder.write("rows.jsonl",
-               R"({"op":"topk","attrs":{"k":2},"inputs":[{"dtype":"int8","shape":[2000,3],"recipe":{}}]})");
+               R"({"op":"topk","attrs":{"k":2},"inputs":[{"dtype":"int8","shape":[12000,3],"recipe":{}}]})");
   const std::string run =
       "lockstep run rows.jsonl --backend host --algorithm maxima_split --timeout 0.15 --impl ";
   expect(0, run + "lockstep");
