@@ -4,11 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from lockstep._bench import bench
     from lockstep._cases import save_case
     from lockstep._command import CommandError
     from lockstep._declaring import Operation, close, exact, operation
     from lockstep._failure import Failure
-    from lockstep._harness import CheckResult, bench, check
+    from lockstep._harness import CheckResult, check
     from lockstep._kernel import Unsupported, implements
     from lockstep._operations import (
         TopK,
@@ -60,7 +61,7 @@ if not TYPE_CHECKING:
             raise AttributeError(f"module 'lockstep' has no attribute {name!r}")
         modules = (
             import_module(f"lockstep._{part}")
-            for part in ("command", "operations", "declaring", "kernel", "failure", "cases", "harness")
+            for part in ("command", "operations", "declaring", "kernel", "failure", "cases", "harness", "bench")
         )
         globals()[name] = next(getattr(module, name) for module in modules if hasattr(module, name))
         return globals()[name]

@@ -34,6 +34,10 @@ def environment() -> dict[str, str]:
     return os.environ | {"LOCKSTEP_PYTHON": sys.executable}
 
 
+def as_flags(**options: object) -> list[str]:
+    return [f"--{name.replace('_', '-')}={value}" for name, value in options.items() if value is not None]
+
+
 def _cause(result: subprocess.CompletedProcess[str]) -> str:
     """An inconclusive run says why in its results, and what tested code printed must not hide that."""
     return (result.stderr if "lockstep: " in result.stderr else result.stderr + result.stdout).strip()

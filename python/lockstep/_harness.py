@@ -1,17 +1,15 @@
-"""Fuzzes and times Python functions, through the lockstep command."""
+"""Fuzzes Python functions, through the lockstep command."""
 
-import csv
 import re
 import shutil
 import tempfile
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from lockstep._arrays import dtype_name
-from lockstep._command import Row, StrPath, read_rows, run
+from lockstep._command import StrPath, as_flags, run
 from lockstep._declaring import Operation
 from lockstep._failure import Failure, failure_of
 from lockstep._gradient import backward_of
@@ -25,10 +23,6 @@ Function = Callable[..., Any]
 class CheckResult:
     passed: int
     output: str = field(repr=False)  #: What was covered, and what was not checked.
-
-
-def _flags(**options: object) -> list[str]:
-    return [f"--{name.replace('_', '-')}={value}" for name, value in options.items() if value is not None]
 
 
 def check(
@@ -58,7 +52,7 @@ def check(
     __tracebackhide__ = True  # For pytest.
     kernel = Kernel(op, fn, array=array, strict=strict, declarations=declarations, grad=grad)
     backward = backward_of(kernel) if kernel.grad else None
-    flags = _flags(cases=cases, seed=seed, max_elements=max_elements, timeout=timeout)
+    flags = as_flags(cases=cases, seed=seed, max_elements=max_elements, timeout=timeout)
     first = _fuzz(kernel, kernel, flags, out)
     if backward is None:
         return first
@@ -78,7 +72,7 @@ def _fuzz(shipped: Kernel, kernel: Kernel, flags: list[str], out: StrPath | None
     folder = Path(tempfile.mkdtemp(prefix=f"lockstep-{kernel.op}-", dir=out))
     has_failure = False
     try:
-        options = _flags(impl=ship("python", [shipped], folder), op=kernel.op, out=folder)
+        options = as_flags(impl=ship("python", [shipped], folder), op=kernel.op, out=folder)
         result = run(["fuzz", "--stop-at-first", *options, *flags])
         has_failure = result.returncode != 0
     finally:
@@ -93,61 +87,3 @@ def _fuzz(shipped: Kernel, kernel: Kernel, flags: list[str], out: StrPath | None
         warnings.warn(warning, stacklevel=2)
     (passed,) = re.findall(r"^(\d+) passed, 0 failed\n\Z", result.stdout, re.MULTILINE)
     return CheckResult(int(passed), result.stdout)
-
-
-def _write_workloads(op: str, shapes: Sequence[Mapping[str, Any]], path: Path) -> None:
-    with path.open("w", newline="", encoding="utf-8") as stream:
-        writer = csv.writer(stream)
-        writer.writerow(["name", "op", "dtype", "params"])
-        for shape in shapes:
-            words = [f"{key}={value}" for key, value in shape.items() if key not in ("name", "dtype")]
-            dtype = dtype_name(shape.get("dtype", "float32"))
-            writer.writerow([shape.get("name", "_".join([op, dtype, *words])), op, dtype, " ".join(words)])
-
-
-def bench(
-    op: str | Operation,
-    fn: Function | Mapping[str, Function],
-    *,
-    out: StrPath,
-    workloads: StrPath | Sequence[Mapping[str, Any]] | None = None,
-    suite: str | None = None,
-    name: str = "python",
-    rounds: int = 1,
-    array: str = "numpy",
-    strict: bool = False,
-    **declarations: Any,
-) -> list[Row]:
-    """Verifies and times `fn` beside our kernels, writes the CSV `out`, and returns its rows.
-
-    A mapping gives several algorithms by name, among which `lockstep tune --impl NAME` can then choose. `workloads`
-    is a CSV, or shapes such as `{"dtype": "float32", "rows": 64, "cols": 4096, "k": 32}`; without it or a `suite`,
-    they are the scorecard's. Raises an AssertionError if a result was wrong. The rest is as for `check`.
-    """
-    functions = fn if isinstance(fn, Mapping) else {"auto": fn}
-    if not strict:
-        declarations = {"dtypes": None} | declarations  # The workloads say which are meant.
-    kernels = [
-        Kernel(op, function, algorithm, array, strict, declarations) for algorithm, function in functions.items()
-    ]
-    if name.lower() in ("", "lockstep"):
-        raise ValueError('name must tell the function from our kernels, which are "lockstep"')
-    op = op if isinstance(op, str) else op.name
-    with tempfile.TemporaryDirectory(prefix="lockstep-") as temporary:
-        folder = Path(temporary)
-        if isinstance(workloads, Sequence) and not isinstance(workloads, str):
-            _write_workloads(op, workloads, folder / "workloads.csv")
-            workloads = folder / "workloads.csv"
-        options = _flags(
-            impl=ship(name, kernels, folder), op=op, workloads=workloads, suite=suite, rounds=rounds, out=out
-        )
-        result = run(["bench", "--impl=lockstep", *options, *(["--algorithm=all"] if isinstance(fn, Mapping) else [])])
-    rows = read_rows([out])
-    if result.returncode != 0:
-        failures = [row for row in rows if row["status"] in ("wrong", "error")]
-        raise AssertionError(
-            "\n".join(
-                f"{row['workload']}, {row['implementation']} {row['algorithm']}: {row['message']}" for row in failures
-            )
-        )
-    return rows

@@ -1,0 +1,72 @@
+"""Times Python functions, through the lockstep command."""
+
+import csv
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from lockstep._arrays import dtype_name
+from lockstep._command import Row, StrPath, as_flags, read_rows, run
+from lockstep._declaring import Operation
+from lockstep._kernel import Kernel
+from lockstep._reference import Function
+from lockstep._shipping import ship
+
+
+def _write_workloads(op: str, shapes: Sequence[Mapping[str, Any]], path: Path) -> None:
+    with path.open("w", newline="", encoding="utf-8") as stream:
+        writer = csv.writer(stream)
+        writer.writerow(["name", "op", "dtype", "params"])
+        for shape in shapes:
+            words = [f"{key}={value}" for key, value in shape.items() if key not in ("name", "dtype")]
+            dtype = dtype_name(shape.get("dtype", "float32"))
+            writer.writerow([shape.get("name", "_".join([op, dtype, *words])), op, dtype, " ".join(words)])
+
+
+def bench(
+    op: str | Operation,
+    fn: Function | Mapping[str, Function],
+    *,
+    out: StrPath,
+    workloads: StrPath | Sequence[Mapping[str, Any]] | None = None,
+    suite: str | None = None,
+    name: str = "python",
+    rounds: int = 1,
+    array: str = "numpy",
+    strict: bool = False,
+    **declarations: Any,
+) -> list[Row]:
+    """Verifies and times `fn` beside our kernels, writes the CSV `out`, and returns its rows.
+
+    A mapping gives several algorithms by name, among which `lockstep tune --impl NAME` can then choose. `workloads`
+    is a CSV, or shapes such as `{"dtype": "float32", "rows": 64, "cols": 4096, "k": 32}`; without it or a `suite`,
+    they are the scorecard's. Raises an AssertionError if a result was wrong. The rest is as for `check`.
+    """
+    functions = fn if isinstance(fn, Mapping) else {"auto": fn}
+    if not strict:
+        declarations = {"dtypes": None} | declarations  # The workloads say which are meant.
+    kernels = [
+        Kernel(op, function, algorithm, array, strict, declarations) for algorithm, function in functions.items()
+    ]
+    if name.lower() in ("", "lockstep"):
+        raise ValueError('name must tell the function from our kernels, which are "lockstep"')
+    op = op if isinstance(op, str) else op.name
+    with tempfile.TemporaryDirectory(prefix="lockstep-") as temporary:
+        folder = Path(temporary)
+        if isinstance(workloads, Sequence) and not isinstance(workloads, str):
+            _write_workloads(op, workloads, folder / "workloads.csv")
+            workloads = folder / "workloads.csv"
+        options = as_flags(
+            impl=ship(name, kernels, folder), op=op, workloads=workloads, suite=suite, rounds=rounds, out=out
+        )
+        result = run(["bench", "--impl=lockstep", *options, *(["--algorithm=all"] if isinstance(fn, Mapping) else [])])
+    rows = read_rows([out])
+    if result.returncode != 0:
+        failures = [row for row in rows if row["status"] in ("wrong", "error")]
+        raise AssertionError(
+            "\n".join(
+                f"{row['workload']}, {row['implementation']} {row['algorithm']}: {row['message']}" for row in failures
+            )
+        )
+    return rows
