@@ -57,6 +57,11 @@ void Arena::restore(const DeviceMemory& twin) const {
     backend_->copy(block.memory.get(), twin.get() + block.image_offset, block.bytes);
 }
 
+void Arena::save(const DeviceMemory& twin) const {
+  for (const Block& block : blocks_)
+    backend_->copy(twin.get() + block.image_offset, block.memory.get(), block.bytes);
+}
+
 void Arena::compare(const DeviceMemory& twin, unsigned flag) const {
   for (const Block& block : blocks_) {
     backend_->compare(block.memory.get(), twin.get() + block.image_offset, block.bytes, flag);

@@ -28,6 +28,7 @@ class Arena {
 
   void fill(std::byte value) const;
   void restore(const DeviceMemory& twin) const;
+  void save(const DeviceMemory& twin) const;
   void compare(const DeviceMemory& twin, unsigned flag) const;
   /// Overwrites those parts of `image` that exist on the device.
   void download(const Tensor& image) const;

@@ -170,6 +170,12 @@ std::optional<Finding> Stage::verify(const Dataset& dataset, const GuardedWorksp
   return std::nullopt;
 }
 
+void Stage::accept(Dataset& dataset) const {
+  if (!dataset.judge || !operation_->traits().in_place.empty()) return;
+  outputs_.save(dataset.output_twin);
+  dataset.expect = Dataset::Expect::Outputs;
+}
+
 std::optional<Finding> Stage::inspect_inputs(const Dataset& dataset) const {
   const Tensor before = inputs_.blank_image({});
   backend_->download(before.data(), dataset.input_twin.get(), before.bytes());

@@ -36,6 +36,8 @@ class Stage {
   /// Waits for the call, and checks everything that it could have touched.
   [[nodiscard]] std::optional<Finding> verify(const Dataset& dataset,
                                               const GuardedWorkspace& workspace) const;
+  /// After outputs have passed: the same ones will pass again on the device, without the judge.
+  void accept(Dataset& dataset) const;
 
  private:
   [[nodiscard]] Tensor input_image(const Problem& problem, std::byte filler) const;

@@ -30,7 +30,7 @@ std::string operation_name(const std::string& typed) {
 Clock parse_clock(std::string_view text, Clock fallback) {
   if (text.empty()) return fallback;
   if (const auto clock = from_name<Clock>(lower_case(text))) return *clock;
-  throw BadInput("clock must be {}, not \"{}\"", fmt::join(Names<Clock>::kAll, " or "), printable(text));
+  throw BadInput("clock must be one of {}, not \"{}\"", fmt::join(Names<Clock>::kAll, ", "), printable(text));
 }
 
 std::string problem_key(const Workload& workload) {
@@ -59,19 +59,21 @@ CallLayout outline(const ParsedWorkload& workload, const Declaration& declaratio
           workload.setup, declaration};
 }
 
-std::vector<Workload> read_workloads(const std::istream& stream, const std::string& name, Clock clock) {
+std::vector<Workload> read_workloads(const std::istream& stream, const std::string& name, Clock clock,
+                                     const std::function<void(Workload&, const CsvRow&)>& amend) {
   std::vector<Workload> workloads;
   std::set<std::string> names;
   read_csv(stream, name, {"name", "op", "dtype", "params"}, [&](const CsvRow& row) {
-    const Workload workload{.name = row.name("name"),
-                            .op = operation_name(row.text("op")),
-                            .dtype = lower_case(row.text("dtype")),
-                            .params = row.with_points("params"),
-                            .axis = lower_case(row.text("axis")),
-                            .clock = parse_clock(row.text("clock"), clock)};
+    Workload workload{.name = row.name("name"),
+                      .op = operation_name(row.text("op")),
+                      .dtype = lower_case(row.text("dtype")),
+                      .params = row.with_points("params"),
+                      .axis = lower_case(row.text("axis")),
+                      .clock = parse_clock(row.text("clock"), clock)};
     if (workload.name.empty()) throw BadInput("the workload has no name");
     if (!names.insert(workload.name).second)
       throw BadInput("the name \"{}\" appears twice", printable(workload.name));
+    if (amend) amend(workload, row);
     parse_workload(workload);
     workloads.push_back(workload);
   });

@@ -48,7 +48,7 @@ TEST(Workloads, BadFilesNameTheLineAndTheCause) {
       {header + "a,topk,int8,cols=4e3 k=1\n", "cols must be a whole number"},
       {header + "a,topk,int8,cols=4,k=1\n", "5 fields"},
       {header + "gr\xf6n,topk,int8,cols=4 k=1\n", "w.csv:2: the name \"gr\ufffdn\" is not UTF-8"},
-      {"name,op,dtype,params,clock\na,topk,int8,cols=4 k=1,hot\n", "w.csv:2: clock must be cold or warm"},
+      {"name,op,dtype,params,clock\na,topk,int8,cols=4 k=1,hot\n", "w.csv:2: clock must be one of cold, warm, wall"},
       {header + "a,topk,int8,\"cols=4 k=1\n", "inside a quoted field"},
       {header + "a,topk,int8,cols=4 k=1\na,topk,int8,cols=5 k=1\n", "w.csv:3: the name \"a\" appears twice"}};
   for (const auto& file : files) {
