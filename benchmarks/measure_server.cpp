@@ -114,6 +114,7 @@ class Bench {
 
     // This first call is not timed, so any compiling that it does stays out of the time.
     stage_->load(dataset_);
+    reply = implementation_->prepare(call);
     enqueue();
     if (auto finding = verify(); finding || row.status != RowStatus::Ok) return finding;
 

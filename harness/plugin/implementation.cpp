@@ -80,8 +80,13 @@ Reply Implementation::plan(const lockstep_call& call) const {
   return by_policy ? *by_policy : invoke(table_->plan, *table_, call);
 }
 
+Reply Implementation::prepare(const lockstep_call& call) const {
+  return take_step(preparation_of(*table_), call);
+}
+
 Reply Implementation::run(const lockstep_call& call) const {
-  Reply reply = launch(call);
+  Reply reply = prepare(call);
+  if (reply.result == LOCKSTEP_OK) reply = launch(call);
   if (reply.result != LOCKSTEP_OK) return reply;
   reply = collect(call);
   reply.launched = true;

@@ -34,9 +34,10 @@ class Implementation {
   /// JSON, or empty for the contract.
   [[nodiscard]] std::string declaration(const std::string& op) const;
   [[nodiscard]] Reply plan(const lockstep_call& call) const;
-  /// Runs the call and collects its results.
+  /// Prepares the call, runs it and collects its results.
   [[nodiscard]] Reply run(const lockstep_call& call) const;
-  /// The same in two steps, of which a benchmark times the first.
+  /// The same in three steps, of which a benchmark times the second.
+  [[nodiscard]] Reply prepare(const lockstep_call& call) const;
   [[nodiscard]] Reply launch(const lockstep_call& call) const { return take_step(table_->run, call); }
   [[nodiscard]] Reply collect(const lockstep_call& call) const { return take_step(table_->collect, call); }
 

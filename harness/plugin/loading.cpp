@@ -14,11 +14,15 @@
 namespace lockstep::harness {
 namespace {
 
-using MessageSource = decltype(&lockstep_plugin_message);
+/// Each is null for a plugin that lacks it.
+struct OptionalSymbols {
+  decltype(&lockstep_plugin_message) message;
+  decltype(&lockstep_plugin_prepare) prepare;
+};
 
-/// Null for a plugin that lacks the symbol. Implementations that are part of this program have no entry.
-std::map<const lockstep_implementation*, MessageSource>& message_sources() {
-  static std::map<const lockstep_implementation*, MessageSource> by_table;
+/// Implementations that are part of this program have no entry.
+std::map<const lockstep_implementation*, OptionalSymbols>& optional_symbols() {
+  static std::map<const lockstep_implementation*, OptionalSymbols> by_table;
   return by_table;
 }
 
@@ -29,12 +33,17 @@ void share_heartbeat(void* library) {
     *static_cast<decltype(lockstep_heartbeat)*>(theirs) = lockstep_heartbeat;
 }
 
+decltype(lockstep_implementation::run) preparation_of(const lockstep_implementation& table) {
+  const auto symbols = optional_symbols().find(&table);
+  return symbols != optional_symbols().end() ? symbols->second.prepare : nullptr;
+}
+
 std::string whole_message(const lockstep_implementation& table, const lockstep_reply& reply) {
   std::string start(reply.message, strnlen(reply.message, sizeof(reply.message)));
   if (start.size() < sizeof(reply.message) - 1) return start;
   const char* whole = plugin::last_message().c_str();
-  if (const auto source = message_sources().find(&table); source != message_sources().end())
-    whole = source->second != nullptr ? source->second() : nullptr;
+  if (const auto symbols = optional_symbols().find(&table); symbols != optional_symbols().end())
+    whole = symbols->second.message != nullptr ? symbols->second.message() : nullptr;
   return whole != nullptr && std::string_view(whole).starts_with(start) ? whole : start;
 }
 
@@ -64,7 +73,9 @@ const lockstep_implementation* load_plugin(const std::string& path, lockstep_bac
       table->run == nullptr) {
     throw BadInput("{} leaves name, algorithm, plan or run null", path);
   }
-  message_sources()[table] = reinterpret_cast<MessageSource>(dlsym(library, "lockstep_plugin_message"));
+  optional_symbols()[table] = {
+      reinterpret_cast<decltype(&lockstep_plugin_message)>(dlsym(library, "lockstep_plugin_message")),
+      reinterpret_cast<decltype(&lockstep_plugin_prepare)>(dlsym(library, "lockstep_plugin_prepare"))};
   return table;
 }
 

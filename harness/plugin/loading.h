@@ -13,6 +13,9 @@ const lockstep_implementation* load_plugin(const std::string& path, lockstep_bac
 /// Lets the emulator in a library from dlopen, if it has one, count its blocks where this process's does.
 void share_heartbeat(void* library);
 
+/// The untimed step before the calls of a loaded plugin, or null.
+decltype(lockstep_implementation::run) preparation_of(const lockstep_implementation& table);
+
 /// The message of a reply that this thread just got from `table`, with the part that did not fit.
 std::string whole_message(const lockstep_implementation& table, const lockstep_reply& reply);
 

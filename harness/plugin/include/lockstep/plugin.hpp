@@ -4,6 +4,7 @@
 #include <lockstep/call.h>
 #include <lockstep/dtype.h>
 #include <lockstep/plugin.h>
+#include <lockstep/preparation.h>
 
 #include <algorithm>
 #include <bit>
@@ -120,6 +121,8 @@ struct Operation {
   std::string declaration = {};
   /// Follows a run, and is never timed: for bringing the kernel's own results into the outputs.
   std::function<void(const Call&)> collect = {};
+  /// Precedes a run, and is never timed: for what a user does once for many calls, as preparation.h says.
+  std::function<void(const Call&)> prepare = {};
 };
 
 /// The cause of this thread's last failure, of which a reply holds only the start.
@@ -149,8 +152,12 @@ class Implementation {
     return backend == table_.backend ? &table_ : nullptr;
   }
 
+  static lockstep_result prepare(void* context, const lockstep_call* raw, lockstep_reply* reply) {
+    return call<Step::Prepare>(context, raw, reply);
+  }
+
  private:
-  enum class Step { Plan, Run, Collect };
+  enum class Step { Plan, Prepare, Run, Collect };
 
   static const Operation* find(void* context, std::string_view op) {
     for (const Operation& operation : static_cast<const Implementation*>(context)->operations_) {
@@ -178,7 +185,9 @@ class Implementation {
       unsupported_unless(
           std::count(operation->algorithms.begin(), operation->algorithms.end(), raw->algorithm) > 0,
           "the operation has no algorithm of this name");
-      const auto& function = Which == Step::Collect ? operation->collect : operation->function;
+      const auto& function = Which == Step::Collect   ? operation->collect
+                             : Which == Step::Prepare ? operation->prepare
+                                                      : operation->function;
       if (function) function(Call(*raw, *reply, Which == Step::Plan));
       return LOCKSTEP_OK;
     } catch (const std::exception& error) {
@@ -208,6 +217,10 @@ class Implementation {
     static const lockstep::plugin::Implementation implementation(name, LOCKSTEP_PLUGIN_BACKEND, \
                                                                  {__VA_ARGS__});                \
     return implementation.get(backend);                                                         \
+  }                                                                                             \
+  extern "C" lockstep_result lockstep_plugin_prepare(void* context, const lockstep_call* call,  \
+                                                     lockstep_reply* reply) {                   \
+    return lockstep::plugin::Implementation::prepare(context, call, reply);                     \
   }                                                                                             \
   extern "C" const char* lockstep_plugin_message() {                                            \
     return lockstep::plugin::last_message().c_str();                                            \
