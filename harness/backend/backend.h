@@ -1,4 +1,4 @@
-// Where implementations run: the GPU, or the host.
+// Where implementations run: the GPU, the host, or the PTX interpreter.
 #pragma once
 
 #include <lockstep/plugin.h>
@@ -22,6 +22,12 @@ struct DeviceInfo {
   std::int64_t max_shared_bytes = 0;  ///< For one block, after opting in.
 };
 
+/// As --backend takes it.
+inline const char* backend_name(lockstep_backend backend) {
+  return backend == LOCKSTEP_BACKEND_CUDA ? "cuda" : backend == LOCKSTEP_BACKEND_PTX ? "ptx" : "host";
+}
+
+class Inspector;
 using DeviceMemory = std::shared_ptr<std::byte>;
 
 /// Work is ordered on one stream. Any function may throw DeviceFault for work enqueued earlier.
@@ -69,6 +75,8 @@ class Backend {
   [[nodiscard]] virtual std::unique_ptr<Backend> sibling() const = 0;
   /// Enqueues the smallest possible launch.
   virtual void launch_nothing() = 0;
+  /// Null unless the backend sees every access of the tested code.
+  [[nodiscard]] virtual Inspector* inspector() { return nullptr; }
 };
 
 std::unique_ptr<Backend> make_host_backend();

@@ -2,30 +2,14 @@
 #pragma once
 
 #include <lockstep/dtype.h>
-#include <lockstep/names.h>
 
-#include <array>
 #include <optional>
 #include <string>
 #include <vector>
 
-namespace lockstep::harness {
+#include "harness/support/fault.h"
 
-enum class Fault {
-  WrongResult,
-  StrayWrite,
-  InputChanged,
-  AcceptedBadInput,
-  RefusedValidInput,
-  FailedLaunch,
-  Exception,
-  NotCapturable,
-  NotConcurrent,
-  DeviceFault,
-  Crash,
-  Hang,
-  WrongExpectation,  ///< The case's own outputs, or its `rejected`, disagree with the reference.
-};
+namespace lockstep::harness {
 
 struct Finding {
   Fault fault = Fault::WrongResult;
@@ -50,11 +34,3 @@ struct Verdict {
 };
 
 }  // namespace lockstep::harness
-
-template <>
-struct lockstep::Names<lockstep::harness::Fault> {
-  static constexpr std::array kAll{
-      "wrong result",  "stray write", "input changed",    "accepted bad input", "refused valid input",
-      "failed launch", "exception",   "not capturable",   "not concurrent",     "device fault",
-      "crash",         "hang",        "wrong expectation"};
-};

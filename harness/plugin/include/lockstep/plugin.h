@@ -13,8 +13,13 @@ extern "C" {
 
 enum { LOCKSTEP_PLUGIN_VERSION = 1 };
 
-/* Where the pointers of a call point. */
-typedef enum lockstep_backend { LOCKSTEP_BACKEND_HOST = 0, LOCKSTEP_BACKEND_CUDA = 1 } lockstep_backend;
+/* Where the pointers of a call point. No plugin is asked for the last: on the PTX interpreter it gives its
+ * implementation for CUDA. */
+typedef enum lockstep_backend {
+  LOCKSTEP_BACKEND_HOST = 0,
+  LOCKSTEP_BACKEND_CUDA = 1,
+  LOCKSTEP_BACKEND_PTX = 2
+} lockstep_backend;
 
 typedef enum lockstep_result {
   LOCKSTEP_OK = 0,
