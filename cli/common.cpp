@@ -14,6 +14,7 @@
 #include "cli/worker_command.h"
 #include "harness/model/policy_file.h"
 #include "harness/model/registry.h"
+#include "harness/model/thresholds.h"
 #include "harness/support/text.h"
 
 namespace lockstep::cli {
@@ -52,7 +53,8 @@ std::unique_ptr<Worker> start_worker(const CommonOptions& common) {
   }
   if (known.empty())
     throw BadInput("the implementation has no algorithm for {}", common.op.empty() ? "any op" : common.op);
-  if (!common.algorithm.empty() && common.algorithm != "all" && !known.contains(common.algorithm)) {
+  if (!common.algorithm.empty() && common.algorithm != "all" &&
+      !known.contains(without_thresholds(common.algorithm))) {
     throw BadInput("unknown algorithm \"{}\"; the algorithms are all, {}", printable(common.algorithm),
                    fmt::join(known, ", "));
   }

@@ -74,14 +74,14 @@ std::string cpp_function(const TunedRule& tuned) {
 
 /// Rules are tried in order, and a leaf's last one always runs. So a second branch needs no condition of its
 /// own.
-void add_rules(const TuningData& data, const Tree& node,
-               const std::vector<Condition<std::size_t>>& conditions, std::vector<PolicyRule>& rules) {
+void add_rules(const TuningData& data, const Tree& node, const std::vector<PolicyCondition>& conditions,
+               std::vector<PolicyRule>& rules) {
   for (const std::size_t algorithm : node.ranking) rules.push_back({data.algorithms[algorithm], conditions});
   if (node.is_leaf()) return;
-  std::vector<Condition<std::size_t>> narrowed = conditions;
-  const auto same = std::ranges::find(narrowed, node.feature, &Condition<std::size_t>::feature);
+  std::vector<PolicyCondition> narrowed = conditions;
+  const auto same = std::ranges::find(narrowed, node.feature, &PolicyCondition::feature);
   if (same == narrowed.end()) {
-    narrowed.push_back(at_most(node.feature, node.threshold));
+    narrowed.push_back({.feature = node.feature, .max = node.threshold});
   } else {
     same->max = std::min(same->max, node.threshold);
   }

@@ -7,6 +7,7 @@
 #include "harness/check/stage.h"
 #include "harness/declared/definition.h"
 #include "harness/model/registry.h"
+#include "harness/model/thresholds.h"
 #include "harness/support/errors.h"
 #include "harness/support/queued_time.h"
 #include "harness/tensor/compare.h"
@@ -278,9 +279,9 @@ class CaseCheck {
 }  // namespace
 
 std::vector<std::string> select_algorithms(std::vector<std::string> names, const std::string& wanted) {
-  if (!wanted.empty() && wanted != "all")
-    std::erase_if(names, [&](const std::string& name) { return name != wanted; });
-  return names;
+  if (wanted.empty() || wanted == "all") return names;
+  if (std::ranges::count(names, without_thresholds(wanted)) == 0) return {};
+  return {wanted};
 }
 
 Finding refusal_finding(const Reply& reply) {

@@ -14,18 +14,18 @@
 namespace lockstep::harness {
 namespace {
 
-using PolicyCondition = Condition<std::size_t>;
-
 PolicyCondition parse_condition(const std::string& op, const std::string& feature, const Json& json) {
   const std::vector<std::string>& names = feature_names(op);
   const auto name = std::ranges::find(names, feature);
   if (name == names.end()) {
     throw BadInput("unknown feature \"{}\"; the features are {}", printable(feature), fmt::join(names, ", "));
   }
-  const Members range(json, feature, {"min", "max"});
+  const Members range(json, feature, {"min", "max", "multiple_of"});
   PolicyCondition condition{static_cast<std::size_t>(name - names.begin())};
   if (const Json* min = range.find("min")) condition.min = as_integer(*min, "min");
   if (const Json* max = range.find("max")) condition.max = as_integer(*max, "max");
+  if (const Json* step = range.find("multiple_of")) condition.multiple_of = as_integer(*step, "multiple_of");
+  if (condition.multiple_of < 1) throw BadInput("the multiple_of of {} must be at least 1", feature);
   if (condition.min > condition.max) throw BadInput("the min of {} is above its max", feature);
   return condition;
 }
@@ -47,6 +47,7 @@ std::string format_rule(const std::string& op, const PolicyRule& rule) {
     Json& range = json["when"][feature_names(op)[condition.feature]] = Json::object();
     if (condition.min != PolicyCondition{}.min) range["min"] = condition.min;
     if (condition.max != PolicyCondition{}.max) range["max"] = condition.max;
+    if (condition.multiple_of > 1) range["multiple_of"] = condition.multiple_of;
   }
   return to_line(json);
 }
@@ -91,9 +92,8 @@ std::string read_text(const std::filesystem::path& path) {
 }  // namespace
 
 bool applies(const PolicyRule& rule, std::span<const std::int64_t> features) {
-  return std::ranges::all_of(rule.conditions, [&](const PolicyCondition& condition) {
-    return condition.min <= features[condition.feature] && features[condition.feature] <= condition.max;
-  });
+  return std::ranges::all_of(rule.conditions,
+                             [&](const PolicyCondition& condition) { return condition.holds(features); });
 }
 
 PolicyFile parse_policy(std::string_view text) {

@@ -2,9 +2,8 @@
 // them.
 #pragma once
 
-#include <lockstep/policy.h>
-
 #include <filesystem>
+#include <limits>
 #include <map>
 #include <span>
 #include <string>
@@ -17,8 +16,22 @@ namespace lockstep::harness {
 inline constexpr std::int64_t kPolicyFormatVersion = 1;
 inline constexpr std::size_t kMaxPolicyBytes = std::size_t{4} << 20;
 
-/// A feature is its position in the operation's feature_names.
-using PolicyRule = Rule<std::string, std::size_t>;
+struct PolicyCondition {
+  std::size_t feature = 0;  ///< Its position in the operation's feature_names.
+  std::int64_t min = std::numeric_limits<std::int64_t>::min();
+  std::int64_t max = std::numeric_limits<std::int64_t>::max();
+  std::int64_t multiple_of = 1;
+
+  [[nodiscard]] bool holds(std::span<const std::int64_t> features) const {
+    return min <= features[feature] && features[feature] <= max && features[feature] % multiple_of == 0;
+  }
+  bool operator==(const PolicyCondition&) const = default;
+};
+
+struct PolicyRule {
+  std::string algorithm;
+  std::vector<PolicyCondition> conditions;
+};
 
 bool applies(const PolicyRule& rule, std::span<const std::int64_t> features);
 

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "harness/model/registry.h"
+#include "harness/model/thresholds.h"
 #include "harness/plugin/loading.h"
 #include "harness/support/errors.h"
 #include "harness/support/text.h"
@@ -14,12 +15,29 @@
 namespace lockstep::harness {
 namespace {
 
-Reply invoke(decltype(lockstep_implementation::run) function, const lockstep_implementation& table,
-             const lockstep_call& call) {
+Reply invoke_plainly(decltype(lockstep_implementation::run) function, const lockstep_implementation& table,
+                     const lockstep_call& call) {
   lockstep_reply raw{};
   const lockstep_result result = function(table.context, &call, &raw);
   return {result, raw.workspace_bytes, std::string(raw.chosen, strnlen(raw.chosen, sizeof(raw.chosen))),
           whole_message(table, raw), raw.shared_bytes};
+}
+
+/// Thresholds in the algorithm's name become tuning values, and come after the call's own.
+Reply invoke(decltype(lockstep_implementation::run) function, const lockstep_implementation& table,
+             lockstep_call call) {
+  const std::string_view whole_name = call.algorithm;
+  const std::string algorithm = without_thresholds(whole_name);
+  if (algorithm == whole_name) return invoke_plainly(function, table, call);
+  const auto thresholds = Params(whole_name.substr(algorithm.size())).policy();
+  std::vector<lockstep_attribute> tuning(call.tuning, call.tuning + call.tuning_count);
+  for (const auto& [name, value] : thresholds) tuning.push_back({name.c_str(), &value, 1});
+  call.algorithm = algorithm.c_str();
+  call.tuning = tuning.data();
+  call.tuning_count = tuning.size();
+  Reply reply = invoke_plainly(function, table, call);
+  reply.chosen = whole_name;
+  return reply;
 }
 
 }  // namespace
@@ -28,7 +46,7 @@ void Implementation::follow(const PolicyFile& policy) {
   for (const auto& [op, rules] : policy.rules) {
     const std::vector<std::string> names = own_algorithms(op);
     for (const PolicyRule& rule : rules) {
-      if (std::ranges::count(names, rule.algorithm) > 0) continue;
+      if (std::ranges::count(names, without_thresholds(rule.algorithm)) > 0) continue;
       throw BadInput("the policy names the algorithm \"{}\" for {}, and those of {} are: {}",
                      printable(rule.algorithm), op, printable(name()), fmt::join(names, ", "));
     }
