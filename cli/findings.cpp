@@ -36,9 +36,13 @@ void print_lines(std::string_view start, std::string_view text) {
 
 std::string detail_of(const Finding& finding) {
   std::string detail = printable_lines(finding.detail.substr(0, finding.detail.find_last_not_of('\n') + 1));
-  if (finding.second_call)
+  if (finding.call > 0) {
     detail.insert(std::min(detail.find('\n'), detail.size()),
-                  ", on a second call with new data in the same buffers");
+                  finding.call == 1
+                      ? ", on a second call with new data in the same buffers"
+                      : fmt::format(", on call {} in the same buffers, with changing data and shapes",
+                                    finding.call + 1));
+  }
   return detail;
 }
 

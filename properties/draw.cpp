@@ -8,7 +8,7 @@
 namespace lockstep::properties {
 namespace {
 
-constexpr std::int64_t kMaxSpelledOut = 64;
+constexpr std::int64_t kMaxShown = 64;
 
 thread_local const Declaration* current_declaration = nullptr;
 
@@ -138,7 +138,7 @@ TensorSource tensor_from(const TensorType& type, Recipe recipe) {
     recipe.nan = declared().nan;
     recipe.infinity = declared().infinity;
   }
-  if (type.size() <= kMaxSpelledOut) return cook(type, recipe);
+  if (type.size() <= kMaxShown) return cook(type, recipe);
   return CookedTensor{type, recipe};
 }
 

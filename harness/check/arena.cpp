@@ -16,7 +16,7 @@ constexpr std::size_t kOuterGuard = 4096;
 
 }  // namespace
 
-Arena::Arena(Backend& backend, std::vector<Slot> slots, bool isolated)
+Arena::Arena(Backend& backend, std::vector<Slot> slots, bool isolated, const Arena* lender)
     : backend_(&backend), slots_(std::move(slots)) {
   std::size_t end = kOuterGuard - kInnerGuard;
   for (const Slot& slot : slots_) {
@@ -33,7 +33,9 @@ Arena::Arena(Backend& backend, std::vector<Slot> slots, bool isolated)
     if (isolated && pointers_.size() == i) begin = offsets_[i] - slots_[i].misalignment;
     if (!ends_block) continue;
     const std::size_t bytes = (isolated ? offsets_[i] + slots_[i].bytes : image_bytes_) - begin;
-    std::byte* memory = blocks_.emplace_back(Block{backend.allocate(bytes), begin, bytes}).memory.get();
+    const bool borrows = !isolated && lender != nullptr && bytes <= lender->image_bytes_;
+    blocks_.push_back({borrows ? lender->blocks_.front().memory : backend.allocate(bytes), begin, bytes});
+    std::byte* memory = blocks_.back().memory.get();
     while (pointers_.size() <= i) pointers_.push_back(memory + (offsets_[pointers_.size()] - begin));
   }
 }

@@ -20,7 +20,8 @@ class Arena {
 
   /// With `isolated`, each buffer ends an allocation of its own, so a sanitizer sees stray reads too. Of very
   /// many buffers only the first and last few do, since sanitizers make allocating slow.
-  Arena(Backend& backend, std::vector<Slot> slots, bool isolated);
+  /// Otherwise it lies in the memory of `lender`, if there is one with room.
+  Arena(Backend& backend, std::vector<Slot> slots, bool isolated, const Arena* lender = nullptr);
 
   [[nodiscard]] std::byte* data(std::size_t slot) const { return pointers_[slot]; }
   [[nodiscard]] std::size_t offset(std::size_t slot) const { return offsets_[slot]; }

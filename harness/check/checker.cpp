@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "harness/check/call_inputs.h"
 #include "harness/check/stage.h"
@@ -66,7 +67,7 @@ class CaseCheck {
     verdict.unsupported = "the implementation has no such algorithm for this operation";
     const auto algorithms = select_algorithms(implementation_->algorithms(case_->op), case_->setup.algorithm);
     for (const std::string& algorithm : algorithms) {
-      note_call(false);
+      note_call(0);
       context_->watch(algorithm);
       const Reply plan = implementation_->plan(layout.call(algorithm));
       if (plan.result == LOCKSTEP_UNSUPPORTED) {
@@ -85,12 +86,12 @@ class CaseCheck {
         continue;
       }
       verdict.algorithms_run.push_back(algorithm);
-      verdict.compiled = compiled_;
+      verdict.compile_seconds = compile_seconds_;
       verdict.has_workspace = verdict.has_workspace || plan.workspace_bytes > 0;
       if (verdict.finding) {
         verdict.finding->algorithm = suspect_;
         verdict.finding->chosen = plan.chosen;
-        verdict.finding->second_call = second_call_;
+        verdict.finding->call = call_;
         break;
       }
     }
@@ -98,25 +99,39 @@ class CaseCheck {
   }
 
  private:
-  void note_call(bool second) {
-    second_call_ = second;
-    if (context_->second_call != nullptr) *context_->second_call = second;
+  void note_call(std::int64_t call) {
+    call_ = call;
+    if (context_->call != nullptr) *context_->call = call;
   }
 
-  [[nodiscard]] std::unique_ptr<Stage> make_stage() const {
-    return std::make_unique<Stage>(*context_->backend, *operation_, problem_, case_->setup, *declaration_,
-                                   context_->isolated_buffers);
+  [[nodiscard]] bool has_second_call() const { return !rejection_ && case_->setup.calls > 1; }
+
+  [[nodiscard]] std::unique_ptr<Stage> make_stage(const Problem& problem,
+                                                  const Stage* lender = nullptr) const {
+    return std::make_unique<Stage>(*context_->backend, *operation_, problem, case_->setup, *declaration_,
+                                   context_->isolated_buffers, lender);
+  }
+
+  [[nodiscard]] const Stage& stage_of(std::size_t variant) const {
+    return variant < 2 ? *stage_ : *smaller_stages_.at(variant);
   }
 
   /// Not before a plan has accepted the problem: a rejected one may have absurdly large outputs.
   void prepare() {
-    stage_ = make_stage();
-    add_dataset(problem_);
-    if (!rejection_) add_dataset(second_problem(*operation_, problem_, *declaration_, case_->setup));
+    stage_ = make_stage(problem_);
+    add_dataset(0, problem_);
+    if (has_second_call()) add_dataset(1, variant_problem(*case_, problem_, *declaration_, 1));
   }
 
-  void add_dataset(const Problem& problem) {
-    Dataset& dataset = datasets_.emplace_back(stage_->prepare(problem, kPoisons[datasets_.size()]));
+  void add_smaller_variant(std::size_t variant) {
+    context_->watch({});
+    const Problem problem = variant_problem(*case_, problem_, *declaration_, variant);
+    smaller_stages_[variant] = make_stage(problem, stage_.get());
+    add_dataset(variant, problem);
+  }
+
+  void add_dataset(std::size_t variant, const Problem& problem) {
+    Dataset& dataset = datasets_[variant] = stage_of(variant).prepare(problem, kPoisons[variant % 2]);
     if (!dataset.judge) return;
     // A judge may run the reference many times, which is none of the tested code's time.
     dataset.judge = [this, judge = dataset.judge](const std::vector<Tensor>& outputs) {
@@ -175,15 +190,14 @@ class CaseCheck {
                            context_->backend->info().backend == LOCKSTEP_BACKEND_CUDA;
       const GuardedWorkspace workspace = make_workspace(plan);
       if (streams) context_->backend->stall();
-      if (auto finding = call_once(algorithm, workspace, datasets_[0], false);
-          finding || rejection_ || one_call)
+      if (auto finding = call_once(algorithm, workspace, 0, false); finding || one_call || !has_second_call())
         return finding;
-      note_call(true);
+      note_call(1);
       context_->watch(suspect_);
-      if (auto finding =
-              call_once(algorithm, workspace, datasets_[1], streams && declaration_->can_be_captured()))
+      if (auto finding = call_once(algorithm, workspace, 1, streams && declaration_->can_be_captured()))
         return finding;
-      note_call(false);
+      if (auto finding = make_later_calls(algorithm, workspace)) return finding;
+      note_call(0);
       context_->watch(suspect_);
       return streams && declaration_->concurrent
                  ? call_side_by_side(algorithm, workspace, make_workspace(plan))
@@ -191,6 +205,25 @@ class CaseCheck {
     } catch (const DeviceFault& fault) {
       return Finding{Fault::DeviceFault, fault.what()};
     }
+  }
+
+  std::optional<Finding> make_later_calls(const std::string& algorithm, const GuardedWorkspace& workspace) {
+    for (std::int64_t call = 2; call < case_->setup.calls; ++call) {
+      const std::size_t variant = variant_of_call(call);
+      if (!datasets_.contains(variant)) add_smaller_variant(variant);
+      note_call(call);
+      context_->watch(suspect_);
+      const CallLayout layout(*operation_, datasets_.at(variant).problem, case_->setup, *declaration_);
+      const Reply plan = implementation_->plan(layout.call(algorithm));
+      if (plan.result == LOCKSTEP_UNSUPPORTED || plan.workspace_bytes > workspace.bytes()) continue;
+      if (plan.result != LOCKSTEP_OK) return refusal_finding(plan);
+      try {
+        if (auto finding = call_once(algorithm, workspace, variant, false)) return finding;
+      } catch (const LateUnsupported&) {
+        continue;
+      }
+    }
+    return std::nullopt;
   }
 
   [[nodiscard]] GuardedWorkspace make_workspace(const Reply& plan) const {
@@ -211,19 +244,22 @@ class CaseCheck {
   }
 
   std::optional<Finding> call_once(const std::string& algorithm, const GuardedWorkspace& workspace,
-                                   const Dataset& dataset, bool through_graph) {
+                                   std::size_t variant, bool through_graph) {
+    const Stage& stage = stage_of(variant);
+    const Dataset& dataset = datasets_.at(variant);
     Reply reply;
-    std::function<void()> enqueue = [&] { reply = implementation_->run(stage_->call(algorithm, workspace)); };
+    std::function<void()> enqueue = [&] { reply = implementation_->run(stage.call(algorithm, workspace)); };
     // Captured while the buffers still hold the first data, and replayed on the second.
     if (through_graph) enqueue = context_->backend->capture(enqueue);
     if (!enqueue) return Finding{Fault::NotCapturable, "the call cannot be captured in a CUDA graph"};
-    load(*stage_, dataset, workspace);
+    load(stage, dataset, workspace);
     if (declaration_->compiles) {
       const UnqueuedStopwatch clock;
       enqueue();
       const double seconds = clock.seconds();
-      if (second_call_ && last_call_seconds_ > std::max(kLeastCompileSeconds, 10 * seconds)) compiled_ = true;
-      last_call_seconds_ = seconds;
+      if (call_ == 0) first_call_seconds_ = seconds;
+      if (call_ == 1 && first_call_seconds_ > std::max(kLeastCompileSeconds, 10 * seconds))
+        compile_seconds_ += first_call_seconds_;
     } else {
       enqueue();
     }
@@ -235,12 +271,12 @@ class CaseCheck {
       return Finding{Fault::AcceptedBadInput, "no error, although " + *rejection_};
     if (is_due_rejection(reply)) return std::nullopt;
     if (reply.result != LOCKSTEP_OK) return refusal_finding(reply);
-    return stage_->verify(dataset, workspace);
+    return stage.verify(dataset, workspace);
   }
 
   std::optional<Finding> call_side_by_side(const std::string& algorithm, const GuardedWorkspace& workspace,
                                            const GuardedWorkspace& other_workspace) {
-    if (!other_stage_) other_stage_ = make_stage();
+    if (!other_stage_) other_stage_ = make_stage(problem_);
     load(*stage_, datasets_[0], workspace);
     load(*other_stage_, datasets_[1], other_workspace);
     std::optional<Finding> finding;
@@ -268,12 +304,13 @@ class CaseCheck {
   Problem problem_;
   Rejection rejection_;
   std::string suspect_;
-  bool second_call_ = false;
-  double last_call_seconds_ = 0;
-  bool compiled_ = false;
+  std::int64_t call_ = 0;
+  double first_call_seconds_ = 0;
+  double compile_seconds_ = 0;
   std::unique_ptr<Stage> stage_;
   std::unique_ptr<Stage> other_stage_;
-  std::vector<Dataset> datasets_;
+  std::map<std::size_t, std::unique_ptr<Stage>> smaller_stages_;  ///< By variant.
+  std::map<std::size_t, Dataset> datasets_;                       ///< By variant.
 };
 
 }  // namespace
@@ -293,7 +330,10 @@ Finding refusal_finding(const Reply& reply) {
 Verdict check_case(const Case& test_case, const Implementation& implementation,
                    const Declaration& declaration, const CheckContext& context) {
   try {
-    return CaseCheck(test_case, implementation, declaration, context).run();
+    const UnqueuedStopwatch clock;
+    Verdict verdict = CaseCheck(test_case, implementation, declaration, context).run();
+    verdict.seconds = std::max(clock.seconds() - verdict.compile_seconds, 0.0);
+    return verdict;
   } catch (const Discarded& discarded) {
     return {std::nullopt, {}, discarded.what()};
   }

@@ -22,9 +22,8 @@ struct CheckContext {
   Backend* backend = nullptr;
   bool isolated_buffers = false;
   Watch watch = [](const std::string&) {};
-  /// If not null, it says whether the second data is in the buffers, which a crash leaves no other way to
-  /// tell.
-  std::atomic<bool>* second_call = nullptr;
+  /// If not null, it says which call's data is in the buffers, which a crash leaves no other way to tell.
+  std::atomic<std::int64_t>* call = nullptr;
 };
 
 /// The algorithms that `wanted` names: all of them for "all" or an empty name.
@@ -33,7 +32,7 @@ std::vector<std::string> select_algorithms(std::vector<std::string> names, const
 /// Turns a reply other than "ok" to a valid call into a finding. Throws BadInput for bad tuning.
 Finding refusal_finding(const Reply& reply);
 
-/// Calls each algorithm twice, the second time on new data in the same buffers. Stops at the first finding.
+/// Makes the case's calls of each algorithm, all in the same buffers. Stops at the first finding.
 /// Throws BadInput if the case cannot be run at all.
 Verdict check_case(const Case& test_case, const Implementation& implementation,
                    const Declaration& declaration, const CheckContext& context);

@@ -25,10 +25,9 @@ std::vector<Arena::Slot> input_slots(const CallLayout& layout, const Setup& setu
   std::vector<Arena::Slot> slots;
   for (const TensorType& type : layout.input_types()) {
     const std::size_t index = slots.size();
-    check_fits_memory({type.dtype, {type.size() == 0 ? 0 : type.rows(), layout.row_stride(index)}});
-    const std::int64_t span =
-        type.size() == 0 ? 0 : (type.rows() - 1) * layout.row_stride(index) + type.cols();
-    slots.push_back({fmt::format("input {}", index), static_cast<std::size_t>(span * size_of(type.dtype)),
+    const TensorType span{type.dtype, {layout.input_places(index).span()}};
+    check_fits_memory(span);
+    slots.push_back({fmt::format("input {}", index), span.bytes(),
                      misalignment_of(setup.input_misalignment, index, type.dtype)});
   }
   slots.push_back({"the status word", sizeof(DeviceStatus), 0});
@@ -39,7 +38,8 @@ std::vector<Arena::Slot> output_slots(const CallLayout& layout, const Setup& set
   std::vector<Arena::Slot> slots;
   for (const TensorType& type : layout.output_types()) {
     check_fits_memory(type, 6);
-    slots.push_back({fmt::format("output {}", slots.size()), type.bytes(),
+    const TensorType span{type.dtype, {layout.output_places(slots.size()).span()}};
+    slots.push_back({fmt::format("output {}", slots.size()), span.bytes(),
                      misalignment_of(setup.output_misalignment, slots.size(), type.dtype)});
   }
   return slots;
@@ -57,14 +57,15 @@ Judge judge_of(const Operation& operation, const Problem& problem, const Declara
 }  // namespace
 
 Stage::Stage(Backend& backend, const Operation& operation, const Problem& problem, const Setup& setup,
-             const Declaration& declaration, bool isolated)
+             const Declaration& declaration, bool isolated, const Stage* lender)
     : backend_(&backend),
       operation_(&operation),
       declaration_(&declaration),
       schedule_(setup.schedule),
       layout_(operation, problem, setup, declaration),
-      inputs_(backend, input_slots(layout_, setup), isolated),
-      outputs_(backend, output_slots(layout_, setup), isolated) {
+      inputs_(backend, input_slots(layout_, setup), isolated, lender != nullptr ? &lender->inputs_ : nullptr),
+      outputs_(backend, output_slots(layout_, setup), isolated,
+               lender != nullptr ? &lender->outputs_ : nullptr) {
   for (std::size_t i = 0; i < layout_.inputs().size(); ++i) layout_.inputs()[i].data = inputs_.data(i);
   for (std::size_t i = 0; i < layout_.outputs().size(); ++i) layout_.outputs()[i].data = outputs_.data(i);
   for (const auto& [output, input] : operation.traits().in_place)
@@ -79,24 +80,16 @@ Tensor Stage::input_image(const Problem& problem, std::byte filler) const {
     const Tensor& tensor = tensors[i];
     if (tensor.size() == 0) continue;
     const std::int64_t width = size_of(tensor.dtype);
-    const std::int64_t stride = layout_.row_stride(i);
+    const Strided places = layout_.input_places(i);
     std::byte* first = image.data() + inputs_.offset(i);
     const auto tempt = [&](std::int64_t begin, std::int64_t end) {
       if (i != 0 || !tempting) return;
       for (std::int64_t at = begin; at < end; ++at) std::memcpy(first + at * width, &*tempting, width);
     };
     const std::int64_t margin = 128 / width;
-    const std::int64_t end = (tensor.rows() - 1) * stride + tensor.cols();
     tempt(-margin, 0);
-    tempt(end, end + margin);
-    if (stride == tensor.cols()) {
-      copy_bytes(first, tensor.data(), tensor.bytes());
-      continue;
-    }
-    for (std::int64_t row = 0; row < tensor.rows(); ++row) {
-      std::copy_n(tensor.element(row * tensor.cols()), tensor.cols() * width, first + row * stride * width);
-      tempt(row * stride + tensor.cols(), std::min((row + 1) * stride, end));
-    }
+    tempt(places.is_contiguous() ? places.span() : 0, places.span() + margin);
+    places.scatter(tensor, first);
   }
   std::memset(image.data() + inputs_.offset(status_slot()), 0, sizeof(DeviceStatus));
   return image;
@@ -121,11 +114,11 @@ Dataset Stage::prepare(Problem problem, std::byte poison) const {
   }
   const Tensor image = outputs_.blank_image(poison);
   for (std::size_t i = 0; i < dataset.outputs.size(); ++i) {
-    copy_bytes(image.data() + outputs_.offset(i), dataset.outputs[i].data(), dataset.outputs[i].bytes());
+    layout_.output_places(i).scatter(dataset.outputs[i], image.data() + outputs_.offset(i));
   }
   for (const auto& [output, input] : operation_->traits().in_place) {
-    const Tensor& before = dataset.problem.inputs[input];
-    copy_bytes(image.data() + outputs_.offset(output), before.data(), before.bytes());
+    layout_.output_places(output).scatter(dataset.problem.inputs[input],
+                                          image.data() + outputs_.offset(output));
   }
   dataset.output_twin = make_twin(*backend_, image);
   if (dataset.expect == Dataset::Expect::Outputs) operation_->normalize(dataset.problem, dataset.outputs);
@@ -205,24 +198,19 @@ std::optional<Finding> Stage::inspect_outputs(const Dataset& dataset) const {
   outputs_.download(image);
 
   std::vector<Tensor> outputs;
-  std::size_t checked = 0;
-  const auto first_stray = [&](std::size_t end) {
-    const auto is_poison = [&](std::byte value) { return value == dataset.poison; };
-    return static_cast<std::size_t>(std::find_if_not(image.data() + checked, image.data() + end, is_poison) -
-                                    image.data());
-  };
-  for (std::size_t i = 0; i <= layout_.output_types().size(); ++i) {
-    const bool past_last = i == layout_.output_types().size();
-    const std::size_t begin = past_last ? image.bytes() : outputs_.offset(i);
-    if (const std::size_t stray = first_stray(begin); stray < begin) {
-      return Finding{Fault::StrayWrite, "the call wrote to " + outputs_.locate(stray)};
-    }
-    if (past_last) break;
+  for (std::size_t i = 0; i < layout_.output_types().size(); ++i) {
     const Tensor& output =
         outputs.emplace_back(dataset.outputs.empty() ? layout_.output_types()[i] : dataset.outputs[i].type());
-    copy_bytes(output.data(), image.data() + begin, output.bytes());
-    checked = begin + output.bytes();
+    const Strided places = layout_.output_places(i);
+    places.gather(image.data() + outputs_.offset(i), output);
+    places.erase(image.data() + outputs_.offset(i), output.size(), dataset.poison);
   }
+  const std::byte* end = image.data() + image.bytes();
+  const std::byte* stray = std::find_if(static_cast<const std::byte*>(image.data()), end,
+                                        [&](std::byte value) { return value != dataset.poison; });
+  if (stray != end)
+    return Finding{Fault::StrayWrite,
+                   "the call wrote to " + outputs_.locate(static_cast<std::size_t>(stray - image.data()))};
   return judge(dataset, std::move(outputs));
 }
 

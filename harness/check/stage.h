@@ -25,8 +25,9 @@ struct Dataset {
 
 class Stage {
  public:
+  /// With a lender, the two take turns in the same memory.
   Stage(Backend& backend, const Operation& operation, const Problem& problem, const Setup& setup,
-        const Declaration& declaration, bool isolated);
+        const Declaration& declaration, bool isolated, const Stage* lender = nullptr);
 
   /// Runs the reference. The problem must have the shapes of the stage's.
   [[nodiscard]] Dataset prepare(Problem problem, std::byte poison) const;

@@ -15,8 +15,8 @@ struct Finding {
   Fault fault = Fault::WrongResult;
   std::string detail;
   std::string algorithm = {};
-  std::string chosen = {};   ///< What that algorithm resolved to, if it is a rule such as "auto".
-  bool second_call = false;  ///< Whether it came on the second data, which the case does not state.
+  std::string chosen = {};  ///< What that algorithm resolved to, if it is a rule such as "auto".
+  std::int64_t call = 0;    ///< Which of the check's calls failed. The case states the data of call 0 alone.
 };
 
 struct Verdict {
@@ -25,8 +25,10 @@ struct Verdict {
   std::string unsupported;  ///< Why not, if no algorithm ran.
 
   DType dtype = DType::Float32;  ///< Of the data.
-  /// Whether a first call was so much slower than the second that it must have compiled.
-  bool compiled = false;
+  /// The check's time, without waits for a core and without compiling.
+  double seconds = 0;
+  /// What first calls took, if they were so much slower than the second that they must have compiled.
+  double compile_seconds = 0;
   bool has_work = false;  ///< False for bad input, no data, or nothing to write: a pass then says little.
   bool has_workspace = false;  ///< Whether an algorithm asked for one.
 

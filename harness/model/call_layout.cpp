@@ -47,19 +47,42 @@ std::vector<Tensor> device_inputs(const Operation& operation, const Problem& pro
 
 CallLayout::CallLayout(const Operation& operation, const Problem& problem, const Setup& setup,
                        const Declaration& declaration)
-    : operation_(&operation), output_types_(operation.output_types(problem)) {
+    : operation_(&operation),
+      row_padding_(operation.traits().row_stride ? setup.row_padding : 0),
+      input_layouts_(setup.input_layouts),
+      output_layouts_(setup.output_layouts),
+      output_types_(operation.output_types(problem)) {
   for (const Tensor& input : device_inputs(operation, problem)) input_types_.push_back(input.type());
   if (const auto output = operation.traits().index_output; output && declaration.index_type)
     output_types_[*output].dtype = *declaration.index_type;
   inputs_ = describe(input_types_);
   outputs_ = describe(output_types_);
-  if (operation.traits().row_stride) inputs_[0].row_stride += setup.row_padding;
+  if (row_padding_ != 0) inputs_[0].row_stride += row_padding_;
+  if (!input_layouts_.empty() || !output_layouts_.empty()) {
+    input_layouts_.resize(problem.inputs.size(), Layout::Dense);
+    for (const auto& [output, input] : operation.traits().in_place)
+      input_layouts_[input] = layout_at(output_layouts_, output);
+    const auto state = [&](lockstep_tensor& tensor, const Strided& places) {
+      strides_.push_back(hold({}, places.strides()).values);
+      if (tensor.rank > 1) tensor.row_stride = places.strides()[tensor.rank - 2];
+    };
+    for (std::size_t i = 0; i < inputs_.size(); ++i) state(inputs_[i], input_places(i));
+    for (std::size_t i = 0; i < outputs_.size(); ++i) state(outputs_[i], output_places(i));
+  }
 
   for (const AttributeSpec& spec : operation.attributes()) {
     if (spec.kind == AttributeKind::FloatList || !problem.attrs.contains(spec.name)) continue;
     attributes_.push_back(hold(spec.name, as_integers(spec, problem.attrs.at(spec.name))));
   }
   for (const auto& [name, value] : setup.policy) tuning_.push_back(hold(name, {value}));
+}
+
+Strided CallLayout::input_places(std::size_t input) const {
+  return {input_types_[input], layout_at(input_layouts_, input), input == 0 ? row_padding_ : 0};
+}
+
+Strided CallLayout::output_places(std::size_t output) const {
+  return {output_types_[output], layout_at(output_layouts_, output)};
 }
 
 lockstep_attribute CallLayout::hold(const std::string& name, IntegerList values) {
@@ -89,7 +112,9 @@ lockstep_call CallLayout::call(const std::string& algorithm) const {
           .workspace = nullptr,
           .workspace_bytes = 0,
           .device_status = nullptr,
-          .stream = nullptr};
+          .stream = nullptr,
+          .input_strides = strides_.empty() ? nullptr : strides_.data(),
+          .output_strides = strides_.empty() ? nullptr : strides_.data() + inputs_.size()};
 }
 
 }  // namespace lockstep::harness

@@ -29,7 +29,8 @@ class CallLayout {
   [[nodiscard]] std::int64_t bytes() const;
   [[nodiscard]] std::vector<lockstep_tensor>& inputs() { return inputs_; }
   [[nodiscard]] std::vector<lockstep_tensor>& outputs() { return outputs_; }
-  [[nodiscard]] std::int64_t row_stride(std::size_t input) const { return inputs_[input].row_stride; }
+  [[nodiscard]] Strided input_places(std::size_t input) const;
+  [[nodiscard]] Strided output_places(std::size_t output) const;
 
   /// Valid as long as this object and `algorithm` are.
   [[nodiscard]] lockstep_call call(const std::string& algorithm) const;
@@ -38,7 +39,9 @@ class CallLayout {
   lockstep_attribute hold(const std::string& name, IntegerList values);
 
   const Operation* operation_;
-
+  std::int64_t row_padding_;
+  std::vector<Layout> input_layouts_;
+  std::vector<Layout> output_layouts_;
   std::vector<TensorType> input_types_;
   std::vector<TensorType> output_types_;
   std::deque<std::pair<std::string, IntegerList>> held_;
@@ -46,6 +49,7 @@ class CallLayout {
   std::vector<lockstep_tensor> outputs_;
   std::vector<lockstep_attribute> attributes_;
   std::vector<lockstep_attribute> tuning_;
+  std::vector<const std::int64_t*> strides_;  ///< Of the inputs and then the outputs, if any has a layout.
 };
 
 }  // namespace lockstep::harness

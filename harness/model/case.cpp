@@ -16,6 +16,15 @@ Tensor load(const TensorSource& source) {
   return std::get<Tensor>(source);
 }
 
+void cut_range(TensorSource& source, std::size_t axis, std::int64_t begin, std::int64_t end) {
+  if (auto* cooked = std::get_if<CookedTensor>(&source);
+      cooked != nullptr && cooked->type.size() > kMaxSpelledOut) {
+    cooked->type.shape[axis] -= end - begin;
+  } else {
+    source = without_range(load(source), axis, begin, end);
+  }
+}
+
 std::int64_t Case::input_elements() const {
   std::int64_t total = 0;
   for (const TensorSource& input : inputs) total += type_of(input).size();

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "harness/model/attributes.h"
+#include "harness/tensor/layout.h"
 #include "harness/tensor/recipe.h"
 #include "harness/tensor/tensor.h"
 
@@ -31,7 +32,14 @@ using TensorSource = std::variant<Tensor, CookedTensor, NpyTensor>;
 const TensorType& type_of(const TensorSource& source);
 Tensor load(const TensorSource& source);
 
-/// How a call is made. None of it may change the result.
+/// The most elements of a tensor that lockstep writes into a case that it edits.
+inline constexpr std::int64_t kMaxSpelledOut = 4096;
+
+/// Takes the positions [begin, end) along an axis out of a tensor. A larger recipe loses as many at its end,
+/// and stays a recipe.
+void cut_range(TensorSource& source, std::size_t axis, std::int64_t begin, std::int64_t end);
+
+/// How a call is made. None of it may change the result, but that a broadcast repeats an input's last slice.
 struct Setup {
   std::string algorithm;         ///< Empty for all.
   std::int64_t row_padding = 0;  ///< Elements between the rows of an input that takes a stride.
@@ -43,6 +51,9 @@ struct Setup {
   std::map<std::string, std::int64_t> policy;
   std::uint64_t schedule = 0;
   bool streams = true;  ///< Whether to make the checks of streams and graph capture, which take longer.
+  std::vector<Layout> input_layouts = {};
+  std::vector<Layout> output_layouts = {};
+  std::int64_t calls = 2;  ///< On one set of buffers. check/call_inputs.h says what each gets.
 
   bool operator==(const Setup&) const = default;
 };

@@ -1,6 +1,7 @@
 #include "harness/model/case_file.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -16,6 +17,7 @@ namespace {
 
 constexpr std::int64_t kMaxMisalignment = 255;
 constexpr std::int64_t kMaxRowPadding = std::int64_t{1} << 32;
+constexpr std::int64_t kMaxCalls = 100'000;
 
 Attributes attributes_from_json(const Operation& operation, const Json* json) {
   const std::vector<AttributeSpec>& specs = operation.attributes();
@@ -54,10 +56,23 @@ Json tensors_to_json(const std::vector<TensorSource>& tensors) {
   return json;
 }
 
+std::vector<Layout> layouts_from_json(const Json* json, const char* key) {
+  std::vector<Layout> layouts;
+  if (json == nullptr) return layouts;
+  for (const Json& item : as_list(*json, key)) {
+    const auto layout = from_name<Layout>(as_text(item, key));
+    if (!layout)
+      throw BadInput("{} takes {}, not {}", key, fmt::join(Names<Layout>::kAll, ", "), describe(item));
+    layouts.push_back(*layout);
+  }
+  return layouts;
+}
+
 Setup setup_from_json(const Json& json) {
-  const Members members(json, "setup",
-                        {"algorithm", "row_padding", "input_misalignment", "output_misalignment",
-                         "workspace_misalignment", "policy", "schedule", "streams"});
+  const Members members(
+      json, "setup",
+      {"algorithm", "row_padding", "input_misalignment", "output_misalignment", "workspace_misalignment",
+       "policy", "schedule", "streams", "input_layouts", "output_layouts", "calls"});
   const auto bounded = [](std::int64_t value, const char* key, std::int64_t limit) {
     if (value < 0 || value > limit) throw BadInput("{} must be from 0 to {}, not {}", key, limit, value);
     return value;
@@ -78,6 +93,13 @@ Setup setup_from_json(const Json& json) {
   setup.input_misalignment = misalignments("input_misalignment");
   setup.output_misalignment = misalignments("output_misalignment");
   setup.workspace_misalignment = number("workspace_misalignment", kMaxMisalignment);
+  setup.input_layouts = layouts_from_json(members.find("input_layouts"), "input_layouts");
+  setup.output_layouts = layouts_from_json(members.find("output_layouts"), "output_layouts");
+  if (std::ranges::any_of(setup.output_layouts, is_broadcast))
+    throw BadInput("an output cannot be broadcast");
+  if (const Json* calls = members.find("calls")) setup.calls = as_integer(*calls, "calls");
+  if (setup.calls < 1 || setup.calls > kMaxCalls)
+    throw BadInput("calls must be from 1 to {}, not {}", kMaxCalls, setup.calls);
   if (const Json* algorithm = members.find("algorithm")) setup.algorithm = as_text(*algorithm, "algorithm");
   if (const Json* schedule = members.find("schedule")) setup.schedule = as_unsigned(*schedule, "schedule");
   if (const Json* streams = members.find("streams")) setup.streams = as_flag(*streams, "streams");
@@ -98,6 +120,9 @@ Json setup_to_json(const Setup& setup) {
   if (!setup.policy.empty()) json["policy"] = setup.policy;
   if (setup.schedule != 0) json["schedule"] = setup.schedule;
   if (!setup.streams) json["streams"] = false;
+  for (const Layout layout : setup.input_layouts) json["input_layouts"].push_back(name_of(layout));
+  for (const Layout layout : setup.output_layouts) json["output_layouts"].push_back(name_of(layout));
+  if (setup.calls != Setup{}.calls) json["calls"] = setup.calls;
   return json;
 }
 

@@ -7,6 +7,7 @@
 
 #include "harness/model/call_layout.h"
 #include "harness/model/operation.h"
+#include "harness/tensor/compare.h"
 #include "harness/tensor/scalar.h"
 
 namespace lockstep::harness {
@@ -30,6 +31,22 @@ bool is_aligned(const IntegerList& offsets, const std::vector<TensorType>& types
     if (offsets[i % offsets.size()] * alignment_of(types[i].dtype) % alignment != 0) return false;
   }
   return true;
+}
+
+/// Layouts that give a tensor the same strides are the same to it. Outputs may always be dense.
+bool has_layouts(const std::vector<Layout>& allowed, const Problem& problem, const Setup& setup) {
+  const auto allows = [&](Layout layout) { return std::ranges::count(allowed, layout) > 0; };
+  for (std::size_t i = 0; i < problem.inputs.size(); ++i) {
+    const Tensor& input = problem.inputs[i];
+    const Layout layout = layout_at(setup.input_layouts, i);
+    if (is_broadcast(layout) && first_difference(as_seen_in(input, layout), input)) return false;
+    const auto is_alike = [&](Layout other) {
+      return Strided(input.type(), other).strides() == Strided(input.type(), layout).strides();
+    };
+    if (!allows(layout) && std::ranges::none_of(allowed, is_alike)) return false;
+  }
+  return std::ranges::all_of(setup.output_layouts,
+                             [&](Layout layout) { return layout == Layout::Dense || allows(layout); });
 }
 
 }  // namespace
@@ -71,6 +88,7 @@ std::optional<std::string> Declaration::exclusion(const Operation& operation, co
   if (!rejects_bad_input && (operation.rejection(problem) || !operation.is_specified(problem)))
     return outside("rejects_bad_input");
   if (!operation.has_layout(problem, segments)) return outside("segments");
+  if (!has_layouts(layouts, problem, setup)) return outside("layouts");
 
   if (!row_stride && setup.row_padding != 0) return outside("row_stride");
   const Tensor& first = problem.inputs[0];

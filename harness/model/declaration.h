@@ -43,6 +43,7 @@ struct Declaration {
   std::map<std::string, Limit> limits;                         ///< For integer attributes and sizes.
   std::map<std::string, std::pair<double, double>> intervals;  ///< For float attributes.
   bool nan = true;
+  bool asks_for_nan = false;  ///< A declared operation gets NaN only if `nan` is stated.
   bool infinity = true;
   bool row_stride = true;
   std::int64_t alignment = 1;
@@ -50,6 +51,7 @@ struct Declaration {
       1;  ///< Of the bytes from row to row of the first input, whatever their length.
   std::int64_t workspace_alignment = 256;
   SegmentLayout segments = SegmentLayout::Any;
+  std::vector<Layout> layouts = {Layout::Dense};
 
   // Results.
   std::optional<DType> index_type;  ///< What indices are stored as, whatever index_dtype says.
@@ -64,6 +66,9 @@ struct Declaration {
   bool concurrent = true;
   bool rejects_bad_input = true;
   bool thread_safe = false;  ///< Whether several host threads may call it at once, which speeds up fuzzing.
+
+  /// Keys to try briefly after a pass, each with the JSON of a value that promises more.
+  std::map<std::string, std::string> also_try;
 
   /// The name of an attribute whose value the declaration does not allow, if there is one.
   [[nodiscard]] std::optional<std::string> attribute_outside(const Attributes& attrs) const;

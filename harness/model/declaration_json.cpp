@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <functional>
+#include <set>
 
 #include "harness/model/attribute_json.h"
 #include "harness/model/declaration.h"
@@ -75,9 +76,24 @@ auto reader(Enum& choice) {
   };
 }
 
+std::vector<Layout> layouts_from_json(const Json& json, const std::string& key) {
+  std::set<Layout> layouts;
+  for (const Json& item : as_items(json, key)) {
+    if (as_text(item, key) == "any") {
+      for (const char* name : Names<Layout>::kAll) layouts.insert(from_name<Layout>(name).value());
+      continue;
+    }
+    Layout layout{};
+    reader(layout)(item, key);
+    layouts.insert(layout);
+    if (layout == Layout::Stepped) layouts.insert(Layout::SteppedRows);
+    if (layout == Layout::Broadcast) layouts.insert(Layout::BroadcastColumns);
+  }
+  return {layouts.begin(), layouts.end()};
+}
+
 Readers readers_for(const Operation& operation, Declaration& declared) {
-  Readers readers{{"nan", reader(declared.nan)},
-                  {"infinity", reader(declared.infinity)},
+  Readers readers{{"infinity", reader(declared.infinity)},
                   {"alignment", reader(declared.alignment)},
                   {"workspace_alignment", reader(declared.workspace_alignment)},
                   {"zeroed_workspace", reader(declared.zeroed_workspace)},
@@ -88,6 +104,15 @@ Readers readers_for(const Operation& operation, Declaration& declared) {
                   {"concurrent", reader(declared.concurrent)},
                   {"thread_safe", reader(declared.thread_safe)},
                   {"rejects_bad_input", reader(declared.rejects_bad_input)}};
+  readers["nan"] = [&](const Json& json, const std::string& key) {
+    declared.nan = declared.asks_for_nan = as_flag(json, key);
+  };
+  readers["layouts"] = [&](const Json& json, const std::string& key) {
+    declared.layouts = layouts_from_json(json, key);
+  };
+  readers["also_try"] = [&](const Json& json, const std::string& key) {
+    for (const auto& [name, value] : as_object(json, key)) declared.also_try[name] = to_line(value);
+  };
   readers["dtypes"] = [&](const Json& json, const std::string& key) {
     for (const Json& item : as_items(json, key)) declared.dtypes.push_back(parse_dtype(as_text(item, key)));
   };

@@ -24,7 +24,10 @@ Problem Operation::complete(Problem problem) const {
 
 Problem Operation::load(const Case& test_case) const {
   Problem problem{test_case.attrs, {}};
-  for (const TensorSource& input : test_case.inputs) problem.inputs.push_back(harness::load(input));
+  for (const TensorSource& input : test_case.inputs) {
+    const Layout layout = layout_at(test_case.setup.input_layouts, problem.inputs.size());
+    problem.inputs.push_back(as_seen_in(harness::load(input), layout));
+  }
   const auto is_float8 = [](const Tensor& input) { return !is_valid(input.dtype); };
   if (signature() == nullptr && std::ranges::any_of(problem.inputs, is_float8))
     throw BadInput("{} takes no float8", name_);

@@ -49,6 +49,8 @@ struct Traits {
   std::map<std::size_t, std::size_t> in_place = {};
   /// What most kernels promise in place of the contract, as a declaration. Python functions start from it.
   std::string usual_promise = "{}";
+  /// The most that is generated of a size whose every item a case spells out.
+  std::map<std::string, std::int64_t> size_ceilings = {};
 };
 
 /// Named numbers. A name appears once for each thing that it measures, such as each segment's length.

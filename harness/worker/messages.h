@@ -24,12 +24,16 @@ namespace lockstep::harness {
 LOCKSTEP_JSON_MEMBERS(WorkerOptions, backend, implementations, sanitizer, timeout, policy)
 LOCKSTEP_JSON_MEMBERS(DeviceInfo, backend, name, driver, toolkit, l2_bytes, max_shared_bytes)
 LOCKSTEP_JSON_MEMBERS(ImplementationInfo, name, algorithms, declarations)
-LOCKSTEP_JSON_MEMBERS(Finding, fault, detail, algorithm, chosen, second_call)
+LOCKSTEP_JSON_MEMBERS(Finding, fault, detail, algorithm, chosen, call)
 
 inline void to_json(Json& json, const Verdict& verdict) {
-  json = {{"run", verdict.algorithms_run}, {"unsupported", verdict.unsupported},
-          {"dtype", verdict.dtype},        {"compiled", verdict.compiled},
-          {"has_work", verdict.has_work},  {"has_workspace", verdict.has_workspace}};
+  json = {{"run", verdict.algorithms_run},
+          {"unsupported", verdict.unsupported},
+          {"dtype", verdict.dtype},
+          {"seconds", verdict.seconds},
+          {"compile_seconds", verdict.compile_seconds},
+          {"has_work", verdict.has_work},
+          {"has_workspace", verdict.has_workspace}};
   if (verdict.finding) json["finding"] = *verdict.finding;
 }
 
@@ -37,7 +41,8 @@ inline void from_json(const Json& json, Verdict& verdict) {
   json["run"].get_to(verdict.algorithms_run);
   json["unsupported"].get_to(verdict.unsupported);
   json["dtype"].get_to(verdict.dtype);
-  json["compiled"].get_to(verdict.compiled);
+  json["seconds"].get_to(verdict.seconds);
+  json["compile_seconds"].get_to(verdict.compile_seconds);
   json["has_work"].get_to(verdict.has_work);
   json["has_workspace"].get_to(verdict.has_workspace);
   if (json.contains("finding")) verdict.finding = json["finding"].get<Finding>();

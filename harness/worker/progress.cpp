@@ -26,7 +26,7 @@ int make_memory() {
 struct Progress::Shared {
   std::atomic<std::uint64_t> step;
   std::atomic<std::uint64_t> heartbeat;
-  std::atomic<bool> second_call;
+  std::atomic<std::int64_t> call;
   std::atomic<double> allowed_seconds;
   std::array<char, 256> name;
 };
@@ -65,8 +65,8 @@ std::uint64_t Progress::step() const {
   return shared_->step;
 }
 
-std::atomic<bool>& Progress::second_call() const {
-  return shared_->second_call;
+std::atomic<std::int64_t>& Progress::call() const {
+  return shared_->call;
 }
 
 std::atomic<std::uint64_t>& Progress::heartbeat() const {

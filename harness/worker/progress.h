@@ -33,8 +33,8 @@ class Progress {
   /// Changes with every start.
   [[nodiscard]] std::uint64_t step() const;
 
-  /// Whether the buffers hold a case's second data.
-  [[nodiscard]] std::atomic<bool>& second_call() const;
+  /// Which of a case's calls the buffers hold the data of.
+  [[nodiscard]] std::atomic<std::int64_t>& call() const;
   /// Counts the blocks that an emulator has finished.
   [[nodiscard]] std::atomic<std::uint64_t>& heartbeat() const;
 

@@ -178,7 +178,7 @@ CheckContext Server::context(std::int64_t elements, bool may_compile) {
       options_.timeout > 0 ? options_.timeout : usual + (may_compile ? kCompileSeconds : 0);
   return {backend_.get(), sanitized,
           [this, seconds](const std::string& algorithm) { progress_.start(algorithm, seconds); },
-          &progress_.second_call()};
+          &progress_.call()};
 }
 
 void Server::send_result(const Json& result) {
@@ -213,8 +213,8 @@ void Server::state_call(const Json& request) {
   const Case test_case = parse_case(request["case"].get<std::string>());
   const Declaration declaration =
       parse_declaration(find_operation(test_case.op), request["declaration"].get<std::string>());
-  send_result(format_case(
-      case_of_call(test_case, declaration, request["second_call"], request["stem"].get<std::string>())));
+  send_result(
+      format_case(case_of_call(test_case, declaration, request["call"], request["stem"].get<std::string>())));
 }
 
 void Server::check_together(const Json& request) {

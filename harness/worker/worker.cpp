@@ -1,5 +1,6 @@
 #include "harness/worker/worker.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "harness/check/checker.h"
@@ -114,7 +115,7 @@ std::optional<Finding> Worker::request(const Json& message, const std::function<
   if (!process_) start();
   const Progress& progress = process_->progress();
   progress.start({}, 0);
-  progress.second_call() = false;
+  progress.call() = 0;
   process_->channel().send(to_line(message));
   if (meanwhile) meanwhile();
   bool hung = false;
@@ -133,7 +134,7 @@ std::optional<Finding> Worker::request(const Json& message, const std::function<
 
   Finding finding{hung ? Fault::Hang : Fault::Crash,
                   fmt::format("no answer within {:.3g} s", progress.allowed_seconds()), progress.name(), "",
-                  progress.second_call()};
+                  progress.call()};
   const std::string ending = or_success(stop(hung ? 0 : kSecondsToExit));
   if (finding.algorithm == kDefinitionStep)
     throw BadInput("{} {}", kDefinitionStep, hung ? "hangs: " + finding.detail : "crashed, with " + ending);
@@ -144,12 +145,13 @@ std::optional<Finding> Worker::request(const Json& message, const std::function<
   return finding;
 }
 
-Case Worker::case_of_call(const Case& test_case, const std::string& declaration, bool second_call,
+Case Worker::case_of_call(const Case& test_case, const std::string& declaration, std::int64_t call,
                           const std::filesystem::path& stem) {
-  if (!second_call && !test_case.raw) return test_case;
+  if (call == 0 && !test_case.raw && std::ranges::none_of(test_case.setup.input_layouts, is_broadcast))
+    return test_case;
   const Json question{{"case", format_case(test_case)},
                       {"declaration", declaration},
-                      {"second_call", second_call},
+                      {"call", call},
                       {"stem", stem.string()}};
   Case stated;
   request({{"state_call", question}},

@@ -81,7 +81,7 @@ class Worker {
   void restart();
 
   /// As case_of_call of check/call_inputs.h. Only a worker can run the hooks of a user's operation.
-  Case case_of_call(const Case& test_case, const std::string& declaration, bool second_call,
+  Case case_of_call(const Case& test_case, const std::string& declaration, std::int64_t call,
                     const std::filesystem::path& stem);
 
   /// Sends a request, and passes each result to `receive`. If the worker dies or hangs, returns that as a

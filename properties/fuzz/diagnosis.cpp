@@ -149,15 +149,15 @@ class Inquiry {
     Failure& shown = result_.shown;
     const Case checked = shown.test_case;
     shown.test_case =
-        worker_->case_of_call(checked, options_->declaration, shown.finding.second_call, options_->stem);
-    if (!shown.finding.second_call) return;
+        worker_->case_of_call(checked, options_->declaration, shown.finding.call, options_->stem);
+    if (shown.finding.call == 0) return;
     result_.first_call = checked;
     if (!options_->shrink_seconds) return;
     // Usually it is the data that is to blame, and then no call need come before.
     const std::optional<Finding> found = attempt_(shown.test_case);
-    if (!found || (found->second_call && !result_.frequency)) return;
-    if (!found->second_call) shown.finding = *found;
-    shown.finding.second_call = false;
+    if (!found || (found->call > 0 && !result_.frequency)) return;
+    if (found->call == 0) shown.finding = *found;
+    shown.finding.call = 0;
     result_.first_call.reset();
   }
 

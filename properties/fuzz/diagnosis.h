@@ -13,7 +13,7 @@ namespace lockstep::properties {
 struct Diagnosis {
   Failure shown;                            ///< Its case states the inputs of the call that failed.
   std::vector<harness::Case> earlier = {};  ///< What the process must have run before.
-  /// If that call must be a second one, the case whose check makes both.
+  /// If that call must follow others in the same buffers, the case whose check makes them all.
   std::optional<harness::Case> first_call = {};
   /// For a memory error that shrank to another symptom, the smallest case with the original one.
   std::optional<harness::Case> original_symptom = {};

@@ -109,7 +109,7 @@ void Fuzzer::record(const Pending& pending, const Verdict& verdict) {
   const std::string& op = pending.test_case.op;
   targets_.at(op).coverage.count(pending.test_case, verdict);
   listener_.checked(pending.test_case, verdict);
-  if (verdict.compiled && source_.note_compilation(op)) listener_.compiles(op);
+  if (verdict.compile_seconds > 0 && source_.note_compilation(op)) listener_.compiles(op);
   if (verdict.finding) report({pending.test_case, *verdict.finding}, pending.index);
 }
 

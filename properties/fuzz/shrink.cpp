@@ -4,10 +4,10 @@
 #include <cmath>
 #include <cstring>
 
+#include "harness/declared/cut_axis.h"
 #include "harness/model/registry.h"
 #include "harness/support/stopwatch.h"
 #include "harness/tensor/scalar.h"
-#include "properties/declared/cut_axis.h"
 
 namespace lockstep::properties {
 namespace {
@@ -72,6 +72,9 @@ class Shrinker {
       if (best_.setup.*member != Setup{}.*member)
         attempt([&](Case& c) { c.setup.*member = Setup{}.*member; });
     };
+    reset(&Setup::calls);
+    reset(&Setup::input_layouts);
+    reset(&Setup::output_layouts);
     reset(&Setup::row_padding);
     reset(&Setup::input_misalignment);
     reset(&Setup::output_misalignment);
@@ -82,6 +85,16 @@ class Shrinker {
       attempt([&](Case& c) { c.setup.policy.erase(threshold.first); });
     }
     if (best_.setup.row_padding > 1) attempt([](Case& c) { c.setup.row_padding = 1; });
+    for (const auto member : {&Setup::input_layouts, &Setup::output_layouts}) {
+      for (std::size_t i = 0; i < (best_.setup.*member).size(); ++i) {
+        if ((best_.setup.*member)[i] != Layout::Dense)
+          attempt([&](Case& c) { (c.setup.*member)[i] = Layout::Dense; });
+      }
+    }
+    for (std::int64_t step = best_.setup.calls / 2; step > 0;) {
+      if (best_.setup.calls - step <= Setup{}.calls || !attempt([&](Case& c) { c.setup.calls -= step; }))
+        step /= 2;
+    }
   }
 
   void shrink_by_name(const Signature& signature) {
@@ -280,15 +293,6 @@ class Shrinker {
 };
 
 }  // namespace
-
-void cut_range(TensorSource& source, std::size_t axis, std::int64_t begin, std::int64_t end) {
-  if (auto* cooked = std::get_if<CookedTensor>(&source);
-      cooked != nullptr && cooked->type.size() > kMaxSpelledOut) {
-    cooked->type.shape[axis] -= end - begin;
-  } else {
-    source = without_range(load(source), axis, begin, end);
-  }
-}
 
 Case shrink(Case failing, const std::function<bool(const Case&)>& still_fails, double seconds) {
   return Shrinker(std::move(failing), still_fails, seconds).run();

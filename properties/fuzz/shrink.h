@@ -13,10 +13,4 @@ namespace lockstep::properties {
 harness::Case shrink(harness::Case failing, const std::function<bool(const harness::Case&)>& still_fails,
                      double seconds);
 
-/// Larger recipes are cut at their end only, and stay recipes.
-inline constexpr std::int64_t kMaxSpelledOut = 4096;
-
-/// Takes the positions [begin, end) along an axis out of a tensor.
-void cut_range(harness::TensorSource& source, std::size_t axis, std::int64_t begin, std::int64_t end);
-
 }  // namespace lockstep::properties

@@ -30,7 +30,7 @@ typedef enum lockstep_result {
   LOCKSTEP_RAISED = 5       /* The code raised an exception. That is a rejection if the input is bad. */
 } lockstep_result;
 
-/* Row-major. `data` is null when planning. */
+/* Row-major, unless the call has strides. `data` is null when planning. */
 typedef struct lockstep_tensor {
   void* data;
   int32_t dtype; /* A lockstep::DType, from <lockstep/dtype.h>. */
@@ -63,6 +63,10 @@ typedef struct lockstep_call {
   size_t workspace_bytes;
   int32_t* device_status; /* Zero before the call. Set it to report bad device data. */
   void* stream;           /* A cudaStream_t. On the host, a number that seeds the emulator's schedule. */
+  /* For each tensor, the elements between neighbours along each axis. Both are null unless the declaration
+   * has `layouts`, and may be null for a call whose tensors are all as lockstep_tensor describes them. */
+  const int64_t* const* input_strides;
+  const int64_t* const* output_strides;
 } lockstep_call;
 
 /* Zeroed before each use. */

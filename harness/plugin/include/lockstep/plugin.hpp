@@ -76,6 +76,13 @@ class Call {
   [[nodiscard]] std::size_t output_count() const { return raw_->output_count; }
   [[nodiscard]] Tensor input(std::size_t index) const { return Tensor(raw_->inputs[index]); }
   [[nodiscard]] Tensor output(std::size_t index) const { return Tensor(raw_->outputs[index]); }
+  /// In elements, for an operation that declares `layouts`.
+  [[nodiscard]] std::vector<std::int64_t> input_strides(std::size_t index) const {
+    return strides_of(input(index), raw_->input_strides, index);
+  }
+  [[nodiscard]] std::vector<std::int64_t> output_strides(std::size_t index) const {
+    return strides_of(output(index), raw_->output_strides, index);
+  }
 
   [[nodiscard]] std::span<const lockstep_attribute> attributes() const {
     return {raw_->attributes, raw_->attribute_count};
@@ -108,6 +115,16 @@ class Call {
   void set_chosen(std::string_view name) const { name.copy(reply_->chosen, sizeof(reply_->chosen) - 1); }
 
  private:
+  static std::vector<std::int64_t> strides_of(const Tensor& tensor, const std::int64_t* const* stated,
+                                              std::size_t index) {
+    if (stated != nullptr) return {stated[index], stated[index] + tensor.rank()};
+    std::vector<std::int64_t> strides(tensor.rank(), 1);
+    for (std::size_t axis = tensor.rank(); axis > 1; --axis)
+      strides[axis - 2] =
+          axis == tensor.rank() ? tensor.row_stride() : strides[axis - 1] * tensor.shape()[axis - 1];
+    return strides;
+  }
+
   const lockstep_call* raw_;
   lockstep_reply* reply_;
   bool planning_;

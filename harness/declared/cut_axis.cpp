@@ -1,14 +1,11 @@
-#include "properties/declared/cut_axis.h"
+#include "harness/declared/cut_axis.h"
 
 #include <algorithm>
 
 #include "harness/tensor/scalar.h"
-#include "properties/fuzz/shrink.h"
 
-namespace lockstep::properties {
+namespace lockstep::harness {
 namespace {
-
-using namespace harness;
 
 /// Indices past the cut move down with what they point at.
 void move_indices(TensorSource& source, double begin, double removed, double highest) {
@@ -60,4 +57,4 @@ std::optional<Case> with_axis_cut(const Signature& signature, Case test_case, co
   return test_case;
 }
 
-}  // namespace lockstep::properties
+}  // namespace lockstep::harness
