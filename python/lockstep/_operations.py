@@ -24,7 +24,7 @@ from lockstep._call import (
     untraced_library,
 )
 from lockstep._rounding import ORDERED, round_array, round_numbers
-from lockstep._selection import selection_attributes, topk_of_last_axis
+from lockstep._selection import empty_winners, limits_by_row, selection_attributes, topk_of_last_axis
 
 Array = TypeVar("Array")
 
@@ -41,10 +41,18 @@ def topk(
     largest: bool = True,
     sorted: bool = True,
     *,
+    lengths: Array | Sequence[int] | None = None,
+    ks: Array | Sequence[int] | None = None,
+    values: bool = True,
     out_int32: bool = False,
     algorithm: str = "auto",
 ) -> TopK[Array]:
-    """The `k` largest or smallest elements along `dim`. Among equals the lower index wins, and NaN is above +inf."""
+    """The `k` largest or smallest elements along `dim`. Among equals the lower index wins, and NaN is above +inf.
+
+    `lengths` says how much of each row counts, and `ks` gives each its own k. They have the input's shape without
+    `dim`, and are clamped to the row's length and to `k`. Spare slots come last, and hold index -1 and value 0.
+    With `values=False` only the indices are written, and the values are empty.
+    """
     data: Any = input
     torch = sys.modules.get("torch")
     is_compiling = torch is not None and isinstance(data, torch.Tensor) and torch.compiler.is_compiling()
@@ -52,11 +60,15 @@ def topk(
         from lockstep._torch import topk as kernel
     else:
         kernel, k = topk_of_last_axis, operator.index(k)
-    if dim == -1 and data.ndim > 0:
-        return TopK(*kernel(data, k, largest, sorted, out_int32, algorithm))
+    options = k, largest, sorted, out_int32, algorithm, values
+    if dim == -1 and data.ndim > 0 and lengths is None and ks is None:
+        return TopK(*kernel(data, *options, None, None))
     dim = axis_within("topk", dim, data.ndim)
-    values, indices = kernel(data.swapaxes(dim, -1), k, largest, sorted, out_int32, algorithm)
-    return TopK(values.swapaxes(dim, -1), indices.swapaxes(dim, -1))
+    limits = limits_by_row(data, dim, lengths, "lengths"), limits_by_row(data, dim, ks, "ks")
+    if dim == data.ndim - 1:
+        return TopK(*kernel(data, *options, *limits))
+    winners, indices = kernel(data.swapaxes(dim, -1), *options, *limits)
+    return TopK(winners.swapaxes(dim, -1), indices.swapaxes(dim, -1))
 
 
 @uncompiled
@@ -67,6 +79,7 @@ def segmented_topk(
     largest: bool = True,
     sorted: bool = True,
     *,
+    values: bool = True,
     out_int32: bool = False,
     validate: bool = True,
     algorithm: str = "auto",
@@ -75,6 +88,7 @@ def segmented_topk(
 
     `offsets` has one entry more than there are segments, or is [segments, 2] of begin and end. Indices count from
     the segment's start. Spare slots hold index -1 and value 0. `validate` waits for the GPU, to raise for bad offsets.
+    With `values=False` only the indices are written, and the values are empty.
     """
     library = untraced_library("segmented_topk", input)
     data = moved_data("segmented_topk", library, input, input)
@@ -84,8 +98,8 @@ def segmented_topk(
     segments = max(bounds.shape[0] - (bounds.ndim == 1), 0) if bounds.ndim > 0 else 0
     k = operator.index(k)
     index_dtype = "int32" if out_int32 else "int64"
-    outputs = library.empty_with_indices(data, (segments, max(k, 0)), index_dtype)
-    attributes = selection_attributes(k, largest, sorted, index_dtype)
+    outputs = empty_winners(library, data, [segments, max(k, 0)], index_dtype, values)
+    attributes = selection_attributes(k, largest, sorted, index_dtype, values)
     call("segmented_topk", algorithm, library, [data, bounds], outputs, attributes, validate)
     return TopK(*outputs)
 

@@ -7,9 +7,12 @@ import torch
 from lockstep._selection import topk_of_last_axis
 
 
-def _fake(data: Any, k: int, largest: bool, is_sorted: bool, out_int32: bool, algorithm: str) -> tuple[Any, Any]:
-    shape = (*data.shape[:-1], k)
-    return data.new_empty(shape), data.new_empty(shape, dtype=torch.int32 if out_int32 else torch.int64)
+def _fake(
+    data: Any, k: int, largest: bool, is_sorted: bool, out_int32: bool, algorithm: str, values: bool = True, *_: Any
+) -> tuple[Any, Any]:
+    rows = data.shape[:-1]
+    indices = data.new_empty((*rows, k), dtype=torch.int32 if out_int32 else torch.int64)
+    return data.new_empty((*rows, k if values else 0)), indices
 
 
 def _remember(ctx: Any, inputs: tuple[Any, ...], output: tuple[Any, Any]) -> None:
@@ -19,29 +22,48 @@ def _remember(ctx: Any, inputs: tuple[Any, ...], output: tuple[Any, Any]) -> Non
 
 def _backward(ctx: Any, gradient: Any, _of_indices: Any) -> tuple[Any, ...]:
     (indices,) = ctx.saved_tensors
-    return gradient.new_zeros(ctx.shape).scatter(-1, indices.long(), gradient), None, None, None, None, None
+    # A spare slot's gradient is 0, which may be added anywhere.
+    won = gradient.masked_fill(indices < 0, 0)
+    return gradient.new_zeros(ctx.shape).scatter_add(-1, indices.clamp(min=0).long(), won), *[None] * 8
 
 
-def _batched(_info: Any, axes: tuple[Any, ...], data: Any, *options: Any) -> tuple[Any, tuple[int, int]]:
-    return _operator(data.movedim(axes[0], 0), *options), (0, 0)
+def _batched(info: Any, axes: tuple[Any, ...], *arguments: Any) -> tuple[Any, tuple[int, int]]:
+    def batch_first(argument: Any, axis: int | None) -> Any:
+        if not isinstance(argument, torch.Tensor):
+            return argument
+        return argument.expand(info.batch_size, *argument.shape) if axis is None else argument.movedim(axis, 0)
+
+    return _operator(*map(batch_first, arguments, axes)), (0, 0)
 
 
 _operator: Any = torch.library.custom_op(
     "lockstep::topk",
     topk_of_last_axis,
     mutates_args=(),
-    schema="(Tensor data, SymInt k, bool largest, bool is_sorted, bool out_int32, str algorithm) -> (Tensor, Tensor)",
+    schema="(Tensor data, SymInt k, bool largest, bool is_sorted, bool out_int32, str algorithm, bool values=True,"
+    " Tensor? lengths=None, Tensor? ks=None) -> (Tensor, Tensor)",
 )
 _operator.register_fake(_fake)
 _operator.register_autograd(_backward, setup_context=_remember)
 _operator.register_vmap(_batched)
 
 
-def topk(data: Any, k: int, largest: bool, is_sorted: bool, out_int32: bool, algorithm: str) -> tuple[Any, Any]:
+def topk(
+    data: Any,
+    k: int,
+    largest: bool,
+    is_sorted: bool,
+    out_int32: bool,
+    algorithm: str,
+    values: bool = True,
+    lengths: Any = None,
+    ks: Any = None,
+) -> tuple[Any, Any]:
+    options = k, largest, is_sorted, out_int32, algorithm
     is_transformed = torch.autograd.forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active()
-    if is_transformed and data.is_floating_point():
+    if values and is_transformed and data.is_floating_point():
         # An operator of our own can only have a backward pass, but `gather` has every derivative.
-        _, indices = torch.ops.lockstep.topk(data.detach(), k, largest, is_sorted, out_int32, algorithm)
-        return data.gather(-1, indices.long()), indices
-    values, indices = torch.ops.lockstep.topk(data, k, largest, is_sorted, out_int32, algorithm)
-    return values, indices
+        _, indices = torch.ops.lockstep.topk(data.detach(), *options, False, lengths, ks)
+        return data.gather(-1, indices.clamp(min=0).long()).masked_fill(indices < 0, 0), indices
+    winners, indices = torch.ops.lockstep.topk(data if values else data.detach(), *options, values, lengths, ks)
+    return winners, indices

@@ -35,6 +35,37 @@ def test_topk_takes_any_axis_and_layout(arrays, view, dim, largest):
     assert_array_equal(back(values), np.take_along_axis(host, expected, dim), strict=True)
 
 
+@pytest.mark.parametrize("dim", [0, 1, -1])
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+@pytest.mark.parametrize("given", [["lengths"], ["ks"], ["lengths", "ks"]], ids="+".join)
+def test_topk_takes_a_length_and_a_k_for_each_row(arrays, dim, dtype, given):
+    there, back = arrays
+    rows = np.moveaxis(SCORES, dim, -1)
+    draws = np.random.default_rng(2)
+    limits = {name: draws.choice([-1, 0, 1, 2, 3, 5, np.iinfo(dtype).max], rows.shape[:-1]) for name in given}
+    expected = np.full((*rows.shape[:-1], 4), -1)
+    for at in np.ndindex(rows.shape[:-1]):
+        length, k = (max(limits[name][at], 0) if name in limits else None for name in ("lengths", "ks"))
+        winners = np.argsort(-rows[at][:length], kind="stable")[:4][:k]
+        expected[at][: len(winners)] = winners
+
+    limits = {name: there(limit.astype(dtype)) for name, limit in limits.items()}
+    values, indices = (np.moveaxis(back(out), dim, -1) for out in lockstep.topk(there(SCORES), 4, dim, **limits))
+    assert_array_equal(indices, expected)
+    assert_array_equal(values, np.where(expected < 0, 0, np.take_along_axis(rows, expected, -1)))
+
+
+def test_the_values_can_be_left_out(arrays):
+    there, back = arrays
+    data = there(np.float32([[1, 3, 2], [6, 5, 4]]))
+    for values, indices in (
+        lockstep.topk(data, 2, lengths=[3, 1], values=False),
+        lockstep.segmented_topk(data, [0, 3, 4], 2, values=False),
+    ):
+        assert tuple(values.shape) == (2, 0)
+        assert back(indices).tolist() == [[1, 2], [0, -1]]
+
+
 def test_topk_takes_numpys_odd_arrays():
     assert lockstep.topk(np.arange(5)[::-1], 1).indices.tolist() == [0]
     assert lockstep.topk(np.array([[1, 256]], ">i4"), 1).values.tolist() == [[256]]
@@ -180,6 +211,9 @@ def test_operations_keep_the_contract(op, array):
         (lambda x: lockstep.topk(x > 0, 1), ValueError, "dtype"),
         (lambda x: lockstep.topk(x, 1, algorithm="warp"), lockstep.Unsupported, "warp takes rows of up to"),
         (lambda x: lockstep.topk(x, 1, algorithm="best"), ValueError, "no algorithm"),
+        (lambda x: lockstep.topk(x, 1, lengths=[1, 2]), ValueError, r"lengths must have the shape \(\), not \(2,\)"),
+        (lambda x: lockstep.topk(x[None], 1, ks=x[:1]), TypeError, "ks must be int32 or int64, not float64"),
+        (lambda x: lockstep.topk(x[None], 1, ks=[1.5]), ValueError, "ks does not fit int32"),
         (lambda x: lockstep.segmented_topk(x, [0, 999], 1), ValueError, "outside the data"),
         (lambda x: lockstep.segmented_topk(x, [0, 1.5], 1), ValueError, "does not fit int64"),
         (lambda x: lockstep.bucketize(x, [2, 1]), ValueError, "descend"),

@@ -24,6 +24,29 @@ def test_topk_has_pytorchs_gradient():
     assert torch.equal(ours[0], theirs[0])
 
 
+def test_a_spare_slot_has_no_derivative():
+    x = torch.tensor([[3.0, 9, 9], [1, 2, 9]], device=DEVICE)
+    lengths = torch.tensor([1, 2], device=DEVICE)
+
+    def weighed(x):
+        return (lockstep.topk(x, 2, lengths=lengths).values * x.new_tensor([10, 1])).sum()
+
+    expected = [[10, 0, 0], [1, 10, 0]]
+    assert torch.func.jacfwd(weighed)(x).tolist() == expected
+    assert torch.autograd.grad(weighed(x.requires_grad_()), x)[0].tolist() == expected
+
+
+def test_lengths_pass_through_compile_and_vmap():
+    def indices(x, lengths):
+        return lockstep.topk(x, 3, lengths=lengths, values=False).indices
+
+    x, lengths = scores(2, 4, 9), torch.tensor([[0, 2, 5, 9], [9, 1, 4, 3]], device=DEVICE)
+    expected = indices(x, lengths)
+    assert torch.equal(torch.compile(indices, fullgraph=True, backend="aot_eager")(x, lengths), expected)
+    assert torch.equal(torch.vmap(indices)(x, lengths), expected)
+    assert torch.equal(torch.vmap(indices, (None, 0))(x[0], lengths)[0], expected[0])
+
+
 def test_other_operations_do_not_drop_a_gradient_silently():
     x = scores(4).requires_grad_()
     with pytest.raises(ValueError, match="no gradient"):
