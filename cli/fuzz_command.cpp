@@ -2,11 +2,14 @@
 
 #include <cmath>
 #include <filesystem>
+#include <ranges>
 
 #include "cli/common.h"
 #include "cli/findings.h"
 #include "cli/tally.h"
+#include "cli/worker_command.h"
 #include "harness/support/interrupt.h"
+#include "harness/support/text.h"
 #include "properties/fuzz/fuzzer.h"
 
 namespace lockstep::cli {
@@ -32,9 +35,10 @@ FuzzPlan make_plan(const CommonOptions& common, const FuzzOptions& options, cons
           .cases = options.cases.value_or(UINT64_MAX),
           .seconds = options.seconds.value_or(options.cases ? INFINITY : kDefaultSeconds),
           .max_elements = options.max_elements,
+          .huge = options.huge,
           .like = options.like,
           .may_use_threads = common.worker.sanitizer.empty(),
-          .stop_at_first = options.stop_at_first,
+          .seconds_after_first = options.stop_at_first ? 0 : options.after_first,
           .shrink_seconds = options.shrink_seconds,
           .out = options.out};
 }
@@ -58,6 +62,38 @@ void report(const CommonOptions& common, const Worker& worker, const Discovery& 
   junit.add(test_case.op, test_case.name, Outcome::Failed, detail_of(finding) + "; " + sequel);
 }
 
+void print_groups(const Fuzzer& fuzzer) {
+  constexpr std::size_t kMostGroups = 8;
+  for (const auto& [name, kind] : fuzzer.failures().kinds()) {
+    fmt::print("failures of the kind \"{}\": {}\n", printable(name), kind.count);
+    const bool is_one = kind.groups.size() == 1;
+    for (const FailureGroup& group : kind.groups | std::views::take(kMostGroups)) {
+      const std::string trigger = printable(group.trigger.text());
+      if (!is_one)
+        fmt::print("  {} like \"{}\"{}{}\n", group.count, printable(group.symptom),
+                   trigger.empty() ? "" : ", ", trigger);
+      if (is_one && !trigger.empty()) fmt::print("  {}\n", trigger);
+    }
+    if (kind.groups.size() > kMostGroups)
+      fmt::print("  and {} smaller groups\n", kind.groups.size() - kMostGroups);
+  }
+}
+
+void print_warnings(const CommonOptions& common, const FuzzOptions& options, const Fuzzer& fuzzer) {
+  const bool is_python = is_python_file(common.worker.implementations.front());
+  for (const auto& [op, target] : fuzzer.targets()) {
+    for (const auto& [what, key, value] : target.weaknesses) {
+      fmt::print("warning: {}: also wrong on {}; declare {} to see it\n", op, what,
+                 is_python ? fmt::format("{}={}", key, value == "true" ? "True" : value)
+                           : fmt::format(R"("{}":{})", key, value));
+    }
+    const std::string missed = target.coverage.shortfall(0.5);
+    if (!missed.empty() && !options.max_elements && target.coverage.cases() > 0 &&
+        fuzzer.failures().is_empty())
+      fmt::print("warning: {}: the run did not reach {}\n", op, missed);
+  }
+}
+
 void summarize(const Fuzzer& fuzzer, const Worker& worker, Tally& tally) {
   for (const auto& [op, counts] : tally.by_op) {
     if (counts.failed == 0 && !counts.is_inconclusive())
@@ -67,11 +103,11 @@ void summarize(const Fuzzer& fuzzer, const Worker& worker, Tally& tally) {
     const Fuzzer::Target& target = fuzzer.targets().at(op);
     if (target.coverage.cases() == 0) continue;
     fmt::print("{}: {}\n", op, target.coverage.summary());
-    const auto skipped = target.declared.skipped_checks(worker.device().backend == LOCKSTEP_BACKEND_CUDA);
+    const auto skipped =
+        target.space.declaration.skipped_checks(worker.device().backend == LOCKSTEP_BACKEND_CUDA);
     if (!skipped.empty()) fmt::print("  unchecked:  {}\n", fmt::join(skipped, "; "));
   }
-  for (const auto& [kind, count] : fuzzer.failures_by_kind())
-    fmt::print("failures of the kind \"{}\": {}\n", printable(kind), count);
+  print_groups(fuzzer);
   fmt::print("{:.1f} s, {:.0f} cases a second\n", fuzzer.seconds(),
              static_cast<double>(tally.all.passed + tally.all.failed) / fuzzer.seconds());
 }
@@ -84,8 +120,13 @@ ExitStatus fuzz_command(const CommonOptions& common, const FuzzOptions& options)
     throw BadInput("{}: --out must be a folder", options.out);
   }
   return run_tallied(common, "lockstep fuzz", {options.like}, [&](Worker& worker, Tally& tally) {
+    Stopwatch since_progress;
     const auto count = [&](const Case& test_case, const Verdict& verdict) {
       tally.count(test_case.op, verdict);
+      if (!options.progress || since_progress.seconds() < 1) return;
+      since_progress = {};
+      fmt::print("progress: {}{} cases\n", tally.all.passed + tally.all.failed + tally.all.unsupported,
+                 options.cases ? fmt::format(" of {}", *options.cases / options.shard.count) : "");
     };
     const auto show = [&](const Discovery& found) { report(common, worker, found, tally.junit); };
     const auto note_compiling = [](const std::string& op) {
@@ -101,6 +142,7 @@ ExitStatus fuzz_command(const CommonOptions& common, const FuzzOptions& options)
       throw;
     }
     summarize(fuzzer, worker, tally);
+    print_warnings(common, options, fuzzer);
   });
 }
 

@@ -176,11 +176,16 @@ class CommandLine {
     add_count(command, "--seed", fuzz_.seed, 0, UINT64_MAX, "The same seed gives the same cases; default: 0");
     add_shard(command, fuzz_.shard);
     add_count(command, "--max-elements", fuzz_.max_elements, 1, std::uint64_t{1} << 30,
-              fmt::format("About the largest input; default: {}", fuzz_.max_elements));
+              "About the largest input; default: a few million elements");
+    command.add_flag("--huge", fuzz_.huge, "Afterwards try 2^31 and 2^32 elements, which takes minutes")
+        ->excludes("--max-elements");
     add_seconds(command, "--shrink-seconds", fuzz_.shrink_seconds,
                 "Time to shrink each failure; default: 10");
     command.add_option("--like", fuzz_.like, "Centre on the shapes of a workloads CSV or a case file");
     command.add_flag("--stop-at-first", fuzz_.stop_at_first, "End the run at its first failure");
+    add_seconds(command, "--after-first", fuzz_.after_first,
+                "Show only the first failure, and go on for this long to see what the failures share");
+    command.add_flag("--progress", fuzz_.progress, "Print the count of cases once a second");
     command.add_option("--out", fuzz_.out, "Folder for failures")->capture_default_str();
     add_check_options(command);
   }

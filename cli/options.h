@@ -10,7 +10,6 @@
 #include "benchmarks/tuner/tuner.h"
 #include "harness/support/errors.h"
 #include "harness/worker/worker.h"
-#include "properties/cases.h"
 
 namespace lockstep::cli {
 
@@ -47,7 +46,10 @@ struct FuzzOptions {
   std::optional<std::uint64_t> cases;
   std::uint64_t seed = 0;
   Shard shard;
-  std::int64_t max_elements = properties::kDefaultMaxElements;
+  std::optional<std::int64_t> max_elements;
+  bool huge = false;
+  bool progress = false;
+  std::optional<double> after_first;
   double shrink_seconds = 10;
   bool stop_at_first = false;
   std::string like;

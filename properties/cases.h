@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "harness/model/case.h"
@@ -14,7 +15,8 @@ class Gen;
 
 namespace lockstep::properties {
 
-inline constexpr std::int64_t kDefaultMaxElements = std::int64_t{1} << 18;
+/// Most cases are small, and a few come close to this. aims.h makes the larger ones.
+inline constexpr std::int64_t kUsualMaxElements = std::int64_t{1} << 16;
 
 /// Draws a case of about `budget` elements or fewer, with the functions of draw.h.
 using Generator = harness::Case (*)(std::int64_t budget);
@@ -23,9 +25,14 @@ void register_generator(const std::string& op, Generator generator);
 /// What to draw from.
 struct CaseSpace {
   std::string op;
-  std::int64_t max_elements = kDefaultMaxElements;  ///< Most cases are small, and a few come close to this.
+  std::optional<std::int64_t> max_elements =
+      {};  ///< A cap on all cases, which the usual ones then reach too.
   harness::Declaration declaration = {};
 };
+
+/// A case with its setup, within the DeclaredScope of draw.h. Fixed sizes may exceed `budget`, and listed
+/// ones stay within `max_elements` if they can.
+harness::Case draw_whole_case(const std::string& op, std::int64_t budget, std::int64_t max_elements);
 
 /// The generator does not shrink: sizes, k and offsets depend on each other, which RapidCheck's shrinking
 /// handles badly. fuzz/shrink.h does that job. If the declaration is too narrow to hit, a case may lie

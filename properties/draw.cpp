@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <bit>
 
+#include "harness/support/hash.h"
+
 namespace lockstep::properties {
 namespace {
 
 constexpr std::int64_t kMaxShown = 64;
 
 thread_local const Declaration* current_declaration = nullptr;
+thread_local std::optional<Steering> current_steering;
 
 DType draw_declared_dtype() {
   return declared().dtypes[draw_between(0, std::ssize(declared().dtypes) - 1)];
@@ -34,10 +37,12 @@ std::int64_t draw_size_from(int least_magnitude, std::int64_t limit,
 
 }  // namespace
 
-DeclaredScope::DeclaredScope(const Declaration& declaration) {
+DeclaredScope::DeclaredScope(const Declaration& declaration, std::optional<Steering> steering) {
+  current_steering = steering;
   current_declaration = &declaration;
 }
 DeclaredScope::~DeclaredScope() {
+  current_steering.reset();
   current_declaration = nullptr;
 }
 
@@ -56,7 +61,20 @@ std::int64_t fit(const std::string& name, std::int64_t value) {
   return limit.nearest(value);
 }
 
+void fit_each(const std::string& name, IntegerList& values) {
+  const bool few = is_aimed() && values.size() > 3 && draw_chance(50);
+  const std::int64_t surely = few ? draw_between(0, std::ssize(values) - 1) : 0;
+  for (std::int64_t i = 0; i < std::ssize(values); ++i)
+    values[i] = !few || i == surely || draw_chance(15) ? fit(name, values[i])
+                                                       : draw_size(std::min<std::int64_t>(fit(name, 0), 40));
+}
+
+bool is_aimed() {
+  return current_steering.has_value();
+}
+
 std::uint64_t draw_seed() {
+  if (current_steering) return mix(current_steering->seed++, 0);
   // At the nominal size, whatever the property's own: RapidCheck's ranges otherwise start out tiny.
   static const rc::Gen<std::uint64_t> bits =
       rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint64_t>());
@@ -69,6 +87,11 @@ std::int64_t draw_between(std::int64_t low, std::int64_t high) {
 
 bool draw_chance(int percent) {
   return draw_between(0, 99) < percent;
+}
+
+std::int64_t draw_kind(std::int64_t count) {
+  return current_steering ? static_cast<std::int64_t>(current_steering->turn) % count
+                          : draw_between(0, count - 1);
 }
 
 std::int64_t draw_size(std::int64_t limit, std::initializer_list<std::int64_t> thresholds) {
@@ -127,10 +150,10 @@ DType draw_index_dtype() {
 }
 
 Recipe draw_recipe() {
-  const auto kind = draw_chance(20)
+  const auto kind = !is_aimed() && draw_chance(20)
                         ? DataKind::Special
-                        : static_cast<DataKind>(draw_between(0, static_cast<int>(DataKind::Constant)));
-  return {.kind = kind, .seed = draw_seed() >> 32, .sorted = draw_chance(5)};
+                        : static_cast<DataKind>(draw_kind(static_cast<int>(DataKind::Constant) + 1));
+  return {.kind = kind, .seed = draw_seed() >> 32, .sorted = !is_aimed() && draw_chance(5)};
 }
 
 TensorSource tensor_from(const TensorType& type, Recipe recipe) {

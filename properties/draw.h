@@ -1,8 +1,9 @@
-// The draws that generators are made of. They work only inside rc::gen::exec.
+// The draws that generators are made of. Without steering, they work only inside rc::gen::exec.
 #pragma once
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,10 +15,16 @@ namespace lockstep::properties {
 
 using namespace harness;
 
+/// For an aimed case. It makes too many draws for RapidCheck, which records each, so they follow from a seed.
+struct Steering {
+  std::uint64_t seed;
+  std::uint64_t turn;
+};
+
 /// Makes the draws of this thread keep to a declaration while it lives.
 class DeclaredScope {
  public:
-  explicit DeclaredScope(const Declaration& declaration);
+  explicit DeclaredScope(const Declaration& declaration, std::optional<Steering> steering = {});
   ~DeclaredScope();
   DeclaredScope(const DeclaredScope&) = delete;
   DeclaredScope& operator=(const DeclaredScope&) = delete;
@@ -26,11 +33,16 @@ class DeclaredScope {
 const Declaration& declared();
 /// A value near this one that the declaration allows for a size or an attribute.
 std::int64_t fit(const std::string& name, std::int64_t value);
+/// For a size that repeats. In half of the aimed cases a few are fitted, and the others are short.
+void fit_each(const std::string& name, IntegerList& values);
+bool is_aimed();
 
 /// Both ends are included.
 std::int64_t draw_between(std::int64_t low, std::int64_t high);
 std::uint64_t draw_seed();
 bool draw_chance(int percent);
+/// One of `count` kinds. Aimed cases take them in turn.
+std::int64_t draw_kind(std::int64_t count);
 
 template <class T>
 T draw_one_of(std::initializer_list<T> choices) {

@@ -24,6 +24,13 @@ std::string position_text(const Shape& shape, std::int64_t element) {
   return fmt::format("[{}]", fmt::join(position, ","));
 }
 
+bool has_nan(const Tensor& tensor) {
+  for (std::int64_t i = 0, size = is_real_float(tensor.dtype) ? tensor.size() : 0; i < size; ++i) {
+    if (std::isnan(to_double(tensor.dtype, tensor.bits(i)))) return true;
+  }
+  return false;
+}
+
 /// One output of a kernel, beside the reference's.
 class Comparison {
  public:
@@ -36,6 +43,7 @@ class Comparison {
         is_exact_(!is_real_float(actual.dtype) || question.tolerance.kind == Tolerance::Kind::Exact),
         largest_(largest_value(actual.dtype)) {
     if (is_exact_) return;
+    got_nan_ = has_nan(expected_) && std::ranges::any_of(question.inputs, has_nan);
     overflows_ =
         std::ranges::any_of(std::span(expected_.data<double>(), static_cast<std::size_t>(expected_.size())),
                             [&](double due) { return std::fabs(due) > largest_ && due != -INFINITY; });
@@ -83,6 +91,8 @@ class Comparison {
       return got == rounded || (std::isnan(got) && std::isnan(rounded)) ? 0 : INFINITY;
     }
     if (due == -INFINITY) return got <= kLogOfNothing || dtype == DType::Float8E4M3FN ? 0 : INFINITY;
+    // A NaN that an input brought must not get lost. One that the reference made, as by 0 / 0, says nothing.
+    if (std::isnan(due) && !std::isnan(got) && got_nan_) return INFINITY;
     if (!(std::fabs(due) <= largest_)) return 0;
     // What overflows in one element may be carried into the next, as in a cumulative product.
     if (!std::isfinite(got) && overflows_) return 0;
@@ -112,6 +122,7 @@ class Comparison {
   const DerivedBound* derived_;
   bool is_exact_;
   double largest_;
+  bool got_nan_ = false;
   bool overflows_ = false;  ///< Some true answer does not fit the dtype.
 };
 

@@ -16,7 +16,10 @@ constexpr std::int64_t kMaxWorkloadBoundaries = 100'000'000;
 class Bucketize final : public Operation {
  public:
   Bucketize()
-      : Operation("bucketize", {.sizes = {"count", "boundary_count"}, .index_output = 0},
+      : Operation("bucketize",
+                  {.sizes = {"count", "boundary_count"},
+                   .index_output = 0,
+                   .size_ceilings = {{"boundary_count", 1 << 17}}},
                   {{"boundaries", AttributeKind::FloatList}}) {}
 
   [[nodiscard]] Rejection rejection(const Problem& problem) const override {

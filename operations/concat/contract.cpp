@@ -11,7 +11,9 @@ namespace {
 
 class Concat final : public Operation {
  public:
-  Concat() : Operation("concat", {.sizes = {"rows", "parts", "width"}}, {{"axis", AttributeKind::Integer}}) {}
+  Concat()
+      : Operation("concat", {.sizes = {"rows", "parts", "width"}, .size_ceilings = {{"parts", 5000}}},
+                  {{"axis", AttributeKind::Integer}}) {}
 
   void check_input_count(std::size_t count) const override {
     if (count == 0) throw BadInput("concat takes one or more inputs");

@@ -35,7 +35,9 @@ class DynamicStitch final : public Operation {
  public:
   DynamicStitch()
       : Operation(
-            "dynamic_stitch", {.sizes = {"count", "parts", "slice_size"}},
+            "dynamic_stitch",
+            {.sizes = {"count", "parts", "slice_size"},
+             .size_ceilings = {{"count", 1 << 17}, {"parts", 5000}}},
             {{"rows", AttributeKind::Integer, std::nullopt, true}, {"unique", AttributeKind::Flag, false}}) {}
 
   void check_input_count(std::size_t count) const override {

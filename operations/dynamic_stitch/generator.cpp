@@ -30,8 +30,10 @@ Case draw_dynamic_stitch(std::int64_t budget) {
   const std::int64_t most = std::min<std::int64_t>(budget / std::max<std::int64_t>(product(slice), 1), 40000);
   const std::int64_t inputs = draw_part_count(most);
   IntegerList counts(static_cast<std::size_t>(inputs));
-  for (std::int64_t& count : counts)
+  for (std::int64_t& count : counts) {
     count = fit("count", draw_chance(15) ? 1 : draw_main_size(std::max<std::int64_t>(most / inputs, 2)));
+    if (is_aimed()) count = std::min(count, (std::int64_t{1} << 18) / inputs);
+  }
   const std::int64_t total = std::reduce(counts.begin(), counts.end());
 
   const bool permutation = draw_chance(45);

@@ -49,7 +49,8 @@ Case draw_searchsorted(std::int64_t budget) {
   Recipe table_recipe = draw_recipe();
   Recipe query_recipe = draw_chance(70) ? table_recipe : draw_recipe();
   query_recipe.sorted = draw_chance(30);
-  table_recipe.sorted = draw_chance(96);  // An unsorted table must still be safe.
+  table_recipe.sorted =
+      draw_chance(96) || !declared().rejects_bad_input;  // An unsorted one must still be safe.
   Case test_case{
       .op = "searchsorted",
       .attrs = {{"side", std::string(draw_one_of({"left", "right"}))}, {"index_dtype", draw_index_dtype()}},

@@ -47,8 +47,8 @@ class SegmentedTopk final : public SelectionOperation {
              .index_output = 1,
              .selects = true,
              .segments = true,
-             .usual_promise =
-                 R"({"segments":"packed","ties":"any","exact_bits":false,"spare_slots":"any"})"}) {}
+             .usual_promise = R"({"segments":"packed","ties":"any","exact_bits":false,"spare_slots":"any"})",
+             .size_ceilings = {{"segment_count", 1 << 17}}}) {}
 
   [[nodiscard]] Rejection rejection(const Problem& problem) const override {
     if (!has_valid_form(problem.inputs[1]))

@@ -42,7 +42,8 @@ IntegerList draw_lengths(std::int64_t budget, std::int64_t k) {
   // A kernel with a large fixed k selects nothing from shorter segments.
   const std::int64_t lift = declared().limits.contains("k") && k > mean && draw_chance(50) ? k : 0;
   lengths.resize(static_cast<std::size_t>(fit("segment_count", std::ssize(lengths))));
-  for (std::int64_t& length : lengths) length = fit("length", length + (draw_chance(70) ? lift : 0));
+  for (std::int64_t& length : lengths) length += draw_chance(70) ? lift : 0;
+  fit_each("length", lengths);
   return lengths;
 }
 

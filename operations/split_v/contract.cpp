@@ -20,7 +20,7 @@ std::int64_t rest_of(const IntegerList& sizes, std::int64_t extent) {
 class SplitV final : public Operation {
  public:
   SplitV()
-      : Operation("split_v", {.sizes = {"rows", "parts", "width"}},
+      : Operation("split_v", {.sizes = {"rows", "parts", "width"}, .size_ceilings = {{"parts", 5000}}},
                   {{"axis", AttributeKind::Integer}, {"size_splits", AttributeKind::IntegerList}}) {}
 
   [[nodiscard]] Rejection rejection(const Problem& problem) const override {

@@ -20,10 +20,11 @@ IntegerList true_positions(const Tensor& mask) {
 class Where final : public Operation {
  public:
   Where()
-      : Operation(
-            "where",
-            {.sizes = {"size", "rank"}, .usual_promise = R"({"dtypes":["bool","float32"],"rank":{"min":1}})"},
-            {{"capacity", AttributeKind::Integer, std::nullopt, true}}) {}
+      : Operation("where",
+                  {.sizes = {"size", "rank"},
+                   .usual_promise = R"({"dtypes":["bool","float32"],"rank":{"min":1}})",
+                   .size_ceilings = {{"rank", 8}}},
+                  {{"capacity", AttributeKind::Integer, std::nullopt, true}}) {}
 
   [[nodiscard]] Rejection rejection(const Problem& problem) const override {
     if (problem.attrs.integer("capacity") < 0) return "the capacity is negative";

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "harness/support/errors.h"
 #include "properties/declared/draw_case.h"
+#include "properties/limits.h"
 
 namespace lockstep::properties {
 namespace {
@@ -23,19 +23,6 @@ const Value* find_in(const std::map<std::string, Value>& map, const std::string&
 template <class Value>
 Value draw_from(const std::vector<Value>& values) {
   return values[draw_between(0, std::ssize(values) - 1)];
-}
-
-/// What both allow. If that is nothing it is the operation's own, and the check then says that the case is
-/// left out.
-Limit within_both(const Limit* own, const Limit* narrowed) {
-  if (own == nullptr || narrowed == nullptr)
-    return own != nullptr ? *own : narrowed != nullptr ? *narrowed : Limit{};
-  Limit both{own->values.empty() ? narrowed->values : own->values, std::max(own->min, narrowed->min),
-             std::min(own->max, narrowed->max), std::lcm(own->multiple_of, narrowed->multiple_of)};
-  const bool is_list = !both.values.empty();
-  std::erase_if(both.values,
-                [&](std::int64_t value) { return !own->allows(value) || !narrowed->allows(value); });
-  return (is_list ? both.values.empty() : both.least() > both.max) ? *own : both;
 }
 
 /// Often beside a power of two, or at an end.
@@ -115,15 +102,6 @@ class AttributeDraw {
     return draw_from(allowed.empty() ? choices : allowed);
   }
 
-  /// An axis that runs down three inputs, as a sequence does in attention, usually meets itself.
-  [[nodiscard]] bool meets_itself(const std::string& name) const {
-    const auto has_it_leading = [&](const TensorPattern& input) {
-      const auto place = std::ranges::find(input.axes, name, &Expression::text);
-      return input.axes.end() - place == 2 || input.axes.end() - place == 3;
-    };
-    return std::ranges::count_if(signature_->inputs, has_it_leading) >= 3;
-  }
-
   [[nodiscard]] Cost cost() const {
     Cost cost;
     for (const auto* patterns : {&signature_->inputs, &signature_->outputs}) {
@@ -133,10 +111,7 @@ class AttributeDraw {
         cost.elements = std::max(cost.elements, elements);
       }
     }
-    for (const std::string& axis : signature_->axes) {
-      const double size = std::max(static_cast<double>(attrs_.integer(axis)), 1.0);
-      cost.steps *= meets_itself(axis) ? size * size : size;
-    }
+    cost.steps = reference_steps(*signature_, attrs_);
     return cost;
   }
 
@@ -203,7 +178,7 @@ class AttributeDraw {
       attrs_[axes[i]] = draw_within(limits_.at(axes[i]), low, std::llround(static_cast<double>(low) * share),
                                     is_even || i == 0);
     }
-    if (!signature_->axes.empty() && draw_chance(8)) {
+    if (!signature_->axes.empty() && !is_aimed() && draw_chance(8)) {
       const std::string axis = draw_from(signature_->axes);
       attrs_[axis] = limits_.at(axis).least();
     }
@@ -253,6 +228,21 @@ class AttributeDraw {
 };
 
 }  // namespace
+
+double reference_steps(const Signature& signature, const Attributes& attrs) {
+  double steps = 1;
+  for (const std::string& axis : signature.axes) {
+    const auto has_it_leading = [&](const TensorPattern& input) {
+      const auto place = std::ranges::find(input.axes, axis, &Expression::text);
+      return input.axes.end() - place == 2 || input.axes.end() - place == 3;
+    };
+    // An axis that runs down three inputs, as a sequence does in attention, usually meets itself.
+    const bool meets_itself = std::ranges::count_if(signature.inputs, has_it_leading) >= 3;
+    const double size = std::max(static_cast<double>(attrs.integer(axis)), 1.0);
+    steps *= meets_itself ? size * size : size;
+  }
+  return steps;
+}
 
 Attributes draw_attributes(const Signature& signature, std::int64_t budget, std::int64_t max_elements) {
   return AttributeDraw(signature, budget, max_elements).run();

@@ -1,10 +1,13 @@
-// Cases for any operation that a signature declares. As in draw.h, the draws work only inside rc::gen::exec.
+// Cases for any operation that a signature declares. They are made of the draws of draw.h.
 #pragma once
 
 #include "harness/declared/signature.h"
 #include "properties/draw.h"
 
 namespace lockstep::properties {
+
+/// About how many steps the reference takes.
+double reference_steps(const Signature& signature, const Attributes& attrs);
 
 /// Every axis, dtype variable and attribute. The largest tensor has about `budget` elements more than it
 /// must. Throws BadInput if the signature's conditions cannot be met.

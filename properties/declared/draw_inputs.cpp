@@ -24,7 +24,7 @@ double draw_signed(double size) {
 Recipe draw_floats(std::uint64_t seed) {
   Recipe recipe{.seed = seed};
   Placement place{.min = -kLargest, .max = kLargest};
-  switch (draw_between(0, 11)) {
+  switch (draw_kind(12)) {
     case 0:  // Large enough for exp to overflow.
       place.scale = draw_power(3, 8);
       break;
@@ -115,8 +115,13 @@ std::vector<TensorSource> draw_inputs(const Signature& signature, const Attribut
     if (bounds || !is_real_float(type.dtype)) {
       inputs.push_back(tensor_from(type, draw_bounded(type.dtype, bounds.value_or(kUsualIntegers), seed)));
     } else {
-      inputs.push_back(
-          tensor_from(type, draw_chance(odd_percent) ? draw_floats(seed) : Recipe{.seed = seed}));
+      const bool is_odd = (is_aimed() && inputs.empty()) || draw_chance(odd_percent);
+      inputs.push_back(tensor_from(type, is_odd ? draw_floats(seed) : Recipe{.seed = seed}));
+      if (declared().asks_for_nan && type.size() > 0 && type.size() <= kMaxSpelledOut && draw_chance(25)) {
+        const Tensor spoilt = load(inputs.back());
+        spoilt.set_bits(draw_between(0, type.size() - 1), nearest_bits(type.dtype, NAN));
+        inputs.back() = spoilt;
+      }
     }
   }
   return inputs;

@@ -31,4 +31,16 @@ class Budget {
   harness::Stopwatch wall_;
 };
 
+/// While it lives, a call counts as hung after this share of the usual time.
+class Impatience {
+ public:
+  Impatience(harness::Worker& worker, double share) : worker_(&worker) { worker.set_patience(share); }
+  ~Impatience() { worker_->set_patience(1); }
+  Impatience(const Impatience&) = delete;
+  Impatience& operator=(const Impatience&) = delete;
+
+ private:
+  harness::Worker* worker_;
+};
+
 }  // namespace lockstep::properties

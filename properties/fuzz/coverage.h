@@ -1,59 +1,39 @@
-// What a run of the fuzzer reached.
+// What a run of the fuzzer reached, and what it did not.
 #pragma once
-
-#include <fmt/format.h>
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "harness/check/verdict.h"
-#include "harness/model/case.h"
-#include "harness/support/text.h"
+#include "properties/outline.h"
 
 namespace lockstep::properties {
 
 /// For one operation.
 class Coverage {
  public:
-  void count(const harness::Case& test_case, const harness::Verdict& verdict) {
-    if (verdict.algorithms_run.empty()) return;
-    ++cases_;
-    bad_inputs_ += test_case.rejected ? 1 : 0;
-    for (const std::string& algorithm : verdict.algorithms_run)
-      ++by_algorithm_[harness::printable(algorithm)];
-    ++by_dtype_[std::string(name_of(verdict.dtype))];
-    const std::int64_t elements = test_case.input_elements();
-    largest_ = std::max(largest_, elements);
-    std::int64_t bound = elements == 0 ? 0 : 16;
-    while (bound < elements) bound *= 16;
-    ++by_size_[bound];
-  }
+  /// A size that the user named, or "elements".
+  void want(const std::string& size, std::int64_t value);
+  void count(const harness::Case& test_case, const Sizes& sizes, const harness::Verdict& verdict);
+  /// A case that was not checked, though the implementation takes it.
+  void leave_out(const std::string& reason) { ++left_out_[reason]; }
 
   [[nodiscard]] std::int64_t cases() const { return cases_; }
-
-  [[nodiscard]] std::string summary() const {
-    return fmt::format(
-        "{} cases of up to {} elements, {} of them bad input\n  algorithms: {}\n  dtypes:     {}\n  "
-        "elements:   {}",
-        cases_, largest_, bad_inputs_, listed("", by_algorithm_), listed("", by_dtype_),
-        listed("<=", by_size_));
-  }
+  [[nodiscard]] std::string summary() const;
+  /// The wanted sizes of which less than this share was reached, in words. Empty if there are none.
+  [[nodiscard]] std::string shortfall(double share) const;
 
  private:
-  template <class Key>
-  static std::string listed(const char* prefix, const std::map<Key, std::int64_t>& counts) {
-    std::string text;
-    for (const auto& [key, count] : counts)
-      text += fmt::format("{}{}{} ({})", text.empty() ? "" : ", ", prefix, key, count);
-    return text;
-  }
-
   std::int64_t cases_ = 0;
   std::int64_t bad_inputs_ = 0;
   std::int64_t largest_ = 0;
   std::map<std::string, std::int64_t> by_algorithm_;
   std::map<std::string, std::int64_t> by_dtype_;
   std::map<std::int64_t, std::int64_t> by_size_;
+  std::map<std::string, std::int64_t> left_out_;
+  std::map<std::string, std::int64_t> wanted_;
+  std::map<std::string, std::int64_t> reached_;
 };
 
 }  // namespace lockstep::properties

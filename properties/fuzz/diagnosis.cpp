@@ -62,7 +62,10 @@ class Inquiry {
 
   bool fails_alone() {
     // Most failures need no new process, so shrinking comes first.
-    const auto once = [this](const Case& candidate) { return replayer_.run(candidate); };
+    const auto once = [this](const Case& candidate) {
+      const std::optional<Finding> found = replayer_.run(candidate);
+      return found && options_->is_alike && !options_->is_alike(candidate, *found) ? std::nullopt : found;
+    };
     show(minimize(*worker_, narrowed_, once, new_budget()));
     Recurrence recurrence = replayer_.recurrence({}, result_.shown);
     if (recurrence == Recurrence::Always) return true;

@@ -25,13 +25,15 @@ struct Diagnosis {
 };
 
 struct DiagnosisOptions {
-  std::string declaration;
+  std::string declaration = {};
   /// How the names of .npy files begin, for large inputs that no recipe describes.
-  std::filesystem::path stem;
+  std::filesystem::path stem = {};
   /// Without a value the case is kept as it is.
   std::optional<double> shrink_seconds = {};
   /// False to take it on trust that the case fails by itself, which saves starting processes.
   bool replay = true;
+  /// Which smaller failures may stand for this one. Without it, shrinking could slide into another bug.
+  std::function<bool(const harness::Case&, const harness::Finding&)> is_alike = {};
 };
 
 /// For the case that the worker checked last. Whatever goes wrong meanwhile, Ctrl-C included, it returns what

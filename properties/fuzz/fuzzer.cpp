@@ -1,11 +1,15 @@
 #include "properties/fuzz/fuzzer.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "harness/model/case_file.h"
 #include "harness/model/registry.h"
 #include "harness/support/errors.h"
+#include "harness/support/hash.h"
+#include "harness/support/text.h"
+#include "properties/limits.h"
 
 namespace lockstep::properties {
 namespace {
@@ -13,6 +17,20 @@ namespace {
 using namespace harness;
 
 constexpr std::size_t kBatch = 128;
+constexpr std::size_t kMostGroupsToShow = 5;
+/// After the first failure, so many show well enough what they share.
+constexpr std::int64_t kEnoughFailures = 50;
+constexpr const char* kNoTime = "large, for lack of time";
+/// For large cases.
+constexpr double kHeadStartOfACase = 0.012;
+
+// One slow call may be a library loading, and a few may be a machine's hiccups.
+constexpr int kLeastCompilations = 3;
+constexpr double kLeastCompileSeconds = 0.25;
+
+bool ran_out_of_memory(const Verdict& verdict) {
+  return verdict.finding && lower_case(verdict.finding->detail).find("out of memory") != std::string::npos;
+}
 
 }  // namespace
 
@@ -21,39 +39,80 @@ Fuzzer::Fuzzer(Worker& worker, FuzzPlan plan, Listener listener)
       plan_(std::move(plan)),
       listener_(std::move(listener)),
       source_(plan_.seed),
-      next_index_(plan_.first) {
+      next_index_(plan_.first),
+      pace_(std::min(plan_.seconds / 3,
+                     kHeadStartOfACase * static_cast<double>(plan_.cases) / static_cast<double>(plan_.step))),
+      deadline_(plan_.seconds) {
   for (const auto& [op, declaration] : plan_.declarations) {
-    targets_.emplace(op, Target{parse_declaration(find_operation(op), declaration)});
-    source_.add({op, plan_.max_elements, targets_.at(op).declared});
+    const Operation& operation = find_operation(op);
+    Target& target = targets_[op];
+    target.space = {op, plan_.max_elements, parse_declaration(operation, declaration)};
+    source_.add(target.space);
+    if (!plan_.like.empty()) continue;
+    for (const auto& [name, top] : declared_tops(operation, target.space.declaration))
+      target.coverage.want(name, top);
   }
   if (plan_.like.empty()) return;
   const std::vector<Model> models =
       read_models(plan_.like, [&](const std::string& op) { return targets_.contains(op); });
   if (models.empty()) throw BadInput("{}: nothing in it is of an operation under test", plan_.like.string());
+  for (const Model& model : models) {
+    const std::vector<std::string>& sizes = find_operation(model.op).traits().sizes;
+    for (const auto& [name, size] : model.measures) {
+      if (std::ranges::count(sizes, name) > 0) targets_.at(model.op).coverage.want(name, size);
+    }
+  }
   source_.centre_on(models);
 }
 
 void Fuzzer::run() {
   clock_ = {};
-  refill(1);
-  while (!waiting_.empty() && check_batch(std::exchange(waiting_, {}))) refill(1);
+  for (refill(1); !waiting_.empty() && !is_over(); refill(1)) check_batch(std::exchange(waiting_, {}));
+  if (plan_.huge) check_huge_cases();
+  if (!plan_.seconds_after_first) report_further_groups();
+  // A sanitizer would blame the run for what those cases do.
+  if (failure_count_ > 0 || worker_->runs_under_sanitizer() || plan_.first != 0) return;
+  for (auto& [op, target] : targets_) {
+    if (target.coverage.cases() > 0)
+      target.weaknesses =
+          find_weaknesses(*worker_, target.space, plan_.declarations.at(op), plan_.algorithm, plan_.seed);
+  }
+}
+
+bool Fuzzer::is_over() const {
+  return clock_.seconds() >= deadline_ || (plan_.seconds_after_first && failure_count_ >= kEnoughFailures);
+}
+
+Fuzzer::Pending Fuzzer::make_pending(std::uint64_t index, Case test_case, bool is_large) const {
+  test_case.setup.algorithm = plan_.algorithm;
+  test_case.source = fmt::format("fuzz, seed {}, case {}", plan_.seed, index);
+  Worker::Job job{format_case(test_case), plan_.declarations.at(test_case.op)};
+  Sizes sizes = sizes_of(test_case);
+  return {index, std::move(test_case), std::move(sizes), is_large, std::move(job)};
 }
 
 /// Generates ahead, while the worker is busy, until `count` cases wait or there are no more.
 void Fuzzer::refill(std::size_t count) {
   for (; waiting_.size() < count && next_index_ < plan_.cases; next_index_ += plan_.step) {
-    Case test_case = source_.generate(next_index_);
-    test_case.setup.algorithm = plan_.algorithm;
-    test_case.source = fmt::format("fuzz, seed {}, case {}", plan_.seed, next_index_);
-    Worker::Job job{format_case(test_case), plan_.declarations.at(test_case.op)};
-    waiting_.push_back({next_index_, std::move(test_case), std::move(job)});
+    std::optional<Case> large;
+    if (source_.stands_for_large(next_index_)) {
+      if (pace_.has_credit()) {
+        large = source_.large(next_index_);
+      } else {
+        targets_.at(source_.op_at(next_index_)).coverage.leave_out(kNoTime);
+      }
+    }
+    const bool is_large = large.has_value();
+    waiting_.push_back(
+        make_pending(next_index_, is_large ? std::move(*large) : source_.usual(next_index_), is_large));
   }
 }
 
 bool Fuzzer::can_share_the_worker(const Case& test_case) const {
-  const Declaration& declared = targets_.at(test_case.op).declared;
+  const Declaration& declared = targets_.at(test_case.op).space.declaration;
   return plan_.may_use_threads && declared.thread_safe && declared.concurrent && declared.uses_stream &&
-         !test_case.setup.streams && test_case.input_elements() <= Worker::kMaxElementsTogether;
+         !test_case.setup.streams && test_case.setup.calls <= Setup{}.calls &&
+         test_case.input_elements() <= Worker::kMaxElementsTogether;
 }
 
 /// Gives the small cases of a batch their verdicts, unless one of them fails. Returns that one.
@@ -61,7 +120,7 @@ std::optional<Fuzzer::Suspect> Fuzzer::check_together(std::vector<Pending>& batc
   std::vector<std::size_t> places;
   std::vector<Worker::Job> jobs;
   for (std::size_t place = 0; place < batch.size(); ++place) {
-    if (!can_share_the_worker(batch[place].test_case)) continue;
+    if (batch[place].is_large || !can_share_the_worker(batch[place].test_case)) continue;
     places.push_back(place);
     jobs.push_back(batch[place].job);
   }
@@ -74,27 +133,49 @@ std::optional<Fuzzer::Suspect> Fuzzer::check_together(std::vector<Pending>& batc
   return std::nullopt;
 }
 
-/// Returns whether to go on.
-bool Fuzzer::check_batch(std::vector<Pending> batch) {
+/// Puts a smaller case in the place of one that is too much for the implementation or for its reference.
+Verdict Fuzzer::check_alone(Pending& pending) {
+  const auto check = [&] { return worker_->check_job(pending.job, [&] { refill(1); }); };
+  for (bool is_small = false; !is_small;) {
+    const std::string op = pending.test_case.op;
+    std::string objection = kNoTime;
+    if (pace_.affords(op, pending.sizes, pending.is_large)) {
+      const Budget spent(*worker_, 0);
+      try {
+        Verdict verdict = within(pending.test_case.source, check);
+        const bool is_hang = verdict.finding && verdict.finding->fault == Fault::Hang;
+        if (!is_hang || !pace_.explains(op, pending.sizes, pending.is_large, -spent.seconds_left()))
+          return verdict;
+      } catch (const BadInput& error) {
+        if (!pending.is_large) throw;
+        objection = printable(error.what(), 200);
+      }
+      pace_.spend(-spent.seconds_left(), pending.is_large);
+    }
+    targets_.at(op).coverage.leave_out(objection);
+    is_small = !pending.is_large;
+    pending = make_pending(pending.index,
+                           is_small ? source_.small(pending.index) : source_.usual(pending.index), false);
+  }
+  return within(pending.test_case.source, check);
+}
+
+void Fuzzer::check_batch(std::vector<Pending> batch) {
   const std::optional<Suspect> suspect = check_together(batch);
-  bool one_fails_alone = false;
+  const std::int64_t failures_before = failure_count_;
   std::optional<Verdict> suspects_own;
   for (std::size_t place = 0; place < batch.size(); ++place) {
-    const Pending& pending = batch[place];
-    if (clock_.seconds() >= plan_.seconds && !suspect) return false;
-    const auto check_alone = [&] { return worker_->check_job(pending.job, [&] { refill(1); }); };
-    const Verdict verdict =
-        pending.verdict ? *pending.verdict : within(pending.test_case.source, check_alone);
+    Pending& pending = batch[place];
+    if (is_over() && (!suspect || failure_count_ > failures_before)) return;
+    const Verdict verdict = pending.verdict ? *pending.verdict : check_alone(pending);
     if (suspect && place == suspect->place && !verdict.finding) {
       suspects_own = verdict;
       continue;
     }
     record(pending, verdict);
-    one_fails_alone = one_fails_alone || verdict.finding;
-    if (plan_.stop_at_first && one_fails_alone) return false;
   }
-  if (!suspects_own) return true;
-  if (!one_fails_alone) {
+  if (!suspects_own) return;
+  if (failure_count_ == failures_before) {
     // What happened must not be lost.
     suspects_own->finding = {Fault::NotConcurrent,
                              fmt::format("only while other threads made calls: {}: {}",
@@ -102,35 +183,105 @@ bool Fuzzer::check_batch(std::vector<Pending> batch) {
                              "all"};
   }
   record(batch[suspect->place], *suspects_own);
-  return !plan_.stop_at_first;
+}
+
+void Fuzzer::check_huge_cases() {
+  std::uint64_t number = 0;
+  for (auto& [op, target] : targets_) {
+    const CaseSpace space = narrowest(target.space);
+    const std::vector<Aim> aims = huge_aims(space);
+    if (aims.empty()) target.coverage.leave_out("huge, but no size may grow so far");
+    for (const Aim& aim : aims) {
+      if (number++ % plan_.step != plan_.first || (plan_.seconds_after_first && failure_count_ > 0)) continue;
+      std::optional<Case> test_case = generate_aimed(space, aim, mix(plan_.seed, number));
+      std::string objection = "huge, and no such case fits";
+      try {
+        if (test_case) {
+          const Pending pending = make_pending(next_index_ + number, std::move(*test_case), true);
+          const Verdict verdict = worker_->check_job(pending.job, {});
+          objection = ran_out_of_memory(verdict) ? "huge, and out of memory" : "";
+          if (objection.empty()) record(pending, verdict);
+        }
+      } catch (const BadInput& error) {
+        objection = printable(error.what(), 200);
+      }
+      if (!objection.empty()) target.coverage.leave_out(objection);
+    }
+  }
 }
 
 void Fuzzer::record(const Pending& pending, const Verdict& verdict) {
   const std::string& op = pending.test_case.op;
-  targets_.at(op).coverage.count(pending.test_case, verdict);
+  targets_.at(op).coverage.count(pending.test_case, pending.sizes, verdict);
   listener_.checked(pending.test_case, verdict);
-  if (verdict.compile_seconds > 0 && source_.note_compilation(op)) listener_.compiles(op);
-  if (verdict.finding) report({pending.test_case, *verdict.finding}, pending.index);
+  note_time(pending, verdict);
+  if (verdict.passed()) failures_.add_pass(pending.test_case, pending.sizes, verdict);
+  if (!verdict.finding) return;
+
+  Failure failure{pending.test_case, *verdict.finding};
+  failure.test_case.name =
+      fmt::format("{} {} {}", op, failure.finding.algorithm, name_of(failure.finding.fault));
+  const bool is_first_of_kind = failures_.add_failure(failure, pending.sizes, pending.index);
+  const bool is_first = failure_count_++ == 0;
+  if (plan_.seconds_after_first ? is_first : is_first_of_kind) report(failure, pending.index, {});
+  // Each further hang would take its whole time limit.
+  if (plan_.seconds_after_first && is_first)
+    deadline_ = failure.finding.fault == Fault::Hang
+                    ? 0
+                    : std::min(deadline_, clock_.seconds() + *plan_.seconds_after_first);
 }
 
-void Fuzzer::report(Failure failure, std::uint64_t index) {
-  Case& test_case = failure.test_case;
-  test_case.name =
-      fmt::format("{} {} {}", test_case.op, failure.finding.algorithm, name_of(failure.finding.fault));
-  if (failures_by_kind_[test_case.name]++ > 0) return;
-  const double after_seconds = clock_.seconds();
+void Fuzzer::note_time(const Pending& pending, const Verdict& verdict) {
+  const std::string& op = pending.test_case.op;
+  pace_.spend(verdict.seconds, pending.is_large);
+  if (verdict.passed() && verdict.has_work && pending.test_case.setup.calls <= Setup{}.calls)
+    pace_.learn(op, pending.sizes, verdict.seconds);
 
-  std::string name = fmt::format("{}-seed{}-case{}", test_case.name, plan_.seed, index);
+  Target& target = targets_.at(op);
+  target.compilations += verdict.compile_seconds > 0 ? 1 : 0;
+  target.compile_seconds += verdict.compile_seconds;
+  target.other_seconds += pending.is_large ? 0 : verdict.seconds;
+  if (target.keeps_to_few_shapes || target.compilations < kLeastCompilations ||
+      target.compile_seconds < std::max(kLeastCompileSeconds, target.other_seconds / 2))
+    return;
+  target.keeps_to_few_shapes = true;
+  source_.keep_to_few_shapes(op);
+  listener_.compiles(op);
+}
+
+void Fuzzer::report(const Failure& failure, std::uint64_t index, DiagnosisOptions options) {
+  const double after_seconds = clock_.seconds();
+  std::string name = fmt::format("{}-seed{}-case{}", failure.test_case.name, plan_.seed, index);
   std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, '-');
   if (std::error_code ignored; equivalent(plan_.out / (name + ".jsonl"), plan_.like, ignored))
     name += "-again";
   const std::filesystem::path path = plan_.out / (name + ".jsonl");
   const FailureFile in_case_we_are_killed(path, {failure});
 
-  const Diagnosis diagnosis = diagnose(
-      *worker_, failure, {plan_.declarations.at(test_case.op), plan_.out / name, plan_.shrink_seconds});
-  worker_->restart();  // Or else the shrinker's candidates would be part of the next failure's history.
+  options.declaration = plan_.declarations.at(failure.test_case.op);
+  options.stem = plan_.out / name;
+  options.shrink_seconds = plan_.shrink_seconds;
+  const Diagnosis diagnosis = diagnose(*worker_, failure, options);
+  // Or else the shrinker's candidates would be part of the next reported failure's history.
+  if (plan_.seconds_after_first.value_or(0) == 0) worker_->restart();
   listener_.found({diagnosis, FailureFile(path, diagnosis), after_seconds});
+}
+
+void Fuzzer::report_further_groups() {
+  for (const auto& [name, kind] : failures_.kinds()) {
+    for (const FailureGroup& group : kind.groups | std::views::take(kMostGroupsToShow)) {
+      const Case& example = group.example.test_case;
+      if (group.has_first || group.example.finding.fault == Fault::Hang) continue;
+      // One that needed its history cannot be had again.
+      const std::optional<Finding> again = worker_->check(example, plan_.declarations.at(example.op)).finding;
+      if (!again) continue;
+      const auto is_alike = [&](const Case& smaller, const Finding& finding) {
+        return symptom_of(finding) == symptom_of(*again) &&
+               group.trigger.holds(facts_of(smaller, sizes_of(smaller)));
+      };
+      report({example, *again}, group.index, {.is_alike = is_alike});
+    }
+  }
 }
 
 }  // namespace lockstep::properties

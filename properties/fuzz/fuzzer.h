@@ -1,4 +1,4 @@
-// Generates cases, has a worker check them, and diagnoses and saves the first failure of each kind.
+// Generates cases, has a worker check them, and diagnoses and saves a failure of each group.
 #pragma once
 
 #include <cstdint>
@@ -14,6 +14,9 @@
 #include "properties/fuzz/case_source.h"
 #include "properties/fuzz/coverage.h"
 #include "properties/fuzz/failure_file.h"
+#include "properties/fuzz/failure_log.h"
+#include "properties/fuzz/pace.h"
+#include "properties/fuzz/unpromised.h"
 
 namespace lockstep::properties {
 
@@ -26,10 +29,12 @@ struct FuzzPlan {
   std::uint64_t step;
   std::uint64_t cases;
   double seconds;
-  std::int64_t max_elements;
+  std::optional<std::int64_t> max_elements;
+  bool huge;
   std::filesystem::path like;  ///< Empty, or a file to centre on.
   bool may_use_threads;
-  bool stop_at_first;
+  /// If set, the run goes on for only so long after its first failure, to see what the failures share.
+  std::optional<double> seconds_after_first;
   double shrink_seconds;
   std::filesystem::path out;
 };
@@ -50,8 +55,13 @@ class Fuzzer {
   };
 
   struct Target {
-    harness::Declaration declared;
+    CaseSpace space;
     Coverage coverage = {};
+    std::vector<Weakness> weaknesses = {};
+    int compilations = 0;
+    double compile_seconds = 0;
+    double other_seconds = 0;
+    bool keeps_to_few_shapes = false;
   };
 
   /// Throws BadInput.
@@ -61,16 +71,15 @@ class Fuzzer {
   void run();
 
   [[nodiscard]] const std::map<std::string, Target>& targets() const { return targets_; }
-  /// A kind is an operation, an algorithm and a fault.
-  [[nodiscard]] const std::map<std::string, std::int64_t>& failures_by_kind() const {
-    return failures_by_kind_;
-  }
+  [[nodiscard]] const FailureLog& failures() const { return failures_; }
   [[nodiscard]] double seconds() const { return clock_.seconds(); }
 
  private:
   struct Pending {
     std::uint64_t index;
     harness::Case test_case;
+    Sizes sizes;
+    bool is_large;
     harness::Worker::Job job;
     std::optional<harness::Verdict> verdict = {};
   };
@@ -81,12 +90,18 @@ class Fuzzer {
     harness::Finding finding;
   };
 
+  [[nodiscard]] Pending make_pending(std::uint64_t index, harness::Case test_case, bool is_large) const;
   void refill(std::size_t count);
+  [[nodiscard]] bool is_over() const;
   [[nodiscard]] bool can_share_the_worker(const harness::Case& test_case) const;
   std::optional<Suspect> check_together(std::vector<Pending>& batch);
-  bool check_batch(std::vector<Pending> batch);
+  harness::Verdict check_alone(Pending& pending);
+  void check_batch(std::vector<Pending> batch);
+  void check_huge_cases();
   void record(const Pending& pending, const harness::Verdict& verdict);
-  void report(Failure failure, std::uint64_t index);
+  void note_time(const Pending& pending, const harness::Verdict& verdict);
+  void report(const Failure& failure, std::uint64_t index, DiagnosisOptions options);
+  void report_further_groups();
 
   harness::Worker* worker_;
   FuzzPlan plan_;
@@ -96,7 +111,10 @@ class Fuzzer {
   std::map<std::string, Target> targets_;
   std::vector<Pending> waiting_;
   std::uint64_t next_index_;
-  std::map<std::string, std::int64_t> failures_by_kind_;
+  Pace pace_;
+  FailureLog failures_;
+  std::int64_t failure_count_ = 0;
+  double deadline_;
 };
 
 }  // namespace lockstep::properties

@@ -17,6 +17,7 @@ struct Model {
   DType dtype = DType::Float32;
   harness::Attributes options;  ///< Flags and choices.
   harness::Measures measures;
+  std::int64_t elements = 0;  ///< Of its inputs.
 };
 
 /// Nothing for a problem that the contract rejects.
@@ -29,5 +30,9 @@ std::vector<Model> read_models(const std::filesystem::path& path,
 /// `space` narrowed to the model's dtype and options, and to sizes near its own. `random` picks how near;
 /// without it, only the number of rows is free.
 CaseSpace centred_on(const Model& model, CaseSpace space, std::optional<std::uint64_t> random);
+
+/// A case with the model's own sizes. Nothing if the space's cap or its declaration rules that out.
+std::optional<harness::Case> generate_at_full_size(const Model& model, const CaseSpace& space,
+                                                   std::uint64_t random);
 
 }  // namespace lockstep::properties

@@ -58,17 +58,6 @@ struct Search {
   }
 };
 
-class Impatience {
- public:
-  explicit Impatience(Worker& worker) : worker_(&worker) { worker.set_patience(kPatienceForHangs); }
-  ~Impatience() { worker_->set_patience(1); }
-  Impatience(const Impatience&) = delete;
-  Impatience& operator=(const Impatience&) = delete;
-
- private:
-  Worker* worker_;
-};
-
 }  // namespace
 
 bool is_memory_error(Fault fault) {
@@ -79,7 +68,7 @@ std::vector<Failure> minimize(Worker& worker, const Failure& failure, const Atte
                               const Budget& budget) {
   const Fault fault = failure.finding.fault;
   std::optional<Impatience> impatience;
-  if (fault == Fault::Hang) impatience.emplace(worker);
+  if (fault == Fault::Hang) impatience.emplace(worker, kPatienceForHangs);
   Search same{&attempt, {fault}, failure};
   const bool goes_on =
       same.run(budget, is_memory_error(fault) ? std::max(budget.seconds_left() / 2, 0.0) : 0);

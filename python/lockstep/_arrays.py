@@ -55,6 +55,12 @@ class NumPy:
         """On the host. It shares the bytes."""
         return np.frombuffer(data, dtype).reshape(shape)
 
+    def strided(self, flat: Any, shape: Sequence[int], strides: Sequence[int]) -> Any:
+        """A view. The strides count elements."""
+        if not flat.size:
+            return flat.reshape(shape)
+        return self.module.lib.stride_tricks.as_strided(flat, shape, [stride * flat.itemsize for stride in strides])
+
     def to_device(self, array: Any) -> Any:
         """From `from_bytes` to the current GPU."""
         return array
@@ -184,6 +190,9 @@ class Torch(NumPy):
         if not data:
             return self.module.empty(shape, dtype=self.dtype(dtype), device="cpu")
         return self.module.frombuffer(data, dtype=self.dtype(dtype)).reshape(shape)
+
+    def strided(self, flat: Any, shape: Sequence[int], strides: Sequence[int]) -> Any:
+        return flat.as_strided(shape, strides)
 
     def to_device(self, array: Any) -> Any:
         return array.cuda()

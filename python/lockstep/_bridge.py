@@ -17,7 +17,7 @@ from lockstep._kernel import Kernel, Unsupported
 # Of lockstep_result, in plugin.h.
 _OK, _UNSUPPORTED, _RAISED = 0, 2, 5
 Answer = tuple[int, str]
-Described = tuple[int, str, list[int], int]
+Described = tuple[int, str, list[int], list[int]]
 
 
 @dataclass
@@ -30,6 +30,20 @@ class _Call:
     keywords: dict[str, Any]
     outputs: list[Any]
     result: Any = None
+
+
+def _unpromised(kernel: Kernel) -> dict[str, Any]:
+    """What the defaults spared the function, and its author has said nothing of."""
+    wider: dict[str, Any] = {"layouts": "any"}
+    if not kernel.strict:
+        wider["alignment"] = 1
+    if kernel.operation or not kernel.strict:
+        wider["nan"] = True
+    if not kernel.operation and not kernel.strict:
+        wider["dtypes"] = ["float16", "float64", "int32", "int64"] + ["bfloat16"] * (kernel.array == "torch")
+        if "ties" in kernel.declaration:
+            wider["ties"] = "lower"
+    return {key: value for key, value in wider.items() if key not in kernel.given}
 
 
 class Bridge:
@@ -83,9 +97,10 @@ class Bridge:
 
     @staticmethod
     def _declaration(kernel: Kernel) -> dict[str, Any]:
-        if kernel.array == "torch" or kernel.operation:
-            return kernel.declaration
-        return {"dtypes": [name for name in _native.DTYPES if name != "bfloat16"]} | kernel.declaration
+        usual: dict[str, Any] = {"also_try": _unpromised(kernel)}
+        if kernel.array != "torch" and not kernel.operation:
+            usual["dtypes"] = [name for name in _native.DTYPES if name != "bfloat16"]
+        return usual | kernel.declaration
 
     def _on_stream(self, library: Library, stream: int) -> contextlib.AbstractContextManager[Any]:
         return library.on_stream(stream) if self._on_gpu else contextlib.nullcontext()

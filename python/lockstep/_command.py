@@ -43,17 +43,41 @@ def _cause(result: subprocess.CompletedProcess[str]) -> str:
     return (result.stderr if "lockstep: " in result.stderr else result.stderr + result.stdout).strip()
 
 
-def run(arguments: Sequence[StrPath]) -> subprocess.CompletedProcess[str]:
-    """Raises CommandError unless the status is 0, or 1 for a finding."""
-    result = subprocess.run(
-        [program(), *arguments],
-        env=environment(),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        errors="replace",
-        check=False,
-    )
+def run(arguments: Sequence[StrPath], progress: str | None = None) -> subprocess.CompletedProcess[str]:
+    """Raises CommandError unless the status is 0, or 1 for a finding.
+
+    With `progress`, the command's lines of progress show on standard error under that label.
+    """
+    command = [program(), *arguments]
+    kept, shown = [], 0
+    with (
+        tempfile.TemporaryFile("w+", errors="replace") as errors,
+        subprocess.Popen(
+            command,
+            env=environment(),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            text=True,
+            errors="replace",
+        ) as process,
+    ):
+        try:
+            for line in process.stdout or ():
+                if progress is not None and line.startswith("progress: "):
+                    shown = sys.stderr.write(f"\r{progress}{line.removeprefix('progress').rstrip()}")
+                    sys.stderr.flush()
+                else:
+                    kept.append(line)
+        except BaseException:
+            process.kill()
+            raise
+        finally:
+            if shown:
+                sys.stderr.write(f"\r{' ' * shown}\r")
+        status = process.wait()
+        errors.seek(0)
+        result = subprocess.CompletedProcess(command, status, "".join(kept), errors.read())
     if result.returncode not in (0, 1):
         raise CommandError(result.returncode, _cause(result))
     return result

@@ -32,11 +32,12 @@ def failure_of(kernel: Kernel, message: str, output: str) -> Failure:
     attrs, packed = _native.load_case(line, str(file.parent))
 
     library = library_named(kernel.array)
-    buffers = [Buffer(0, dtype, shape, 0) for dtype, shape, _ in packed]
-    shapes = (buffer.shape for buffer in simplified(kernel, buffers, buffers[:1])[0])
-    inputs = [library.from_bytes(dtype, shape, data) for (dtype, _, data), shape in zip(packed, shapes, strict=True)]
-    if re.search("^backend: cuda", output, re.MULTILINE):
-        inputs = [library.to_device(array) for array in inputs]
+    on_gpu = re.search("^backend: cuda", output, re.MULTILINE) is not None
+    buffers = [Buffer(0, dtype, shape, strides) for dtype, shape, strides, _ in packed]
+    inputs = []
+    for buffer, (*_, data) in zip(simplified(kernel, buffers, buffers[:1])[0], packed, strict=True):
+        flat = library.from_bytes(buffer.dtype, [-1 if data else 0], data)
+        inputs.append(library.strided(library.to_device(flat) if on_gpu else flat, buffer.shape, buffer.strides))
     kinds = {name: kernel.schema.attributes[name].kind for name in kernel.keywords & set(attrs)}
     return Failure(
         message,

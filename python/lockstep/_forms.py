@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lockstep._arrays import Library, dtype_name
-from lockstep._kernel import Kernel
+from lockstep._kernel import Kernel, Unsupported
 from lockstep._reference import as_list
 
 
@@ -15,18 +15,26 @@ class Buffer(NamedTuple):
     address: int
     dtype: str
     shape: list[int]
-    row_stride: int
+    strides: list[int]
 
     def merged(self, axes: int) -> "Buffer":
-        """With its first axes as one."""
-        shape = [math.prod(self.shape[:axes]), *self.shape[axes:]]
-        return self._replace(shape=shape, row_stride=self.row_stride if len(shape) > 1 else shape[0])
+        """With its first axes as one. Raises Unsupported if no stride describes that."""
+        moving = [(size, stride) for size, stride in zip(self.shape[:axes], self.strides, strict=False) if size > 1]
+        if 0 not in self.shape and any(
+            outer != size * inner for (_, outer), (size, inner) in itertools.pairwise(moving)
+        ):
+            raise Unsupported("the function takes fewer axes than this layout has")
+        dense = self.shape[axes] * self.strides[axes] if axes < len(self.shape) else 1
+        stride = moving[-1][1] if moving else self.strides[axes - 1] if axes else dense
+        return self._replace(
+            shape=[math.prod(self.shape[:axes]), *self.shape[axes:]], strides=[stride, *self.strides[axes:]]
+        )
 
     def flat(self) -> "Buffer":
         return self.merged(len(self.shape))
 
     def matrix(self) -> "Buffer":
-        return self.merged(len(self.shape) - 1) if self.shape else Buffer(self.address, self.dtype, [1, 1], 1)
+        return self.merged(len(self.shape) - 1) if self.shape else Buffer(self.address, self.dtype, [1, 1], [1, 1])
 
 
 class BadResult(Exception):

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Sequence
@@ -34,9 +35,12 @@ def check(
     grad: bool | Sequence[str] = False,
     cases: int = 2000,
     seed: int = 0,
-    max_elements: int = 65536,
+    max_elements: int | None = None,
     timeout: float | None = None,
     out: StrPath | None = None,
+    huge: bool = False,
+    sanitize: bool | str = False,
+    progress: bool | None = None,
     **declarations: Any,
 ) -> CheckResult:
     """Fuzzes `fn` as an implementation of `op`, and raises a `Failure` that shows the smallest failing case.
@@ -48,11 +52,19 @@ def check(
     `timeout` is the seconds after which a call is hung. A failure is saved in the folder `out`, or a temporary one.
 
     With `grad`, as many cases then check the backward pass: of all floats, or of those that it names.
+
+    A share of the cases has up to a few million elements, unless `max_elements` caps them. `huge` adds 2**31 and
+    2**32. `sanitize` runs the GPU's calls under compute-sanitizer, with memcheck or the tool that it names.
+    `progress` counts the cases on standard error, by default in a terminal or a notebook.
     """
     __tracebackhide__ = True  # For pytest.
     kernel = Kernel(op, fn, array=array, strict=strict, declarations=declarations, grad=grad)
     backward = backward_of(kernel) if kernel.grad else None
-    flags = as_flags(cases=cases, seed=seed, max_elements=max_elements, timeout=timeout)
+    tool = "memcheck" if sanitize is True else sanitize or None
+    flags = as_flags(cases=cases, seed=seed, max_elements=max_elements, timeout=timeout, sanitize=tool)
+    if progress is None:
+        progress = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    flags += ["--huge"] * huge + ["--progress"] * progress
     first = _fuzz(kernel, kernel, flags, out)
     if backward is None:
         return first
@@ -73,7 +85,7 @@ def _fuzz(shipped: Kernel, kernel: Kernel, flags: list[str], out: StrPath | None
     has_failure = False
     try:
         options = as_flags(impl=ship("python", [shipped], folder), op=kernel.op, out=folder)
-        result = run(["fuzz", "--stop-at-first", *options, *flags])
+        result = run(["fuzz", "--after-first=1", *options, *flags], progress=kernel.op)
         has_failure = result.returncode != 0
     finally:
         # The replay command needs the saved function as well as the case.
@@ -84,6 +96,6 @@ def _fuzz(shipped: Kernel, kernel: Kernel, flags: list[str], out: StrPath | None
         lines = [f"{kernel.op} failed", result.stdout.strip(), *(["It last printed:", *printed] if printed else [])]
         raise failure_of(kernel, "\n".join(lines), result.stdout)
     for warning in re.findall(r"^warning: (.*)", result.stdout, re.MULTILINE):
-        warnings.warn(warning, stacklevel=2)
+        warnings.warn(warning, stacklevel=3)
     (passed,) = re.findall(r"^(\d+) passed, 0 failed\n\Z", result.stdout, re.MULTILINE)
     return CheckResult(int(passed), result.stdout)

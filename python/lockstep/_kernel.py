@@ -16,6 +16,8 @@ _ANY_FUNCTION = {"capturable": False, "concurrent": False, "compiles": True}
 _MOST_KERNELS = {"dtypes": "float32", "nan": False, "alignment": 16, "rejects_bad_input": False}
 # A declared operation's own signature says the rest.
 _MOST_DECLARED = {"alignment": 16}
+# Top-k gets lengths, or may skip the values, only where that is declared.
+_UNUSED_EXTENSIONS = {"values": 1, "ragged": 0}
 
 
 class Kernel:
@@ -86,7 +88,7 @@ class Kernel:
             if attribute.default is None and not attribute.is_derived and not isinstance(limit, int):
                 raise TypeError(f"a function for {self.op} needs a parameter named {name}")
             # A function cannot reject a bad value that it never sees.
-            fixed[name] = {"min": 0} if attribute.is_derived else attribute.default
+            fixed[name] = _UNUSED_EXTENSIONS.get(name, {"min": 0}) if attribute.is_derived else attribute.default
         return fixed
 
     def _usual_of(self, operation: Operation) -> dict[str, Any]:

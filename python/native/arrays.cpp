@@ -40,12 +40,9 @@ const ExchangeApi* exchange_api_of(nb::handle type) {
 }
 
 template <class Library>
-nb::object view_as(const lockstep_tensor& tensor, bool on_gpu) {
+nb::object view_as(const lockstep_tensor& tensor, const std::int64_t* strides, bool on_gpu) {
   const std::vector<std::size_t> shape(tensor.shape, tensor.shape + tensor.rank);
-  std::vector<std::int64_t> strides(shape.size(), 1);
-  for (int axis = tensor.rank - 2; axis >= 0; --axis)
-    strides[axis] = axis == tensor.rank - 2 ? tensor.row_stride : strides[axis + 1] * tensor.shape[axis + 1];
-  return nb::ndarray<Library>(tensor.data, shape.size(), shape.data(), nb::handle(), strides.data(),
+  return nb::ndarray<Library>(tensor.data, shape.size(), shape.data(), nb::handle(), strides,
                               dlpack_type(static_cast<DType>(tensor.dtype)),
                               on_gpu ? nb::device::cuda::value : nb::device::cpu::value)
       .cast(nb::rv_policy::reference);
@@ -93,9 +90,11 @@ lockstep_tensor as_tensor(const nb::dlpack::dltensor& array) {
           has_stride ? array.strides[0] : cols};
 }
 
-nb::object view(const lockstep_tensor& tensor, const std::string& library, bool on_gpu) {
-  if (library == "torch") return view_as<nb::pytorch>(tensor, on_gpu);
-  return library == "cupy" ? view_as<nb::cupy>(tensor, on_gpu) : view_as<nb::numpy>(tensor, on_gpu);
+nb::object view(const lockstep_tensor& tensor, const std::int64_t* strides, const std::string& library,
+                bool on_gpu) {
+  if (library == "torch") return view_as<nb::pytorch>(tensor, strides, on_gpu);
+  return library == "cupy" ? view_as<nb::cupy>(tensor, strides, on_gpu)
+                           : view_as<nb::numpy>(tensor, strides, on_gpu);
 }
 
 }  // namespace lockstep::python

@@ -32,6 +32,7 @@ std::optional<nb::dlpack::dltensor> borrow_array(nb::handle object);
 lockstep_tensor as_tensor(const nb::dlpack::dltensor& array);
 
 /// An array of `library` ("numpy", "torch" or "cupy") over memory that the caller keeps alive.
-nb::object view(const lockstep_tensor& tensor, const std::string& library, bool on_gpu);
+nb::object view(const lockstep_tensor& tensor, const std::int64_t* strides, const std::string& library,
+                bool on_gpu);
 
 }  // namespace lockstep::python

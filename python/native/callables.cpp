@@ -15,13 +15,14 @@
 namespace lockstep::python {
 namespace {
 
-nb::list describe(std::size_t count, const std::function<plugin::Tensor(std::size_t)>& tensor_at) {
+nb::list describe(const plugin::Call& call, bool inputs) {
   nb::list described;
-  for (std::size_t i = 0; i < count; ++i) {
-    const plugin::Tensor tensor = tensor_at(i);
-    described.append(
-        nb::make_tuple(std::bit_cast<std::uintptr_t>(tensor.data()), std::string(name_of(tensor.dtype())),
-                       std::vector(tensor.shape().begin(), tensor.shape().end()), tensor.row_stride()));
+  for (std::size_t i = 0; i < (inputs ? call.input_count() : call.output_count()); ++i) {
+    const plugin::Tensor tensor = inputs ? call.input(i) : call.output(i);
+    described.append(nb::make_tuple(std::bit_cast<std::uintptr_t>(tensor.data()),
+                                    std::string(name_of(tensor.dtype())),
+                                    std::vector(tensor.shape().begin(), tensor.shape().end()),
+                                    inputs ? call.input_strides(i) : call.output_strides(i)));
   }
   return described;
 }
@@ -40,11 +41,9 @@ plugin::Operation bridged(nb::handle bridge, const std::string& op,
     nb::dict attributes;
     for (const lockstep_attribute& attribute : call.attributes())
       attributes[attribute.name] = std::vector(attribute.values, attribute.values + attribute.count);
-    throw_unless_ok(
-        bridge.attr("run")(op, std::string(call.algorithm()),
-                           describe(call.input_count(), [&](std::size_t i) { return call.input(i); }),
-                           describe(call.output_count(), [&](std::size_t i) { return call.output(i); }),
-                           attributes, std::bit_cast<std::uintptr_t>(call.stream())));
+    throw_unless_ok(bridge.attr("run")(op, std::string(call.algorithm()), describe(call, true),
+                                       describe(call, false), attributes,
+                                       std::bit_cast<std::uintptr_t>(call.stream())));
   };
   const auto collect = [bridge](const plugin::Call& /*call*/) {
     const nb::gil_scoped_acquire locked;

@@ -10,6 +10,7 @@
 
 #include "harness/declared/definition.h"
 #include "harness/declared/signature.h"
+#include "harness/model/call_layout.h"
 #include "harness/model/case_file.h"
 #include "harness/model/registry.h"
 
@@ -118,7 +119,17 @@ nb::dict schema_of(const std::string& op) {
 nb::tuple load_case(const std::string& line, const std::string& folder) {
   const Case test_case = parse_case(line, folder);
   const Problem problem = find_operation(test_case.op).load(test_case);
-  return nb::make_tuple(to_python(problem.attrs), to_python(problem.inputs));
+  const CallLayout layout(find_operation(test_case.op), problem, test_case.setup, {});
+  nb::list inputs;
+  for (std::size_t i = 0; i < problem.inputs.size(); ++i) {
+    const Tensor& input = problem.inputs[i];
+    const Strided places = layout.input_places(i);
+    const Tensor buffer(input.dtype, {places.span()});
+    places.scatter(input, buffer.data());
+    inputs.append(nb::make_tuple(name_of(input.dtype), input.shape, places.strides(),
+                                 nb::bytearray(buffer.data(), buffer.bytes())));
+  }
+  return nb::make_tuple(to_python(problem.attrs), inputs);
 }
 
 }  // namespace lockstep::python

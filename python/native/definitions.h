@@ -13,7 +13,7 @@ void declare(const std::string& description, nb::handle code);
 /// The arguments of a lockstep._schema.Schema.
 nb::dict schema_of(const std::string& op);
 
-/// A case's attributes, and the dtype, shape and bytes of each input.
+/// A case's attributes, and the dtype, shape, strides and buffer of each input.
 nb::tuple load_case(const std::string& line, const std::string& folder);
 
 }  // namespace lockstep::python

@@ -29,10 +29,10 @@ void serve(nb::handle load) {
 }
 
 nb::object view_of(std::uintptr_t address, const std::string& dtype, const std::vector<std::int64_t>& shape,
-                   std::int64_t row_stride, const std::string& library, bool on_gpu) {
+                   const std::vector<std::int64_t>& strides, const std::string& library, bool on_gpu) {
   return view({std::bit_cast<void*>(address), static_cast<std::int32_t>(parse_dtype(dtype)),
-               static_cast<std::int32_t>(shape.size()), shape.data(), row_stride},
-              library, on_gpu);
+               static_cast<std::int32_t>(shape.size()), shape.data(), 0},
+              strides.data(), library, on_gpu);
 }
 
 std::vector<std::string> dtype_names(int count) {
