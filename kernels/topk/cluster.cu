@@ -236,7 +236,7 @@ Status launch(const Rows& rows, std::int64_t longest, DeviceStatus* status, cons
        .threads = kThreads,
        .shared_bytes = sizeof(Workbench) + static_cast<std::size_t>(list_bytes + best_bytes),
        .cluster_size = members,
-       .starts_early = true},
+       .starts_early = ClusterKernel<Format>::kWaitsItself},
       ClusterKernel<Format>{rows, status, Divisor<std::uint32_t>(members),
                             static_cast<unsigned>(tuning.max_lone_length),
                             static_cast<unsigned>(tuning.max_surplus), static_cast<unsigned>(list_bytes),
