@@ -1,6 +1,6 @@
 """Grouped-query attention with an online softmax. `lockstep fuzz --impl examples/declared/attention.py` checks it.
 
-Without a GPU, set TRITON_INTERPRET=1. The interpreter cannot multiply bfloat16.
+Without a GPU, set TRITON_INTERPRET=1.
 """
 
 import numpy as np
@@ -45,8 +45,7 @@ def attention_kernel(q, k, v, out, group, queries, keys, dim, lead, scale, TILE:
     largest = tl.full((TILE,), -float("inf"), tl.float32)
     total = tl.zeros((TILE,), tl.float32)
     mixed = tl.zeros((TILE, DIM), tl.float32)
-    start = 0
-    while start < tl.minimum(keys, (tl.program_id(0) + 1) * TILE + lead):
+    for start in range(0, tl.minimum(keys, (tl.program_id(0) + 1) * TILE + lead), TILE):
         columns = start + tl.arange(0, TILE)
         theirs = (head // group * keys + columns[:, None]) * dim + features
         is_theirs = (columns[:, None] < keys) & (features < dim)
@@ -61,7 +60,6 @@ def attention_kernel(q, k, v, out, group, queries, keys, dim, lead, scale, TILE:
         mixed = tl.dot(weights.to(values.dtype), values, mixed * fading[:, None], input_precision="ieee")
         total = total * fading + tl.sum(weights, 1)
         largest = grown
-        start += TILE
     tl.store(out + own, mixed / total[:, None], mask=is_own)
 
 

@@ -20,13 +20,11 @@ def cumsum(x):
 def cumsum_kernel(x, out, cols, BLOCK: tl.constexpr):
     row = tl.program_id(0).to(tl.int64) * cols
     carry = 0.0  # In float32. One that is read back from a half output drifts.
-    start = 0
-    while start < cols:
+    for start in range(0, cols, BLOCK):
         columns = start + tl.arange(0, BLOCK)
         values = tl.load(x + row + columns, mask=columns < cols, other=0.0).to(tl.float32)
         tl.store(out + row + columns, carry + tl.cumsum(values), mask=columns < cols)
         carry += tl.sum(values)
-        start += BLOCK
 
 
 # A kernel with a parameter `out` fills it. It comes poisoned and guarded, so a missing or a stray write is found.

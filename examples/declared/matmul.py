@@ -1,6 +1,6 @@
 """A tiled matrix product. `lockstep fuzz --impl examples/declared/matmul.py` checks it.
 
-Without a GPU, set TRITON_INTERPRET=1. The interpreter cannot multiply bfloat16.
+Without a GPU, set TRITON_INTERPRET=1.
 """
 
 import torch
@@ -22,14 +22,12 @@ def matmul_kernel(a, b, out, m, n, k, TILE: tl.constexpr, STEP: tl.constexpr):
     rows = (tl.program_id(0) // across * TILE + tl.arange(0, TILE)).to(tl.int64)[:, None]
     columns = (tl.program_id(0) % across * TILE + tl.arange(0, TILE))[None, :]
     total = tl.zeros((TILE, TILE), tl.float32)
-    start = 0
-    while start < k:
+    for start in range(0, k, STEP):
         inner = (start + tl.arange(0, STEP)).to(tl.int64)
         left = tl.load(a + rows * k + inner[None, :], mask=(rows < m) & (inner[None, :] < k), other=0.0)
         right = tl.load(b + inner[:, None] * n + columns, mask=(inner[:, None] < k) & (columns < n), other=0.0)
         # By default Triton cuts float32 operands to TF32, which fails unless the operation declares tf32=True.
         total = tl.dot(left, right, total, input_precision="ieee")
-        start += STEP
     tl.store(out + rows * n + columns, total, mask=(rows < m) & (columns < n))
 
 

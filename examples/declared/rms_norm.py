@@ -26,21 +26,17 @@ def rms_norm(x, w, eps=1e-6):
 def rms_norm_kernel(x, w, out, cols, eps, BLOCK: tl.constexpr):
     row = tl.program_id(0).to(tl.int64) * cols
     squares = tl.zeros((BLOCK,), tl.float32)
-    start = 0
-    while start < cols:
+    for start in range(0, cols, BLOCK):
         columns = start + tl.arange(0, BLOCK)
         # Widen first: the square of 256 does not fit float16.
         values = tl.load(x + row + columns, mask=columns < cols, other=0.0).to(tl.float32)
         squares += values * values
-        start += BLOCK
     scale = tl.rsqrt(tl.sum(squares) / cols + eps)
-    start = 0
-    while start < cols:
+    for start in range(0, cols, BLOCK):
         columns = start + tl.arange(0, BLOCK)
         values = tl.load(x + row + columns, mask=columns < cols).to(tl.float32)
         weights = tl.load(w + columns, mask=columns < cols).to(tl.float32)
         tl.store(out + row + columns, values * scale * weights, mask=columns < cols)
-        start += BLOCK
 
 
 @lockstep.implements(rms_norm, array="torch")

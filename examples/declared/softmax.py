@@ -1,7 +1,6 @@
 """Softmax over rows of any length, in two passes. `lockstep fuzz --impl examples/declared/softmax.py` checks it.
 
-Without a GPU, set TRITON_INTERPRET=1. The loops in these examples use `while`, because under NumPy 2.4 the
-interpreter of Triton 3.6 fails on a `range` up to an argument.
+Without a GPU, set TRITON_INTERPRET=1.
 """
 
 import numpy as np
@@ -24,20 +23,16 @@ def softmax_kernel(x, out, cols, BLOCK: tl.constexpr):
     row = tl.program_id(0).to(tl.int64) * cols
     # The sum is kept relative to the largest value so far, and rescaled when that grows.
     largest, total = -float("inf"), 0.0
-    start = 0
-    while start < cols:
+    for start in range(0, cols, BLOCK):
         columns = start + tl.arange(0, BLOCK)
         values = tl.load(x + row + columns, mask=columns < cols, other=-float("inf")).to(tl.float32)
         grown = tl.maximum(largest, tl.max(values))
         total = total * tl.exp(largest - grown) + tl.sum(tl.exp(values - grown))
         largest = grown
-        start += BLOCK
-    start = 0
-    while start < cols:
+    for start in range(0, cols, BLOCK):
         columns = start + tl.arange(0, BLOCK)
         values = tl.load(x + row + columns, mask=columns < cols).to(tl.float32)
         tl.store(out + row + columns, tl.exp(values - largest) / total, mask=columns < cols)
-        start += BLOCK
 
 
 @lockstep.implements(softmax, array="torch")

@@ -55,11 +55,9 @@ def load_block(row, start, vocab, BLOCK: tl.constexpr):
 @triton.jit
 def mass_from(least_bits, row, largest, vocab, BLOCK: tl.constexpr):
     mass = tl.zeros((BLOCK,), tl.float32)
-    start = 0
-    while start < vocab:
+    for start in range(0, vocab, BLOCK):
         weights = tl.exp(load_block(row, start, vocab, BLOCK) - largest)
         mass += tl.where(weights.to(tl.int32, bitcast=True) >= least_bits, weights, 0.0)
-        start += BLOCK
     return tl.sum(mass)
 
 
@@ -68,10 +66,8 @@ def top_p_kernel(logits, p, kept, vocab, BLOCK: tl.constexpr):
     offset = tl.program_id(0).to(tl.int64) * vocab
     row = logits + offset
     largest = -float("inf")
-    start = 0
-    while start < vocab:
+    for start in range(0, vocab, BLOCK):
         largest = tl.maximum(largest, tl.max(load_block(row, start, vocab, BLOCK)))
-        start += BLOCK
     wanted = tl.load(p + tl.program_id(0)) * mass_from(0, row, largest, vocab, BLOCK)
 
     # Positive floats are ordered as their bits are. Find the highest cut that keeps enough, a bit at a time.
@@ -81,12 +77,10 @@ def top_p_kernel(logits, p, kept, vocab, BLOCK: tl.constexpr):
         mass = mass_from(higher, row, largest, vocab, BLOCK)
         cut = tl.where((mass >= wanted) & (mass > 0), higher, cut)
 
-    start = 0
-    while start < vocab:
+    for start in range(0, vocab, BLOCK):
         columns = start + tl.arange(0, BLOCK)
         weights = tl.exp(load_block(row, start, vocab, BLOCK) - largest)
         tl.store(kept + offset + columns, weights.to(tl.int32, bitcast=True) >= cut, mask=columns < vocab)
-        start += BLOCK
 
 
 @lockstep.implements(top_p, array="torch")

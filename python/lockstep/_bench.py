@@ -33,7 +33,7 @@ def bench(
     suite: str | None = None,
     name: str = "python",
     rounds: int = 1,
-    array: str = "numpy",
+    array: str | None = None,
     strict: bool = False,
     **declarations: Any,
 ) -> list[Row]:

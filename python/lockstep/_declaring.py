@@ -33,6 +33,9 @@ def close(rtol: float = 0.0, atol: float = 0.0) -> Tolerance:
     return Tolerance({"rtol": rtol, "atol": atol})
 
 
+#: What `check`, `bench` and `implements` may say otherwise than the operation, since it is true of one kernel only.
+AMENDABLE = ("values", "requires", "judge", "tf32", "accumulator")
+
 _declared: dict[str, "Operation"] = {}
 
 
@@ -57,19 +60,17 @@ class Operation:
     ) -> None:
         if array not in ("numpy", "torch"):
             raise ValueError(f'a reference takes the arrays "numpy" or "torch", not {array!r}')
-        for what, function in (("the reference", reference), ("prepare", prepare), ("judge", judge)):
-            is_optional = what != "the reference" and (function is None or isinstance(function, Tolerance))
-            if not callable(function) and not is_optional:
-                raise TypeError(f"{what} must be a function, not {type(function).__qualname__}")
+        _require_function("the reference", reference)
         functools.update_wrapper(self, reference, updated=())
         self.name = name or _name_of(reference)
         self.signature, self.reference, self.array = signature, reference, array
-        self.values, self.requires = dict(values or {}), requires
+        self.values, self.requires = dict(values or {}), _as_conditions(requires)
         self.judge, self.prepare = judge, prepare
         self.tf32, self.accumulator = tf32, dtype_name(accumulator)
         self.limits = dict(limits or {}) | more_limits
         self.input_count = signature.partition("->")[0].count(":")
         self.parameters = named_parameters(reference, self.input_count)[0] or {}  #: With their defaults.
+        self.original = self  #: Before any amendment.
         self.register()
         self._check_parameters()
 
@@ -83,16 +84,33 @@ class Operation:
         vars(self).update(state)
         self.register()
 
+    def amended(self, changes: Mapping[str, Any]) -> "Operation":
+        """A copy under the same name. Ranges of values and conditions are added, and the rest replaced."""
+        if not changes:
+            return self
+        other = object.__new__(Operation)
+        vars(other).update(vars(self))
+        other.values = self.values | dict(changes.get("values") or {})
+        other.requires = self.requires + _as_conditions(changes.get("requires"))
+        other.judge, other.tf32 = changes.get("judge", self.judge), changes.get("tf32", self.tf32)
+        other.accumulator = dtype_name(changes.get("accumulator", self.accumulator))
+        other.register()
+        return other
+
     def register(self) -> None:
         """Makes its name stand for it, in place of any earlier operation of that name."""
         if _declared.get(self.name) is self:
             return
+        for what, function in (("prepare", self.prepare), ("judge", self.judge)):
+            if function is not None and not isinstance(function, Tolerance):
+                _require_function(what, function)
         predicate = self.judge if callable(self.judge) else None
         code = Code(self.name, self.array, self.input_count, self.reference, predicate, self.prepare)
-        _native.declare(json.dumps(self._description(), default=as_json, separators=(",", ":")), code)
+        _native.declare(self.description(), code)
         _declared[self.name] = self
 
-    def _description(self) -> dict[str, Any]:
+    def description(self) -> str:
+        """The JSON that the harness reads."""
         # A parameter with another kind of default, such as None, keeps it unless it has a limit.
         attributes = {
             name: default if isinstance(default, int | float | str | np.generic) else None
@@ -117,7 +135,8 @@ class Operation:
             "accumulator": self.accumulator != "float32" and self.accumulator,
             "prepares": self.prepare is not None,
         }
-        return {key: value for key, value in description.items() if value or key == "signature"}
+        said = {key: value for key, value in description.items() if value or key == "signature"}
+        return json.dumps(said, default=as_json, separators=(",", ":"))
 
     def _required(self) -> set[str]:
         if not self.parameters:
@@ -136,6 +155,17 @@ class Operation:
             ) from None
 
 
+def _require_function(what: str, function: Any) -> None:
+    if not callable(function):
+        raise TypeError(f"{what} must be a function, not {type(function).__qualname__}")
+
+
+def _as_conditions(requires: str | Sequence[str] | None) -> list[str]:
+    if callable(requires):
+        raise TypeError('requires takes text, such as "k <= cols", not a function')
+    return [requires] if isinstance(requires, str) else list(requires or ())
+
+
 def _is_attribute_value(default: Any) -> bool:
     return isinstance(default, str) or (isinstance(default, int | float | np.generic) and bool(np.isfinite(default)))
 
@@ -152,7 +182,7 @@ def find(op: str | Operation) -> Operation | None:
         return op
     if not isinstance(op, str):
         raise TypeError(f"expected an operation or its name, not {type(op).__qualname__}; see lockstep.operation")
-    return _declared.get(op)
+    return find(_declared[op].original) if op in _declared else None
 
 
 @overload

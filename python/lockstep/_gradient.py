@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from lockstep._arrays import dtype_name, library_named
-from lockstep._declaring import Operation, Tolerance, exact
+from lockstep._declaring import AMENDABLE, Operation, Tolerance, exact
 from lockstep._failure import Failure
 from lockstep._forms import BadResult
 from lockstep._kernel import Kernel
@@ -115,7 +115,7 @@ class Backward:
         names = (forward.keywords | self._always_given()) - absent
         keywords = (inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names)
         function = _taking(functools.partial(self._run_kernel, forward), keywords)
-        given = {key: value for key, value in forward.given.items() if key not in absent}
+        given = {key: value for key, value in forward.given.items() if key not in absent and key not in AMENDABLE}
         return Kernel(self.operation, function, forward.algorithm, "torch", forward.strict, given)
 
     def restate(self, failure: Failure, forward: Kernel) -> None:
@@ -147,7 +147,7 @@ class Backward:
 
         variables = {each.dtype for each in upstream + gradients} & forward.limits.keys()
         limits = forward.limits | {name: self._float_dtypes(name) for name in variables}
-        requires = [forward.requires] if isinstance(forward.requires, str) else list(forward.requires or ())
+        requires = list(forward.requires)
         # An output without a gradient may have had an axis or a dtype variable of its own.
         for name in self._schema.attributes.keys() - set(re.findall(r"\w+", signature)):
             if self._schema.attributes[name].kind == "dtype":

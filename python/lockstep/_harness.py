@@ -30,7 +30,7 @@ def check(
     op: str | Operation,
     fn: Function,
     *,
-    array: str = "numpy",
+    array: str | None = None,
     strict: bool = False,
     grad: bool | Sequence[str] = False,
     cases: int = 2000,
@@ -49,6 +49,8 @@ def check(
     parameter `out`. It runs in another process, so a crash is a finding too. Raising `Unsupported` skips a case.
 
     The defaults ask what most kernels promise, and `strict` asks lockstep's contract. `declarations` amend either.
+    For a declared operation they narrow its limits, or are `values`, `requires`, `judge`, `tf32` or `accumulator`.
+    `array` is "numpy", "torch" or "cupy"; by default it is what a declared operation's reference takes, or NumPy.
     `timeout` is the seconds after which a call is hung. A failure is saved in the folder `out`, or a temporary one.
 
     With `grad`, as many cases then check the backward pass: of all floats, or of those that it names.

@@ -6,7 +6,7 @@ from typing import Any
 
 from lockstep import _native
 from lockstep._arrays import LIBRARY_NAMES, TORCH_ONLY_DTYPES, dtype_name
-from lockstep._declaring import Operation, find
+from lockstep._declaring import AMENDABLE, Operation, find
 from lockstep._schema import Schema, Unsupported, as_json, as_limit, named_parameters
 
 __all__ = ["Kernel", "Unsupported", "implements"]
@@ -28,31 +28,34 @@ class Kernel:
         op: str | Operation,
         function: Callable[..., Any],
         algorithm: str = "auto",
-        array: str = "numpy",
+        array: str | None = None,
         strict: bool = False,
         declarations: dict[str, Any] | None = None,
         grad: bool | Sequence[str] = False,
     ) -> None:
-        self.operation = find(op)  #: None for a built-in one.
+        declared = find(op)
         self.op = op if isinstance(op, str) else op.name
-        self.schema = Schema(self.op)
-        if array not in LIBRARY_NAMES:
-            raise ValueError(f"array must be one of {', '.join(LIBRARY_NAMES)}, not {array!r}")
         if not callable(function):
             raise TypeError(f"expected a function, not {type(function).__qualname__}")
         if isinstance(function, Kernel):  # A marked function keeps its marks.
-            array = function.array if array == "numpy" else array
+            array = function.array if array in (None, "numpy") else array
             strict, declarations = strict or function.strict, function.given | (declarations or {})
             grad = grad or function.grad
             function = function.function
+        array = array or ("torch" if grad else declared.array if declared else "numpy")
+        if array not in LIBRARY_NAMES:
+            raise ValueError(f"array must be one of {', '.join(LIBRARY_NAMES)}, not {array!r}")
         self.algorithm = algorithm
         self.array: str = array
         self.function: Callable[..., Any] = function
         self.strict: bool = strict
         self.grad: bool | Sequence[str] = grad  #: Whether its backward pass is checked too, or for which tensors.
         self.given: dict[str, Any] = declarations or {}
+        amendments = {key: self.given[key] for key in AMENDABLE if declared and key in self.given}
+        self.operation = declared.amended(amendments) if declared else None  #: None for a built-in one.
+        self.schema = Schema(self.op)
         self.keywords = self._keywords()
-        self.declaration = self._declare(self.given)
+        self.declaration = self._declare({key: value for key, value in self.given.items() if key not in amendments})
         _native.check_declaration(self.op, json.dumps(self.declaration))
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -113,7 +116,7 @@ def implements(
     op: str | Operation,
     *,
     algorithm: str = "auto",
-    array: str = "numpy",
+    array: str | None = None,
     strict: bool = False,
     grad: bool | Sequence[str] = False,
     **declarations: Any,

@@ -6,12 +6,16 @@ import os
 import sys
 from pathlib import Path
 
-from lockstep import _native
+from lockstep import _native, _triton_interpreter
 from lockstep._arrays import library_named
 from lockstep._bridge import Bridge
 from lockstep._errors import describe_in_full
 from lockstep._gradient import backward_of
 from lockstep._kernel import Kernel
+
+
+def _promises(kernel: Kernel) -> tuple[object, ...]:
+    return kernel.declaration, kernel.array, kernel.grad, kernel.operation and kernel.operation.description()
 
 
 @functools.cache
@@ -36,6 +40,8 @@ def _load_kernels(path: str) -> tuple[str, list[Kernel]]:
         kernels += [backward_of(kernel).kernel(kernel) for kernel in kernels if kernel.grad]
         for kernel in kernels:
             library_named(kernel.array)
+            if kernel.operation:
+                kernel.operation.register()  # The file may have given its name to another since.
     except BaseException as error:
         raise ValueError(describe_in_full(error)) from error
 
@@ -46,7 +52,7 @@ def _load_kernels(path: str) -> tuple[str, list[Kernel]]:
             raise ValueError(
                 f"two functions for {first.op} are both the algorithm {first.algorithm!r}; name them with algorithm="
             )
-        if (first.declaration, first.array, first.grad) != (second.declaration, second.array, second.grad):
+        if _promises(first) != _promises(second):
             raise ValueError(
                 f"the algorithms of {first.op} differ in their arrays, parameters or declarations; "
                 "raise Unsupported for a limit of one"
@@ -62,6 +68,7 @@ def load_bridge(path: str, on_gpu: bool) -> Bridge | None:
 
 
 if __name__ == "__main__":
+    _triton_interpreter.mend()
     _native.serve(load_bridge)
     sys.stdout.flush()
     sys.stderr.flush()

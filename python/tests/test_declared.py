@@ -211,6 +211,18 @@ def test_exact_and_close_replace_the_bound():
     assert lockstep.check(doubling(lockstep.close(rtol=0.01)), lambda x: x * np.float32(2.01), cases=50).passed == 50
 
 
+def test_check_amends_an_operation_for_one_kernel_only():
+    root = lockstep.operation("x: T[n] -> T[n]", name="root")(lambda x: np.sqrt(abs(x)))
+
+    def rough(x):
+        return np.sqrt(x[: len(x) // 2 * 2]) * np.float32(1.0005)
+
+    amendments = {"values": {"x": (0, 9)}, "requires": "n % 2 == 0", "tf32": True}
+    assert lockstep.check(root, rough, cases=50, **amendments).passed == 50
+    for left_out in amendments:
+        failure("root", rough, **{key: value for key, value in amendments.items() if key != left_out})
+
+
 def test_an_output_may_have_the_shape_that_the_reference_gives():
     @lockstep.operation("x: T[n] -> T[...]")
     def positives(x):
@@ -257,9 +269,7 @@ def test_a_module_is_a_reference_whose_weights_fix_an_axis():
     layer = torch.nn.Linear(6, 4)
     op = lockstep.operation(layer, like=torch.ones(3, 6))
     assert op.signature == "input0: T[input0_0, 6] -> T[input0_0, 4]"
-    assert (
-        lockstep.check(op, lambda x: (x @ layer.weight.T + layer.bias).detach(), array="torch", cases=30).passed == 30
-    )
+    assert lockstep.check(op, lambda x: (x @ layer.weight.T + layer.bias).detach(), cases=30).passed == 30
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -48,11 +49,12 @@ def test_commands_run(page):
     for name in ("benchmarks", "examples", "kernels", "reports"):
         Path(name).symlink_to(ROOT / name)
     Path("build").symlink_to(BUILD)
-    prelude = 'lockstep() { "$PYTHON" -m lockstep "$@"; }; lockstep-report() { "$PYTHON" -m lockstep.report "$@"; }\n'
+    scripts = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
+    prelude = "".join(f'{name}() {{ "$PYTHON" -m {entry.split(":")[0]} "$@"; }}\n' for name, entry in scripts.items())
     environment = os.environ | {"PYTHON": sys.executable, "CUDA_VISIBLE_DEVICES": "", "TRITON_INTERPRET": "1"}
     lacks_torch = False
     for language, code in blocks(page, "sh", "sh fails", "python"):
-        if re.search("torch|triton|softmax", code) and importlib.util.find_spec("torch") is None:
+        if re.search("torch|triton|softmax|definition", code) and importlib.util.find_spec("torch") is None:
             lacks_torch = True
             continue
         words = [sys.executable, "-c", code] if language == "python" else ["bash", "-ec", prelude + code]

@@ -3,10 +3,15 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
+import lockstep
+
 torch = pytest.importorskip("torch")
-pytest.importorskip("triton")
+triton = pytest.importorskip("triton")
+tl = pytest.importorskip("triton.language")
+libdevice = pytest.importorskip("triton.language.extra.libdevice")
 
 
 @pytest.mark.parametrize("op", ["softmax", "rms_norm", "cumsum", "matmul", "attention", "top_p"])
@@ -14,9 +19,29 @@ def test_an_example_passes(op, command, root, monkeypatch):
     words = ["fuzz", "--impl", root / f"examples/declared/{op}.py", "--cases=200"]
     if not torch.cuda.is_available():
         monkeypatch.setenv("TRITON_INTERPRET", "1")
-        # The interpreter is slow, and holds bfloat16 as integers.
-        words[-1:] = ["--cases=20", "--max-elements=100", "--declare", '{"T": ["float32", "float16"]}']
+        words[-1:] = ["--cases=20", "--max-elements=100"]  # The interpreter is slow.
     assert " passed, 0 failed" in command(*words)
+
+
+def test_tritons_interpreter_computes_in_bfloat16_and_calls_libdevice(monkeypatch):
+    monkeypatch.setenv("TRITON_INTERPRET", "1")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+
+    @lockstep.operation("x: T[n] -> T[n]", T=["bfloat16", "float32"], n=range(1, 65), values={"x": (-9, 9)})
+    def squashed(x):
+        return np.tanh(x) * (x * x + 1.5).sum() / len(x)
+
+    @triton.jit
+    def kernel(x, y, n):
+        at = tl.arange(0, 64)
+        row = tl.load(x + at, at < n, other=0.0)
+        total = tl.sum(tl.where(at < n, row * row + 1.5, 0.0))
+        tl.store(y + at, libdevice.tanh(row.to(tl.float32)) * total / n, at < n)
+
+    def mine(x, out):
+        kernel[(1,)](x, out, len(x))
+
+    assert lockstep.check(squashed, mine, array="torch", cases=40).passed == 40
 
 
 def test_right_variants_pass_and_subtle_bugs_are_caught(root):
