@@ -69,8 +69,7 @@ class Comparison {
       if (over > worst_excess) std::tie(worst, worst_excess) = std::pair(i, over);
     }
     std::string text = fmt::format("{} at {}: got {}, expected {}", question_.output_names[output_],
-                                   position_text(actual_.shape, worst),
-                                   scalar_text(actual_.dtype, actual_.bits(worst)), due_text(worst));
+                                   position_text(actual_.shape, worst), got_text(worst), due_text(worst));
     const bool is_named = output_ < question_.output_axes.size();
     std::vector<std::string> pattern = places_of(
         wrong, actual_.shape, is_named ? question_.output_axes[output_] : std::vector<std::string>{});
@@ -90,12 +89,12 @@ class Comparison {
       const double rounded = to_double(dtype, nearest_bits(dtype, due));
       return got == rounded || (std::isnan(got) && std::isnan(rounded)) ? 0 : INFINITY;
     }
+    // What overflows in one element may be carried into the next, as in a cumulative product.
+    if (!std::isfinite(got) && overflows_) return 0;
     if (due == -INFINITY) return got <= kLogOfNothing || dtype == DType::Float8E4M3FN ? 0 : INFINITY;
     // A NaN that an input brought must not get lost. One that the reference made, as by 0 / 0, says nothing.
     if (std::isnan(due) && !std::isnan(got) && got_nan_) return INFINITY;
     if (!(std::fabs(due) <= largest_)) return 0;
-    // What overflows in one element may be carried into the next, as in a cumulative product.
-    if (!std::isfinite(got) && overflows_) return 0;
     if (std::isnan(got)) return INFINITY;
     return std::fabs(std::clamp(got, -largest_, largest_) - due);
   }
@@ -103,6 +102,12 @@ class Comparison {
   [[nodiscard]] double bound_at(std::int64_t element) const {
     if (derived_ != nullptr) return derived_->at(output_, element);
     return question_.tolerance.atol + question_.tolerance.rtol * std::fabs(expected_.data<double>()[element]);
+  }
+
+  /// All NaNs are alike here, so their bits say nothing.
+  [[nodiscard]] std::string got_text(std::int64_t element) const {
+    const std::uint64_t bits = actual_.bits(element);
+    return std::isnan(to_double(actual_.dtype, bits)) ? "nan" : scalar_text(actual_.dtype, bits);
   }
 
   [[nodiscard]] std::string due_text(std::int64_t element) const {

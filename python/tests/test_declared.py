@@ -223,6 +223,17 @@ def test_check_amends_an_operation_for_one_kernel_only():
         failure("root", rough, **{key: value for key, value in amendments.items() if key != left_out})
 
 
+def test_an_overflow_excuses_nan_where_minus_infinity_is_due():
+    def first_is(first):
+        return lockstep.operation("x: T[] -> T[2]", name="ends")(lambda x: np.array([first, -np.inf]))
+
+    def kernel(x):
+        return np.float32([1, -np.nan])
+
+    assert lockstep.check(first_is(1e300), kernel, cases=5).passed == 5
+    assert "got nan, expected -inf" in str(failure(first_is(1.0), kernel))
+
+
 def test_an_output_may_have_the_shape_that_the_reference_gives():
     @lockstep.operation("x: T[n] -> T[...]")
     def positives(x):

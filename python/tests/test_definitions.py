@@ -183,6 +183,22 @@ def test_pages_and_offsets_are_valid():
     assert lengths == {1, 2, 3, 4}
 
 
+def test_no_case_gathers_far_more_pages_than_there_are():
+    reference = "def run(q, cache, qo, kv, indices, last):\n    assert len(indices) <= len(cache) + 64\n    return q"
+    loaded = load(write("paged.json", PAGED | {"reference": reference}))
+    assert lockstep.check(loaded.operation, loaded.kernel(), cases=40).passed == 40
+
+
+def test_the_state_of_a_recurrence_fades():
+    def prepared(*names):
+        made = definition(dict.fromkeys(names, "float32 n"), {"y": "float32 n"})
+        large = torch.tensor([30.0, -40])
+        return load(write("state.json", made)).operation.prepare(large, large, rng=np.random.default_rng(0), n=2)
+
+    assert prepared("A", "dt")[0].tolist() == [-30, -40]
+    assert prepared("k", "A_log")[0].tolist() == pytest.approx([0.6, -0.8])
+
+
 def test_any_token_that_the_filters_keep_is_a_sample():
     inputs = {"probs": "float32 rows vocab", "top_k": "int32 rows", "top_p": "float32 rows"}
     judge = load(write("d.json", definition(inputs, {"samples": "int64 rows"}, op_type="sampling"))).operation.judge

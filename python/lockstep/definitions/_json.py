@@ -204,7 +204,7 @@ class JsonDefinition(Definition):
                 name: workload["inputs"].get(name, {}).get("value", each) for name, each in self._defaults.items()
             }
             shape = {name: workload["axes"][name] for name in free} | scalars
-            if shape not in found:
+            if shape not in found and all(shape[name] > 0 for name in free):
                 found.append(shape)
         return sorted(found, key=self.elements)
 

@@ -24,6 +24,7 @@ CONDITIONS = (
     "len_indptr == batch_size + 1",
     "len_indptr >= 2",
     "pool_size >= batch_size",
+    "num_kv_indices <= num_pages + 64",  # Sequences may share pages, but a reference gathers every use of one.
 )
 
 
@@ -77,15 +78,27 @@ def _sampling(random: np.random.Generator, inputs: Inputs) -> dict[str, np.ndarr
     return {name: array for name, array in made.items() if name in inputs}
 
 
+def _recurrences(inputs: Inputs) -> Inputs:
+    """Their state must fade. One that grows without bound overflows, and then no answer is wrong."""
+    if {"A", "dt"} <= inputs.keys():
+        return {"A": -inputs["A"].abs()}
+    if {"A_log", "k"} <= inputs.keys():
+        return {"A_log": inputs["A_log"].clamp(-8, 3), "k": torch.nn.functional.normalize(inputs["k"], dim=-1)}
+    return {}
+
+
 def knows(names: Iterable[str]) -> bool:
-    return any(name in _INDEXED or name == "probs" for name in names)
+    return any(name in _INDEXED or name in ("probs", "dt", "A_log") for name in names)
 
 
 def structured(
     random: np.random.Generator, inputs: Inputs, sizes: Mapping[str, int], totals: Mapping[str, int]
-) -> dict[str, np.ndarray]:
+) -> Inputs:
     """Valid values for those inputs that cannot be just any. `totals` has the last entry of each array of offsets."""
-    made = _sequences(random, inputs, sizes, totals)
+    made = _sequences(random, inputs, sizes, totals) | _recurrences(inputs)
+    if {"seq_lens", "block_table"} <= inputs.keys():
+        room = inputs["block_table"].shape[-1] * sizes.get("page_size", 1)
+        made["seq_lens"] = random.integers(1, room, inputs["seq_lens"].shape, endpoint=True)
     for name, axes in _INDEXED.items():
         if name in inputs and all(axis in sizes for axis in axes):
             made[name] = _indices(random, name, inputs[name].shape, math.prod(sizes[axis] for axis in axes))
