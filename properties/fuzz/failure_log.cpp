@@ -47,6 +47,9 @@ std::vector<FailureGroup> FailureLog::groups_of(const std::vector<Failed>& all) 
 
   std::vector<FailureGroup> groups;
   for (auto& [symptom, left] : by_symptom) {
+    // Late calls of a series have other sizes than their case, so they count only if nothing else fails.
+    const auto is_late = [](const Failed* failed) { return failed->failure.finding.call > 1; };
+    if (!std::ranges::all_of(left, is_late)) std::erase_if(left, is_late);
     std::vector<const Facts*> failing;
     for (const Failed* failed : left) failing.push_back(&failed->facts);
     for (const Trigger& trigger : find_triggers(failing, passing)) {

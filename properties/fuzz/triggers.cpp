@@ -62,6 +62,7 @@ std::vector<Condition> candidates(const Cases& failing, const Cases& passing, bo
   for (const auto& [name, range] : ranges) {
     const auto [low, high] = range;
     if (low < 0) continue;
+    if (shared && low == high) all.push_back({Test::Equal, name, low});
     // That a failure needs any data at all says nothing.
     if (shared && low > 1) all.push_back(rounded({Test::Above, name, low - 1}, failing, passing));
     if (shared) all.push_back(rounded({Test::AtMost, name, high}, failing, passing));
@@ -184,13 +185,18 @@ bool Condition::holds(const Facts& facts) const {
   const auto found = facts.numbers.find(subject);
   if (found == facts.numbers.end()) return false;
   if (test == Test::Above || test == Test::AtMost) return (found->second > number) == (test == Test::Above);
+  if (test == Test::Equal) return found->second == number;
   return (found->second % number == 0) == (test == Test::Multiple);
 }
 
 std::string Condition::text() const {
   if (test == Test::Stated) return subject;
-  if (test == Test::Above || test == Test::AtMost)
-    return fmt::format("{} {} {}", subject, test == Test::Above ? ">" : number == 0 ? "==" : "<=", number);
+  if (test == Test::Above || test == Test::AtMost || test == Test::Equal)
+    return fmt::format("{} {} {}", subject,
+                       test == Test::Above   ? ">"
+                       : test == Test::Equal ? "=="
+                                             : "<=",
+                       number);
   return fmt::format("{} % {} {} 0", subject, number, test == Test::Multiple ? "==" : "!=");
 }
 
@@ -207,6 +213,12 @@ std::string Trigger::text() const {
 std::vector<Trigger> find_triggers(const Cases& failing, const Cases& passing) {
   Trigger common;
   Cases beside = passing;
+  // Empty cases pass for want of work, which would make any size look as if it must be no multiple.
+  for (const auto& entry : failing.front()->numbers) {
+    const Condition is_empty{Test::Equal, entry.first, 0};
+    if (entry.first != "row_padding" && count(failing, is_empty) == 0)
+      beside = where(beside, is_empty, false);
+  }
   add_shared(common, failing, beside, true);
   const std::vector<Trigger> several = split(common, failing, beside, kMostTriggers);
   return several.empty() ? std::vector{common} : several;

@@ -19,7 +19,7 @@ struct Facts {
 Facts facts_of(const harness::Case& test_case, const Sizes& sizes);
 
 struct Condition {
-  enum class Test { Above, AtMost, Multiple, NoMultiple, Stated };
+  enum class Test { Above, AtMost, Equal, Multiple, NoMultiple, Stated };
 
   Test test;
   std::string subject;  ///< The name of a number, or a statement.
