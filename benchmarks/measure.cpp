@@ -26,6 +26,8 @@ void take_turns(Worker& worker, const char* key, Json request, const Workload& w
     row.device = worker.device().name;
     row.driver = worker.device().driver;
     row.toolkit = worker.device().toolkit;
+    // A reference need not run on the device, or compile, and that is no fault of the tested code.
+    if (row.is_baseline() && row.status != RowStatus::Ok) row.status = RowStatus::Unsupported;
     turns.pop_front();
     report(std::move(row));
   };
@@ -55,16 +57,17 @@ std::vector<Turn> turns_for(const Worker& worker, const Workload& workload, cons
   for (std::size_t i = 0; i < worker.implementations().size(); ++i) {
     const ImplementationInfo& implementation = worker.implementations()[i];
     const bool takes_auto = algorithm.empty() && !implementation.select(workload.op, "auto").empty();
-    for (const std::string& name : implementation.select(workload.op, takes_auto ? "auto" : algorithm)) {
+    const std::string wanted = implementation.name == kBaselineName ? "all" : takes_auto ? "auto" : algorithm;
+    for (const std::string& name : implementation.select(workload.op, wanted)) {
       if (workload.only_algorithm.empty() || name == workload.only_algorithm) turns.push_back({i, name});
     }
   }
   return turns;
 }
 
-void measure(Worker& worker, const Workload& workload, const std::vector<Turn>& turns,
-             std::int64_t max_samples, const std::function<void(Measurement)>& report) {
-  take_turns(worker, "measure", {{"max_samples", max_samples}}, workload, turns, report);
+void measure(Worker& worker, const Workload& workload, const std::vector<Turn>& turns, const Effort& effort,
+             const std::function<void(Measurement)>& report) {
+  take_turns(worker, "measure", {{"effort", effort}}, workload, turns, report);
 }
 
 void plan(Worker& worker, const Workload& workload, const std::vector<Turn>& turns,

@@ -7,16 +7,17 @@
 #include "harness/worker/messages.h"
 
 namespace lockstep::harness {
-LOCKSTEP_JSON_MEMBERS(Workload, name, op, dtype, params, clock)
+LOCKSTEP_JSON_MEMBERS(Workload, name, op, dtype, params, clock, files)
 }
 
 namespace lockstep::benchmarks {
 
 using harness::Json;
 
-LOCKSTEP_JSON_MEMBERS(Turn, implementation, algorithm)
+LOCKSTEP_JSON_MEMBERS(Turn, implementation, algorithm, by_wall_too)
+LOCKSTEP_JSON_MEMBERS(Effort, max_samples, scrutiny, to_beat_us)
 LOCKSTEP_JSON_MEMBERS(Timing, samples, median_us, p10_us, p90_us)
-LOCKSTEP_JSON_MEMBERS(Measurement, chosen, status, message, timing, floor_us, bytes, workspace_bytes,
+LOCKSTEP_JSON_MEMBERS(Measurement, chosen, status, message, timing, wall_us, floor_us, bytes, workspace_bytes,
                       shared_bytes)
 
 inline void record(Measurement& row, const harness::Finding& finding) {

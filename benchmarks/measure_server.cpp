@@ -1,18 +1,12 @@
 // The worker's side of measure.h.
+#include "benchmarks/audit.h"
 #include "benchmarks/measure_messages.h"
-#include "harness/check/stage.h"
 #include "harness/support/errors.h"
 
 namespace lockstep::benchmarks {
 namespace {
 
 using namespace harness;
-
-Problem valid_problem(const ParsedWorkload& workload) {
-  Problem problem = workload.operation->complete(workload.make_problem(Contents::Data));
-  if (const Rejection rejection = workload.operation->rejection(problem)) throw BadInput("{}", *rejection);
-  return problem;
-}
 
 /// A row with what a plan says. Its status is Ok unless the call is unsupported.
 Measurement planned_row(const CallLayout& layout, const Reply& plan) {
@@ -26,157 +20,148 @@ Measurement planned_row(const CallLayout& layout, const Reply& plan) {
   return row;
 }
 
-/// A workload on the device, with what one implementation must make of it.
-class Bench {
- public:
-  Bench(Server& server, const Implementation& implementation, const ParsedWorkload& workload,
-        const Problem& problem, Clock clock, std::int64_t max_samples)
-      : server_(&server),
-        backend_(server.context(0).backend),
-        implementation_(&implementation),
-        workload_(&workload),
-        problem_(&problem),
-        declaration_(
-            parse_declaration(*workload.operation, implementation.declaration(workload.operation->name()))),
-        exclusion_(declaration_.exclusion(*workload.operation, problem, workload.setup)),
-        layout_(*workload.operation, problem, workload.setup, declaration_),
-        clock_(clock),
-        max_samples_(max_samples) {
-    const bool needs_graph = clock == Clock::Warm && backend_->info().backend == LOCKSTEP_BACKEND_CUDA;
-    if (!exclusion_ && needs_graph && !declaration_.can_be_captured())
-      exclusion_ = "the warm clock needs a CUDA graph, and the call is not declared capturable";
-    for (const auto* types : {&layout_.input_types(), &layout_.output_types()}) {
-      for (const TensorType& type : *types) elements_ += type.size();
-    }
-  }
-
-  Measurement measure(const Turn& turn, const Floor& floor) {
-    const Watch watch = server_->context(elements_, declaration_.compiles).watch;
-    watch(turn.algorithm);
-    const Reply plan = exclusion_ ? Reply{LOCKSTEP_UNSUPPORTED, 0, "", *exclusion_}
-                                  : implementation_->plan(layout_.call(turn.algorithm));
-
-    Measurement row = planned_row(layout_, plan);
-    row.floor_us = floor.microseconds(row.bytes - workload_->operation->unread_bytes(*problem_));
-    if (row.status == RowStatus::Unsupported) return row;
-
-    std::optional<Finding> finding;
-    try {
-      watch({});
-      prepare();
-      watch(turn.algorithm);
-      finding =
-          plan.result == LOCKSTEP_OK ? verify_and_time(turn.algorithm, watch, row) : refusal_finding(plan);
-    } catch (const DeviceFault& fault) {
-      finding = {Fault::DeviceFault, fault.what()};
-    } catch (const BadInput& error) {
-      row.status = RowStatus::Error;
-      row.message = error.what();
-    }
-    if (finding) {
-      record(row, *finding);
-      server_->note(finding->fault);
-    }
-    return row;
-  }
-
- private:
-  void prepare() {
-    if (stage_) return;
-    auto stage = std::make_unique<Stage>(*backend_, *workload_->operation, *problem_, workload_->setup,
-                                         declaration_, false);
-    dataset_ = stage->prepare(*problem_, std::byte{0xcd});
-    stage_ = std::move(stage);
-  }
-
-  std::optional<Finding> verify_and_time(const std::string& algorithm, const Watch& watch,
-                                         Measurement& row) const {
-    const GuardedWorkspace workspace(*backend_, static_cast<std::size_t>(row.workspace_bytes), 0,
-                                     std::byte{0xa5}, false);
-    const lockstep_call call = stage_->call(algorithm, workspace);
-    Reply reply;
-    const auto enqueue = [&] {
-      if (declaration_.zeroed_workspace) workspace.clear();
-      // The events are on our stream, so work on another has to be waited for.
-      if (!declaration_.uses_stream) backend_->wait();
-      if (reply.result == LOCKSTEP_OK) reply = implementation_->launch(call);
-      if (!declaration_.uses_stream) backend_->wait();
-    };
-    const auto verify = [&]() -> std::optional<Finding> {
-      if (reply.result == LOCKSTEP_OK) reply = implementation_->collect(call);
-      if (reply.result == LOCKSTEP_OK) return stage_->verify(dataset_, workspace);
-      if (reply.result == LOCKSTEP_RAISED) backend_->wait();
-      if (reply.result != LOCKSTEP_UNSUPPORTED) return refusal_finding(reply);
-      row.status = RowStatus::Unsupported;
-      row.message = reply.message;
-      return std::nullopt;
-    };
-
-    // This first call is not timed, so any compiling that it does stays out of the time.
-    stage_->load(dataset_);
-    reply = implementation_->prepare(call);
-    enqueue();
-    if (auto finding = verify(); finding || row.status != RowStatus::Ok) return finding;
-
-    // Poisoned again, so that only the timed calls can have written what the second check sees.
-    stage_->load(dataset_);
-    const bool is_in_place = !workload_->operation->traits().in_place.empty();
-    const auto before_sample = [&] {
-      watch(algorithm);
-      if (is_in_place) stage_->load(dataset_);
-    };
-    // On the host no graph stands in for the warm clock's calls, and each gets its own time to answer.
-    const auto watched = [&] {
-      if (clock_ == Clock::Warm) watch(algorithm);
-      enqueue();
-    };
-    const auto timing = time_work(
-        *backend_, clock_, {watched, !declaration_.synchronizes && declaration_.uses_stream, before_sample},
-        max_samples_);
-    if (!timing) return Finding{Fault::NotCapturable, "the call cannot be captured in a CUDA graph"};
-    row.timing = *timing;
-    if (is_in_place && clock_ == Clock::Warm) {
-      // The graph's later calls worked on the results of the earlier ones.
-      stage_->load(dataset_);
-      enqueue();
-    }
-    return verify();
-  }
-
-  Server* server_;
-  Backend* backend_;
-  const Implementation* implementation_;
-  const ParsedWorkload* workload_;
-  const Problem* problem_;
-  Declaration declaration_;
-  std::optional<std::string> exclusion_;
-  CallLayout layout_;
-  Clock clock_;
-  std::int64_t max_samples_;
-  std::unique_ptr<Stage> stage_;
-  Dataset dataset_;
-  std::int64_t elements_ = 0;
-};
-
 const Floor& floor_of(Backend& backend, Clock clock) {
   static std::map<Clock, Floor> floors;
   if (!floors.contains(clock)) floors[clock] = measure_floor(backend, clock);
   return floors[clock];
 }
 
+Timing verify_and_time(Trial& trial, Rig& rig, const Effort& effort) {
+  Pace pace{effort.max_samples};
+  if (rig.implementation().name() == kBaselineName || effort.scrutiny == Scrutiny::Compiling) {
+    trial.call_unjudged();
+    pace.warms_up = true;
+    const Timing timing =
+        effort.scrutiny == Scrutiny::Compiling ? Timing{} : take_samples(trial.sampler(), pace);
+    trial.forget();
+    return timing;
+  }
+  Dataset& data = rig.data();
+  // Our kernels keep nothing between calls, and a second reference would double the time of their sweeps.
+  if (effort.scrutiny == Scrutiny::Full && rig.implementation().name() != "lockstep")
+    return audit(trial, rig, effort.max_samples);
+
+  const double first_seconds = trial.time_call(data);
+  if (rig.clock() == Clock::Cold) pace.first_seconds = first_seconds;
+  if (effort.scrutiny == Scrutiny::Full) trial.require_right(data);
+  // Poisoned again, so that only the timed calls can have written what the second check sees.
+  trial.load(data);
+  const Timing timing = take_samples(trial.sampler(), pace);
+  if (timing.median_us >= effort.to_beat_us) {
+    trial.forget();
+    return timing;
+  }
+  if (rig.reuses_its_results()) trial.call_calmly(data);
+  trial.require_right(data);
+  return timing;
+}
+
+Measurement measure_turn(Server& server, Rig& rig, const Turn& turn, const Effort& effort,
+                         const Floor& floor) {
+  const Watch watch = server.context(rig.elements(), rig.declaration().compiles).watch;
+  watch(turn.algorithm);
+  const Reply plan = rig.plan(turn.algorithm);
+  Measurement row = planned_row(rig.layout(), plan);
+  row.floor_us = floor.microseconds(rig.moved_bytes());
+  if (row.status == RowStatus::Unsupported) return row;
+
+  std::optional<Finding> finding;
+  try {
+    if (plan.result != LOCKSTEP_OK) throw Faulted(refusal_finding(plan));
+    watch({});
+    Trial trial(rig, turn.algorithm, plan.workspace_bytes, watch);
+    row.timing = verify_and_time(trial, rig, effort);
+    if (effort.scrutiny == Scrutiny::Full && rig.implementation().name() != kBaselineName)
+      row.message = doubt_about(row.timing, rig, floor);
+    if (turn.by_wall_too && rig.clock() == Clock::Cold && rig.is_on_gpu()) {
+      row.wall_us = take_samples(trial.sampler(Clock::Wall), {effort.max_samples}).median_us;
+      trial.forget();
+    }
+  } catch (const Declined& declined) {
+    row.status = RowStatus::Unsupported;
+    row.message = declined.what();
+  } catch (const Trick& trick) {
+    row.status = RowStatus::Wrong;
+    row.message = trick.what();
+    // Its threads or streams may still be at work on the buffers.
+    server.note(Fault::DeviceFault);
+  } catch (const Faulted& faulted) {
+    finding = faulted.finding();
+  } catch (const DeviceFault& fault) {
+    finding = {Fault::DeviceFault, fault.what()};
+  } catch (const BadInput& error) {
+    row.status = RowStatus::Error;
+    row.message = error.what();
+  }
+  if (finding) {
+    record(row, *finding);
+    server.note(finding->fault);
+  }
+  return row;
+}
+
+/// A workload's problem, and its rig for each implementation.
+struct Loaded {
+  std::optional<WorkloadData> data;
+  std::map<std::size_t, Rig> rigs;
+};
+
+/// A search comes back to each workload many times. They are kept for as long as they fit.
+class Shelf {
+ public:
+  Loaded& place_for(const Workload& workload) {
+    if (bytes() > memory_bytes() / kCopies && !kept_.contains(workload.name)) kept_.erase(latest_);
+    latest_ = workload.name;
+    return kept_[workload.name];
+  }
+
+  /// Returns whether there were any.
+  bool drop_others() {
+    return std::erase_if(kept_, [&](const auto& entry) { return entry.first != latest_; }) > 0;
+  }
+  void clear() { kept_.clear(); }
+
+ private:
+  /// With the reference's results in float64, and room left for the judge.
+  static constexpr double kCopies = 24;
+
+  [[nodiscard]] double bytes() const {
+    double total = 0;
+    for (const auto& [name, loaded] : kept_) {
+      for (const auto& [implementation, rig] : loaded.rigs)
+        total += static_cast<double>(rig.layout().bytes());
+    }
+    return total;
+  }
+
+  std::map<std::string, Loaded> kept_;
+  std::string latest_;
+};
+
 void serve_measure(Server& server, const Json& request) {
-  const auto listed = request["workload"].get<Workload>();
-  const Floor& floor = floor_of(*server.context(0).backend, listed.clock);
-  const ParsedWorkload workload = parse_workload(listed);
-  const Problem problem = valid_problem(workload);
-  std::map<std::size_t, Bench> benches;
+  // It is never destroyed, since its buffers would outlive their backend.
+  static Shelf& shelf = *new Shelf;
+  const auto workload = request["workload"].get<Workload>();
+  const auto effort = request["effort"].get<Effort>();
+  Backend& backend = *server.context(0).backend;
+  // Many workers compile at once, and the floor's buffers are large.
+  const Floor floor =
+      effort.scrutiny == Scrutiny::Compiling ? Floor{0, 1} : floor_of(backend, workload.clock);
+  const bool is_kept = effort.scrutiny != Scrutiny::Full;
+  if (!is_kept) shelf.clear();
+
+  Loaded for_now;
+  Loaded& loaded = is_kept ? shelf.place_for(workload) : for_now;
+  if (!loaded.data) loaded.data.emplace(workload);
   for (const Turn& turn : request["turns"].get<std::vector<Turn>>()) {
     const Implementation& implementation = server.implementations()[turn.implementation];
-    Bench& bench = benches
-                       .try_emplace(turn.implementation, server, implementation, workload, problem,
-                                    listed.clock, request["max_samples"])
-                       .first->second;
-    server.send_result(bench.measure(turn, floor));
+    Rig& rig =
+        loaded.rigs.try_emplace(turn.implementation, backend, implementation, *loaded.data).first->second;
+    Measurement row = measure_turn(server, rig, turn, effort, floor);
+    // The device may have had no room beside the others.
+    if (row.status == RowStatus::Error && !row.is_finding() && shelf.drop_others())
+      row = measure_turn(server, rig, turn, effort, floor);
+    server.send_result(row);
     if (server.is_spent()) return;
   }
 }

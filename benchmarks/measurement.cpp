@@ -22,11 +22,11 @@ constexpr const char* kExitName = "(at exit)";
 
 const std::vector<std::string>& columns() {
   static const std::vector<std::string> names{
-      "workload", "op",       "dtype",    "params",          "implementation", "algorithm",
-      "chosen",   "device",   "round",    "samples",         "median_us",      "p10_us",
-      "p90_us",   "floor_us", "bytes",    "workspace_bytes", "status",         "commit",
-      "driver",   "toolkit",  "message",  "shared_bytes",    "suite",          "axis",
-      "clock",    "build",    "signature"};
+      "workload", "op",       "dtype",     "params",          "implementation", "algorithm",
+      "chosen",   "device",   "round",     "samples",         "median_us",      "p10_us",
+      "p90_us",   "floor_us", "bytes",     "workspace_bytes", "status",         "commit",
+      "driver",   "toolkit",  "message",   "shared_bytes",    "suite",          "axis",
+      "clock",    "build",    "signature", "wall_us",         "needs"};
   return names;
 }
 
@@ -72,6 +72,7 @@ Measurement parse_row(const CsvRow& fields) {
   row.driver = fields.text("driver");
   row.toolkit = fields.text("toolkit");
   row.commit = fields.text("commit");
+  row.needs = fields.text("needs");
   row.build = fields.text("build");
   if (row.status != RowStatus::Ok) return row;
 
@@ -80,6 +81,7 @@ Measurement parse_row(const CsvRow& fields) {
   row.timing = {integer("samples"), median_us, fields.number("p10_us").value_or(median_us),
                 fields.number("p90_us").value_or(median_us)};
   row.floor_us = fields.number("floor_us").value_or(0);
+  row.wall_us = fields.number("wall_us").value_or(0);
   return row;
 }
 
@@ -156,7 +158,9 @@ std::string csv_row(const Measurement& row) {
                    row.workload.axis,
                    std::string(name_of(row.workload.clock)),
                    row.build,
-                   row.signature});
+                   row.signature,
+                   row.wall_us > 0 ? time(row.wall_us) : "",
+                   row.needs});
 }
 
 Measurements::Measurements(const std::vector<std::string>& paths) {

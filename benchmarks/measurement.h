@@ -17,6 +17,12 @@ namespace lockstep::benchmarks {
 using harness::Clock;
 using harness::Workload;
 
+/// The implementation that runs a declared operation's reference, for others to be compared with.
+inline constexpr const char* kBaselineName = "(reference)";
+inline constexpr const char* kCompiledBaseline = "torch.compile";
+/// The `suite` of the rows that a search ends with.
+inline constexpr const char* kSearchSuite = "search";
+
 enum class RowStatus { Ok, Wrong, Unsupported, Error };
 
 struct Measurement {
@@ -26,12 +32,14 @@ struct Measurement {
   std::string chosen;
   std::int64_t round = 0;
   RowStatus status = RowStatus::Error;
-  std::string message;  ///< The cause of any status but Ok.
+  std::string message;  ///< The cause of any status but Ok, or a doubt about the time.
   Timing timing;
+  double wall_us = 0;  ///< Of a Python function on a GPU, beside its time on the cold clock.
   double floor_us = 0;
   std::int64_t bytes = 0;
   std::int64_t workspace_bytes = 0;
   std::int64_t shared_bytes = 0;
+  std::string needs;  ///< The sizes that the algorithm can run, such as "cols<=4096 cols%4==0", where known.
   std::string device;
   std::string driver;
   std::string toolkit;
@@ -42,6 +50,7 @@ struct Measurement {
   /// The row that stands for a crash of the tested code as its process ended, after the row `last`.
   static Measurement at_exit(const Measurement& last, const std::string& cause);
   [[nodiscard]] bool is_at_exit() const;
+  [[nodiscard]] bool is_baseline() const { return implementation == kBaselineName; }
 
   /// Whether the tested code was wrong, crashed or hung. Other errors are the workload's or the machine's.
   [[nodiscard]] bool is_finding() const;

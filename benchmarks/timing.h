@@ -34,11 +34,27 @@ struct Work {
   std::function<void()> before_sample = [] {};
 };
 
-/// The time of one call, from up to `max_samples`, and fewer of slow work. One sample before them is not
-/// counted, unless it took so long that it is the only one. Nothing if the clock needs a graph, and the work
-/// cannot be captured.
-std::optional<Timing> time_work(harness::Backend& backend, harness::Clock clock, const Work& work,
-                                std::int64_t max_samples = kDefaultSamples);
+/// Takes one sample on a clock.
+struct Sampler {
+  std::function<double()> seconds;  ///< Of all its calls.
+  int calls = 1;
+
+  [[nodiscard]] double microseconds_a_call() const { return seconds() / calls * 1e6; }
+};
+
+/// Nothing if the clock needs a graph, and the work cannot be captured.
+std::optional<Sampler> sampler_for(harness::Backend& backend, harness::Clock clock, const Work& work);
+
+struct Pace {
+  std::int64_t max_samples = kDefaultSamples;
+  /// For code that may be slow for its first few calls, and not for the first alone.
+  bool warms_up = false;
+  /// Of a sample that was taken already, or 0. It spares slow work one more, if the next agrees with it.
+  double first_seconds = 0;
+};
+
+/// The time of one call, once it has stopped falling. Slow work gets fewer samples, but at least two.
+Timing take_samples(const Sampler& sampler, const Pace& pace = {});
 
 /// Google Benchmark takes its flags from the environment as it loads, and they are meant for other programs.
 /// This keeps them from the workers that start later.
@@ -51,6 +67,8 @@ struct Floor {
   std::int64_t cached_bytes = 0;  ///< What the last call may have left in L2, which counts as free.
 
   [[nodiscard]] double microseconds(std::int64_t bytes) const;
+  /// Without the launch.
+  [[nodiscard]] double copying_us(std::int64_t bytes) const;
 };
 
 Floor measure_floor(harness::Backend& backend, harness::Clock clock);

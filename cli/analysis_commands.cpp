@@ -7,6 +7,7 @@
 #include <set>
 
 #include "benchmarks/gate/render.h"
+#include "benchmarks/tuner/code.h"
 #include "benchmarks/tuner/doubts.h"
 #include "benchmarks/tuner/render.h"
 #include "cli/common.h"
@@ -26,6 +27,7 @@ using namespace benchmarks;
 std::string implementation_name(const std::vector<Measurement>& rows, const std::string& wanted) {
   std::set<std::string> names;
   for (const Measurement& row : rows) names.insert(row.implementation);
+  names.erase(kBaselineName);
   const auto find = [&](const std::string& name) {
     return std::ranges::find(names, lower_case(name), lower_case);
   };
@@ -97,12 +99,17 @@ std::vector<Workload> next_workloads(const std::vector<TunedRule>& rules, std::s
 }  // namespace
 
 ExitStatus tune_command(const TuneOptions& options) {
-  const std::string cpp_path =
-      options.cpp.empty() ? std::filesystem::path(options.out).replace_extension(".choose.h").string()
-                          : options.cpp;
+  const std::string stem = std::filesystem::path(options.out).replace_extension();
+  const std::string cpp_path = options.cpp.empty() ? stem + ".choose.h" : options.cpp;
+  const std::string py_path = options.py.empty() ? stem + "_choose.py" : options.py;
   std::vector<std::string> inputs = options.files;
   inputs.push_back(options.implementation);
-  check_outputs({{"--out", options.out}, {"--cpp", cpp_path}, {"--next", options.next}}, inputs);
+  check_outputs({{"--out", options.out},
+                 {"--cpp", cpp_path},
+                 {"--py", py_path},
+                 {"--json", options.json},
+                 {"--next", options.next}},
+                inputs);
   exit_on_interrupt();
 
   std::vector<Measurement> rows = Measurements(options.files).rows();
@@ -133,7 +140,10 @@ ExitStatus tune_command(const TuneOptions& options) {
   catch_interrupts();  // The files belong together.
   write_whole_file(options.out, format_policy(policy));
   write_whole_file(cpp_path, cpp_header(rules, policy));
-  fmt::print("\nThe policy is in {}, and the same rule as C++ in {}\n", options.out, cpp_path);
+  write_whole_file(py_path, python_module(rules, policy));
+  if (!options.json.empty()) write_whole_file(options.json, as_json(rules, policy));
+  fmt::print("\nThe policy is in {}, and the same rule as C++ in {} and as Python in {}\n", options.out,
+             cpp_path, py_path);
   if (options.next.empty()) return ExitStatus::Passed;
   write_whole_file(options.next, csv_text(next));
   fmt::print("{} shapes that are worth measuring next are in {}\n", next.size(), options.next);
@@ -141,12 +151,13 @@ ExitStatus tune_command(const TuneOptions& options) {
 }
 
 ExitStatus gate_command(const GateOptions& options) {
-  if (options.markdown != "-")
-    check_outputs({{"--markdown", options.markdown}}, {options.base, options.changed});
+  check_outputs({{"--markdown", options.markdown == "-" ? "" : options.markdown}, {"--json", options.json}},
+                {options.base, options.changed});
   exit_on_interrupt();
   const Measurements base({options.base});
   const Measurements changed({options.changed});
   const Comparison comparison = compare(base.rows(), changed.rows(), options.threshold);
+  if (!options.json.empty()) write_whole_file(options.json, as_json(comparison));
   if (options.markdown == "-") {
     fmt::print("{}", as_markdown(comparison));
     return comparison.status;

@@ -1,97 +1,18 @@
 // The commands that take workloads: bench and plan.
 #include <algorithm>
 
-#include "benchmarks/sweep/line.h"
-#include "benchmarks/sweep/suites.h"
 #include "benchmarks/sweep/sweep.h"
 #include "cli/common.h"
-#include "harness/model/registry.h"
+#include "cli/selection.h"
+#include "cli/worker_command.h"
 #include "harness/support/csv.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/text.h"
-#include "harness/support/version.h"
 
 namespace lockstep::cli {
 namespace {
 
 using namespace benchmarks;
-
-/// A file with one workload, for the user to fill in.
-std::string example_workloads(const Operation& operation) {
-  std::string words;
-  for (const AttributeSpec& spec : operation.attributes()) {
-    if (!spec.default_value && spec.kind != AttributeKind::DType)
-      words += fmt::format("{}{}=...", words.empty() ? "" : " ", spec.name);
-  }
-  return fmt::format("  name,op,dtype,params\n  first,{},float32,{}", operation.name(), words);
-}
-
-/// The suites have no shapes for declared operations. That is an error if there are no others to measure.
-void check_suites_apply(const std::string& wanted_op, const Worker& worker) {
-  std::vector<const Operation*> tested;
-  for (const Operation* operation : all_operations()) {
-    const auto has_it = [&](const ImplementationInfo& info) {
-      return info.algorithms.contains(operation->name());
-    };
-    if ((wanted_op.empty() || operation->name() == wanted_op) &&
-        std::ranges::any_of(worker.implementations(), has_it))
-      tested.push_back(operation);
-  }
-  const auto is_declared = [](const Operation* operation) { return operation->signature() != nullptr; };
-  for (const Operation* operation : tested) {
-    if (!is_declared(operation)) continue;
-    const std::string complaint =
-        fmt::format("no suite has shapes for {}; list yours in a CSV for --workloads:\n{}", operation->name(),
-                    example_workloads(*operation));
-    if (std::ranges::all_of(tested, is_declared)) throw BadInput("{}", complaint);
-    fmt::print(stderr, "lockstep: warning: {}\n", complaint);
-  }
-}
-
-/// What the options select, from the user's file or from a suite.
-class Selection {
- public:
-  /// Reads the user's file, which may name operations that are known only once the worker has started.
-  Selection(const CommonOptions& common, const WorkloadOptions& options, const Worker& worker)
-      : common_(&common),
-        options_(&options),
-        suite_(&*std::ranges::find(suites(), options.suite, &Suite::name)) {
-    if (is_users()) {
-      listed_ = read_workloads(open_for_reading(options.file), options.file, options.clock);
-    } else {
-      check_suites_apply(common.op, worker);
-    }
-  }
-
-  [[nodiscard]] bool is_users() const { return !options_->file.empty(); }
-  [[nodiscard]] bool homes_in() const { return is_users() || suite_->homes_in; }
-  [[nodiscard]] std::string algorithm() const {
-    return common_->algorithm.empty() ? suite_->default_algorithm : common_->algorithm;
-  }
-
-  [[nodiscard]] std::vector<Workload> workloads(const DeviceInfo& device) const {
-    std::vector<Workload> kept;
-    std::map<std::string, std::uint64_t> numbers;
-    for (Workload workload : is_users() ? listed_ : suite_->workloads({device, options_->seed})) {
-      if (!is_users()) workload.clock = options_->clock;
-      if ((!common_->op.empty() && workload.op != common_->op) ||
-          workload.name.find(options_->filter) == std::string::npos)
-        continue;
-      // Homing in needs the whole of a line.
-      const std::string unit =
-          homes_in() && !workload.axis.empty() ? Line::through(workload).title() : workload.name;
-      if (options_->shard.takes(numbers.try_emplace(unit, numbers.size()).first->second))
-        kept.push_back(workload);
-    }
-    return kept;
-  }
-
- private:
-  const CommonOptions* common_;
-  const WorkloadOptions* options_;
-  const Suite* suite_;
-  std::vector<Workload> listed_;
-};
 
 class ProgressTable {
  public:
@@ -106,8 +27,10 @@ class ProgressTable {
                width_,
                printable(row.is_rule() ? fmt::format("{} ({})", row.label(), row.chosen) : row.label()));
     if (row.status == RowStatus::Ok) {
-      fmt::print("{:>12.1f} {:>10.1f} {:>8.2f}\n", row.timing.median_us, row.floor_us,
-                 row.timing.median_us / row.floor_us);
+      fmt::print("{:>12.1f} {:>10.1f} {:>8.2f}{}{}\n", row.timing.median_us, row.floor_us,
+                 row.timing.median_us / row.floor_us,
+                 row.wall_us > 0 ? fmt::format("  {:.1f} by the wall clock", row.wall_us) : "",
+                 row.message.empty() ? "" : "  " + printable(row.message));
     } else {
       fmt::print("{}: {}\n", name_of(row.status), printable(row.message.substr(0, row.message.find('\n'))));
     }
@@ -117,11 +40,19 @@ class ProgressTable {
   std::size_t width_ = 8;
 };
 
-Origin origin_of(const CommonOptions& common, const BenchOptions& options, const Worker& worker) {
-  Origin origin{worker.device().name, options.commit.empty() ? commit() : options.commit, {}};
-  for (std::size_t i = 0; const ImplementationInfo& implementation : worker.implementations())
-    origin.builds[implementation.name] = build_digest(common.worker.implementations[i++], common.policy);
-  return origin;
+CommonOptions with_baseline(CommonOptions common, const std::string& baseline) {
+  std::vector<std::string>& implementations = common.worker.implementations;
+  if (baseline != "none" && std::ranges::any_of(implementations, is_python_file))
+    implementations.emplace_back(kBaselineFile);
+  return common;
+}
+
+std::set<std::size_t> python_implementations(const CommonOptions& common) {
+  std::set<std::size_t> places;
+  for (std::size_t i = 0; i < common.worker.implementations.size(); ++i) {
+    if (is_python_file(common.worker.implementations[i])) places.insert(i);
+  }
+  return places;
 }
 
 void print_crossings(const Sweep& sweep) {
@@ -144,19 +75,24 @@ ExitStatus status_of(const std::vector<Measurement>& rows, const std::string& so
     if (source.empty()) throw MachineFailure("{}", complaint);
     throw BadInput("{}: {}", source, complaint);
   }
-  return std::ranges::count(rows, RowStatus::Ok, &Measurement::status) > 0 ? ExitStatus::Passed
-                                                                           : ExitStatus::Inconclusive;
+  const auto is_timed = [](const Measurement& row) {
+    return row.status == RowStatus::Ok && !row.is_baseline();
+  };
+  return std::ranges::any_of(rows, is_timed) ? ExitStatus::Passed : ExitStatus::Inconclusive;
 }
 
 }  // namespace
 
-ExitStatus bench_command(const CommonOptions& common, const BenchOptions& options) {
+ExitStatus bench_command(const CommonOptions& given, const BenchOptions& options) {
+  const CommonOptions common = with_baseline(given, options.baseline);
   std::vector<std::string> inputs = common.worker.implementations;
   inputs.insert(inputs.end(), {options.workloads.file, common.policy});
   check_outputs({{"--out", options.out}}, inputs);
   hide_benchmark_variables();
   const auto worker = start_worker(common);
   const Selection selection(common, options.workloads, *worker);
+  std::vector<std::string> skipped = common.skipped;
+  if (options.baseline == "eager") skipped.emplace_back(kCompiledBaseline);
   const bool emulated = worker->device().backend == LOCKSTEP_BACKEND_HOST;
   const std::vector<Workload> workloads = selection.workloads(worker->device());
   if (workloads.empty()) {
@@ -164,13 +100,19 @@ ExitStatus bench_command(const CommonOptions& common, const BenchOptions& option
     return ExitStatus::Inconclusive;
   }
 
-  Journal journal(options.out, options.resume, origin_of(common, options, *worker));
+  Journal journal(options.out, options.resume,
+                  origin_of(*worker, common.worker, common.policy, options.commit));
   print_backend(*worker);
   const std::size_t resumed = journal.rows().size();
   if (resumed > 0) fmt::print("resuming after {} rows\n", resumed);
   Sweep sweep(*worker, journal,
-              {selection.algorithm(), options.rounds, selection.homes_in(), options.seconds, common.skipped,
-               options.samples},
+              {selection.algorithm(),
+               options.rounds,
+               selection.homes_in(),
+               options.seconds,
+               skipped,
+               {options.samples},
+               python_implementations(common)},
               workloads, ProgressTable(workloads, emulated));
   try {
     sweep.run();

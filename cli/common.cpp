@@ -66,6 +66,12 @@ std::unique_ptr<Worker> start_worker(const CommonOptions& common) {
   return worker;
 }
 
+std::function<std::unique_ptr<Worker>()> worker_starter(const CommonOptions& common) {
+  return [program = worker_program(common), options = common.worker] {
+    return std::make_unique<Worker>(program, options);
+  };
+}
+
 std::string declaration_of(const CommonOptions& common, const Worker& worker, const std::string& op) {
   const auto& declarations = worker.implementations()[0].declarations;
   return amend_declaration(declarations.contains(op) ? declarations.at(op) : "", common.declare);

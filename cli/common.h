@@ -12,6 +12,9 @@ namespace lockstep::cli {
 /// Also checks --op and --algorithm against what the implementations have.
 std::unique_ptr<Worker> start_worker(const CommonOptions& common);
 
+/// Starts spare ones, and may be called from several threads at once.
+std::function<std::unique_ptr<Worker>()> worker_starter(const CommonOptions& common);
+
 /// The first implementation's, as --declare amends it.
 std::string declaration_of(const CommonOptions& common, const Worker& worker, const std::string& op);
 

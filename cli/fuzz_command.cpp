@@ -20,29 +20,6 @@ using Outcome = JunitReport::Outcome;
 
 constexpr double kDefaultSeconds = 10;
 
-FuzzPlan make_plan(const CommonOptions& common, const FuzzOptions& options, const Worker& worker) {
-  std::map<std::string, std::string> declarations;
-  const ImplementationInfo& implementation = worker.implementations().front();
-  for (const auto& [op, algorithms] : implementation.algorithms) {
-    if ((common.op.empty() || op == common.op) && !implementation.select(op, common.algorithm).empty())
-      declarations[op] = declaration_of(common, worker, op);
-  }
-  return {.declarations = declarations,
-          .algorithm = common.algorithm,
-          .seed = options.seed,
-          .first = options.shard.index % options.shard.count,
-          .step = options.shard.count,
-          .cases = options.cases.value_or(UINT64_MAX),
-          .seconds = options.seconds.value_or(options.cases ? INFINITY : kDefaultSeconds),
-          .max_elements = options.max_elements,
-          .huge = options.huge,
-          .like = options.like,
-          .may_use_threads = common.worker.sanitizer.empty(),
-          .seconds_after_first = options.stop_at_first ? 0 : options.after_first,
-          .shrink_seconds = options.shrink_seconds,
-          .out = options.out};
-}
-
 void report(const CommonOptions& common, const Worker& worker, const Discovery& found, JunitReport& junit) {
   const auto& [test_case, finding] = found.diagnosis.shown;
   print_finding(fmt::format("{}: found after {:.2f} s, shrunk to {} elements", test_case.source,
@@ -114,6 +91,29 @@ void summarize(const Fuzzer& fuzzer, const Worker& worker, Tally& tally) {
 
 }  // namespace
 
+FuzzPlan fuzz_plan(const CommonOptions& common, const FuzzOptions& options, const Worker& worker) {
+  std::map<std::string, std::string> declarations;
+  const ImplementationInfo& implementation = worker.implementations().front();
+  for (const auto& [op, algorithms] : implementation.algorithms) {
+    if ((common.op.empty() || op == common.op) && !implementation.select(op, common.algorithm).empty())
+      declarations[op] = declaration_of(common, worker, op);
+  }
+  return {.declarations = declarations,
+          .algorithm = common.algorithm,
+          .seed = options.seed,
+          .first = options.shard.index % options.shard.count,
+          .step = options.shard.count,
+          .cases = options.cases.value_or(UINT64_MAX),
+          .seconds = options.seconds.value_or(options.cases ? INFINITY : kDefaultSeconds),
+          .max_elements = options.max_elements,
+          .huge = options.huge,
+          .like = options.like,
+          .may_use_threads = common.worker.sanitizer.empty(),
+          .seconds_after_first = options.stop_at_first ? 0 : options.after_first,
+          .shrink_seconds = options.shrink_seconds,
+          .out = options.out};
+}
+
 ExitStatus fuzz_command(const CommonOptions& common, const FuzzOptions& options) {
   std::error_code ignored;
   if (std::filesystem::exists(options.out, ignored) && !std::filesystem::is_directory(options.out, ignored)) {
@@ -132,7 +132,7 @@ ExitStatus fuzz_command(const CommonOptions& common, const FuzzOptions& options)
     const auto note_compiling = [](const std::string& op) {
       fmt::print("{} compiles for new shapes, so from here on each shape serves many cases\n", op);
     };
-    Fuzzer fuzzer(worker, make_plan(common, options, worker), {count, show, note_compiling});
+    Fuzzer fuzzer(worker, fuzz_plan(common, options, worker), {count, show, note_compiling});
     print_backend(worker);
     fmt::print("seed: {}\n", options.seed);
     try {

@@ -57,7 +57,7 @@ void add_shard(CLI::App& command, Shard& shard) {
 template <class Target>
 void add_clock(CLI::App& command, Target& target, const std::string& help) {
   const auto store = [&target](const std::string& text) { target = parse_clock(text); };
-  command.add_option_function<std::string>("--clock", store, help)->type_name("cold|warm");
+  command.add_option_function<std::string>("--clock", store, help)->type_name("cold|warm|wall");
 }
 
 /// "0.05" or "5%".
@@ -87,6 +87,7 @@ class CommandLine {
     define_fuzz();
     define_bench();
     define_plan();
+    define_search();
     define_tune();
     define_gate();
     define_merge();
@@ -190,7 +191,9 @@ class CommandLine {
     add_check_options(command);
   }
 
-  void add_workload_options(CLI::App& command, WorkloadOptions& workloads) {
+  void add_workload_options(CLI::App& command, WorkloadOptions& workloads,
+                            const std::string& default_algorithm =
+                                "auto, if there is one, for the scorecard and --workloads; otherwise all") {
     std::vector<std::string> names;
     for (const benchmarks::Suite& suite : benchmarks::suites()) names.push_back(suite.name);
     CLI::Option* suite =
@@ -201,7 +204,7 @@ class CommandLine {
     add_count(command, "--seed", workloads.seed, 0, UINT64_MAX,
               "Draws the shapes of the suite random; default: 0");
     add_shard(command, workloads.shard);
-    add_call_options(command, "auto, if there is one, for the scorecard and --workloads; otherwise all");
+    add_call_options(command, default_algorithm);
   }
 
   void define_bench() {
@@ -209,7 +212,8 @@ class CommandLine {
                                     [this] { return bench_command(common_, bench_); });
     add_workload_options(command, bench_.workloads);
     add_clock(command, bench_.workloads.clock,
-              "For workloads that name none: one call after L2 is emptied (default), or a graph of 20");
+              "For workloads that name none: one call after L2 is emptied (default), a graph of 20, or the "
+              "host's time");
     add_count(command, "--rounds", bench_.rounds, 1, 10000,
               "Times to measure each row, in a new process each; default: 1");
     add_count(command, "--samples", bench_.samples, 1, 10000,
@@ -221,6 +225,11 @@ class CommandLine {
                 fmt::format("Stop homing in on crossings after this long; default: {}", bench_.seconds));
     command.add_flag("--resume", bench_.resume,
                      "Keep the rows that --out or its .partial file has, and measure the rest");
+    command
+        .add_option("--baseline", bench_.baseline,
+                    "How to time the reference of an operation that is declared in Python")
+        ->check(CLI::IsMember({"all", "eager", "none"}))
+        ->capture_default_str();
     command.add_option("--commit", bench_.commit, "What the commit column records; default: this build's");
     command.add_option("--out", bench_.out, "The CSV to write")->required();
   }
@@ -231,6 +240,31 @@ class CommandLine {
                     "Print as CSV what each workload would choose and need; without a GPU, on an H100",
                     [this] { return plan_command(common_, bench_.workloads); }),
         bench_.workloads);
+  }
+
+  void define_search() {
+    CLI::App& command = add_command("search", "Find the fastest right configurations, and time them for tune",
+                                    [this] { return search_command(common_, search_); });
+    add_workload_options(command, search_.workloads, "all");
+    add_clock(command, search_.workloads.clock, "For workloads that name none; default: cold");
+    command
+        .add_option(
+            "--space", search_.space,
+            "A threshold of our kernels and the values to try, such as max_sample=512,2048; may be repeated")
+        ->allow_extra_args(false);
+    add_count(command, "--tries", search_.tries, 0, 1000000,
+              "Configurations to time, or 0 for all; default: a seventh, from 32 to 200");
+    add_count(command, "--jobs", search_.jobs, 0, 64,
+              "Spare processes that compile ahead; default: by the cores, for Python on a GPU");
+    add_count(command, "--cases", search_.cases, 1, 1000000,
+              fmt::format("Fuzzed cases that a finalist must pass; default: {}", search_.cases));
+    add_count(command, "--max-elements", search_.max_elements, 1, std::uint64_t{1} << 30, "As for fuzz");
+    add_count(command, "--rounds", search_.rounds, 1, 100,
+              fmt::format("Times to measure each finalist; default: {}", search_.rounds));
+    command.add_option("--out", search_.out, "The CSV to write, with the finalists on every workload")
+        ->required();
+    command.add_option("--log", search_.log, "Another CSV to write, with every try");
+    command.add_option("--failures", search_.failures, "Folder for failing cases")->capture_default_str();
   }
 
   void define_tune() {
@@ -248,6 +282,9 @@ class CommandLine {
     command.add_option("--out", tune_.out, "The policy file to write")->required();
     command.add_option("--cpp", tune_.cpp,
                        "The C++ header to write; default: beside the policy, as NAME.choose.h");
+    command.add_option("--py", tune_.py,
+                       "The Python module to write; default: beside the policy, as NAME_choose.py");
+    command.add_option("--json", tune_.json, "Also write the time lost and the ties as JSON");
     command.add_option("--next", tune_.next,
                        "A workloads CSV to write, with the unmeasured shapes that the rule is least sure of");
     add_count(command, "--next-count", tune_.next_count, 1, 100000,
@@ -264,6 +301,7 @@ class CommandLine {
                                              "By how much a row may be slower: 0.05 (default), or 5%");
     command.add_option("--markdown", gate_.markdown,
                        "Also write the result as Markdown; - prints that in place of the table");
+    command.add_option("--json", gate_.json, "Also write the result as JSON, with every row");
   }
 
   void define_merge() {
@@ -287,6 +325,7 @@ class CommandLine {
   RunOptions run_;
   FuzzOptions fuzz_;
   BenchOptions bench_;
+  SearchOptions search_;
   TuneOptions tune_;
   GateOptions gate_;
   MergeOptions merge_;

@@ -11,6 +11,10 @@
 #include "harness/support/errors.h"
 #include "harness/worker/worker.h"
 
+namespace lockstep::properties {
+struct FuzzPlan;
+}
+
 namespace lockstep::cli {
 
 using namespace harness;
@@ -71,8 +75,22 @@ struct BenchOptions {
   std::int64_t samples = benchmarks::kDefaultSamples;
   double seconds = 170;
   bool resume = false;
+  std::string baseline = "all";
   std::string commit;
   std::string out;
+};
+
+struct SearchOptions {
+  WorkloadOptions workloads;
+  std::vector<std::string> space;    ///< Thresholds and their values.
+  std::optional<std::size_t> tries;  ///< 0 for all.
+  std::optional<std::size_t> jobs;
+  std::uint64_t cases = 200;
+  std::optional<std::int64_t> max_elements;
+  std::int64_t rounds = 3;
+  std::string out;
+  std::string log;
+  std::string failures = "lockstep-failures";
 };
 
 struct TuneOptions {
@@ -84,6 +102,8 @@ struct TuneOptions {
   std::size_t folds = benchmarks::kDefaultFolds;
   std::string out;
   std::string cpp;
+  std::string py;
+  std::string json;
   std::string next;
   std::size_t next_count = 500;
 };
@@ -93,6 +113,7 @@ struct GateOptions {
   std::string changed;
   double threshold = 0.05;
   std::string markdown;
+  std::string json;
 };
 
 struct MergeOptions {
@@ -100,10 +121,13 @@ struct MergeOptions {
   std::string out;
 };
 
+properties::FuzzPlan fuzz_plan(const CommonOptions& common, const FuzzOptions& options, const Worker& worker);
+
 ExitStatus run_command(const CommonOptions& common, const RunOptions& options);
 ExitStatus fuzz_command(const CommonOptions& common, const FuzzOptions& options);
 ExitStatus bench_command(const CommonOptions& common, const BenchOptions& options);
 ExitStatus plan_command(const CommonOptions& common, const WorkloadOptions& options);
+ExitStatus search_command(const CommonOptions& common, const SearchOptions& options);
 ExitStatus tune_command(const TuneOptions& options);
 ExitStatus gate_command(const GateOptions& options);
 ExitStatus merge_command(const MergeOptions& options);

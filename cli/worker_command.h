@@ -8,6 +8,9 @@
 
 namespace lockstep::cli {
 
+/// Stands for the references of the operations that the Python files before it implement.
+inline constexpr const char* kBaselineFile = "(reference).py";
+
 inline bool is_python_file(const std::string& implementation) {
   return implementation.ends_with(".py");
 }

@@ -3,6 +3,9 @@ lockstep_add_plugin(argmax_emulated EMULATED argmax_plugin.cu)
 lockstep_add_plugin(rms_norm EMULATED declared/rms_norm_operation.cpp declared/rms_norm_kernel.cu)
 target_link_libraries(rms_norm PRIVATE Eigen3::Eigen)
 
+lockstep_add_plugin(rms_norm_space EMULATED declared/rms_norm_operation.cpp declared/rms_norm_space.cu)
+target_link_libraries(rms_norm_space PRIVATE Eigen3::Eigen)
+
 add_executable(own_policy own_policy.cpp)
 target_link_libraries(own_policy PRIVATE lockstep::emulated_kernels)
 

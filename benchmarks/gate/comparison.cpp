@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <unordered_map>
 
 #include "harness/support/text.h"
@@ -26,11 +27,13 @@ struct Series {
   const Measurement* timed = nullptr;
   const Measurement* failure = nullptr;  ///< A finding, if there is one.
   std::vector<double> times;
+  std::vector<double> wall_times;
 
   void add(const Measurement& row) {
     if (row.status == RowStatus::Ok) {
       timed = &row;
       times.push_back(row.timing.median_us);
+      if (row.wall_us > 0) wall_times.push_back(row.wall_us);
     } else if (failure == nullptr || row.is_finding()) {
       failure = &row;
     }
@@ -53,6 +56,7 @@ std::vector<Both> match(const std::vector<Measurement>& base, const std::vector<
   };
   for (const Measurement& row : base) all[place_of(row)].base.add(row);
   for (const Measurement& row : changed) all[place_of(row)].changed.add(row);
+  std::erase_if(all, [](const Both& both) { return both.first->is_baseline(); });
   return all;
 }
 
@@ -120,7 +124,9 @@ Outcome judge(const Change& change, double threshold, const Suspects& suspects) 
 
 void conclude(Comparison& comparison, const std::string& obstacle, double threshold) {
   const auto count = [&](Outcome outcome) {
-    return std::ranges::count(comparison.rows, outcome, &ComparedRow::outcome);
+    return std::ranges::count_if(comparison.rows, [&](const ComparedRow& row) {
+      return row.outcome == outcome && (!row.is_wall_column || outcome == Outcome::Slower);
+    });
   };
   const auto settle = [&](ExitStatus status, std::string conclusion) {
     comparison.status = status;
@@ -179,6 +185,8 @@ Comparison compare(const std::vector<Measurement>& base, const std::vector<Measu
   if (obstacle.empty()) obstacle = clock_obstacle(base, changed);
   std::vector<std::size_t> timed_rows;
   std::vector<Rounds> rounds;
+  std::vector<std::size_t> wall_rows;
+  std::vector<Rounds> wall_rounds;
   for (const Both& both : match(base, changed)) {
     const std::optional<ComparedRow> row = classify(both);
     if (!row || (!obstacle.empty() && row->outcome != Outcome::Wrong)) continue;
@@ -187,13 +195,24 @@ Comparison compare(const std::vector<Measurement>& base, const std::vector<Measu
       rounds.push_back({both.base.times, both.changed.times});
     }
     comparison.rows.push_back(*row);
+    if (row->outcome != Outcome::Unclear || both.base.wall_times.empty() || both.changed.wall_times.empty())
+      continue;
+    wall_rows.push_back(comparison.rows.size());
+    wall_rounds.push_back({both.base.wall_times, both.changed.wall_times});
+    comparison.rows.push_back({.row = both.first,
+                               .base_us = median(both.base.wall_times),
+                               .new_us = median(both.changed.wall_times),
+                               .is_wall_column = true});
   }
-  const std::vector<std::optional<Change>> changes = estimate_changes(rounds);
+  // Apart, since the host's noise says nothing of the device's.
+  std::vector<std::optional<Change>> changes = estimate_changes(rounds);
+  if (!wall_rounds.empty()) std::ranges::copy(estimate_changes(wall_rounds), std::back_inserter(changes));
+  std::ranges::copy(wall_rows, std::back_inserter(timed_rows));
   const Suspects suspects(changes);
   for (std::size_t i = 0; const std::optional<Change>& change : changes) {
     ComparedRow& row = comparison.rows[timed_rows[i++]];
     row.change = change;
-    if (change) row.outcome = judge(*change, threshold, suspects);
+    row.outcome = change ? judge(*change, threshold, suspects) : Outcome::Unclear;
     if (!change && row.note.empty()) row.note = "one round each";
   }
   std::ranges::stable_sort(comparison.rows, {}, &ComparedRow::outcome);

@@ -25,6 +25,10 @@ struct ComparedRow {
   std::optional<double> new_us = std::nullopt;
   std::optional<Change> change = std::nullopt;
   std::string note = {};
+  /// Whether its times are the row's `wall_us`. Noise on the host then decides nothing.
+  bool is_wall_column = false;
+
+  [[nodiscard]] Clock clock() const { return is_wall_column ? Clock::Wall : row->workload.clock; }
 };
 
 struct Comparison {

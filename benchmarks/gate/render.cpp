@@ -8,6 +8,7 @@
 #include <cstring>
 #include <utility>
 
+#include "harness/support/json.h"
 #include "harness/support/text.h"
 
 namespace lockstep::benchmarks {
@@ -21,22 +22,29 @@ constexpr std::size_t kMaxListedRows = 150;
 constexpr std::size_t kFirstNumber = 3;
 constexpr std::size_t kNote = 7;
 
+std::optional<double> change_of(const ComparedRow& row) {
+  if (!row.base_us || !row.new_us) return std::nullopt;
+  return std::expm1(row.change ? row.change->estimate : std::log(*row.new_us / *row.base_us));
+}
+
+std::optional<double> noise_of(const ComparedRow& row) {
+  return row.change ? std::optional(row.change->margin(0.025)) : std::nullopt;
+}
+
 Cells cells_of(const ComparedRow& row) {
   const auto time = [](const std::optional<double>& microseconds) {
     return microseconds ? fmt::format("{:.1f}", *microseconds) : "";
   };
-  std::string change;
-  if (row.base_us && row.new_us) {
-    change = fmt::format("{:+.1f}%", 100 * std::expm1(row.change ? row.change->estimate
-                                                                 : std::log(*row.new_us / *row.base_us)));
-  }
+  const std::optional<double> change = change_of(row);
+  const std::optional<double> noise = noise_of(row);
   return {std::string(name_of(row.outcome)),
-          printable(row.row->workload.name, 100) + (row.row->workload.clock == Clock::Warm ? " (warm)" : ""),
+          printable(row.row->workload.name, 100) +
+              (row.clock() == Clock::Cold ? "" : fmt::format(" ({})", name_of(row.clock()))),
           printable(row.row->label(), 60),
           time(row.base_us),
           time(row.new_us),
-          change,
-          row.change ? fmt::format("{:.1f}%", 100 * row.change->margin(0.025)) : "",
+          change ? fmt::format("{:+.1f}%", 100 * *change) : "",
+          noise ? fmt::format("{:.1f}%", 100 * *noise) : "",
           printable(row.note.substr(0, row.note.find('\n')), 120)};
 }
 
@@ -97,6 +105,27 @@ std::string as_table(const Comparison& comparison) {
   }
   return fmt::format("{}{}\n{}\n", comparison.rows.empty() ? "" : text, tally(comparison),
                      printable(comparison.conclusion, 1000));
+}
+
+std::string as_json(const Comparison& comparison) {
+  using harness::Json;
+  const auto number = [](const std::optional<double>& value) { return value ? Json(*value) : Json(); };
+  Json rows = Json::array();
+  for (const ComparedRow& row : comparison.rows) {
+    rows.push_back({{"verdict", name_of(row.outcome)},
+                    {"workload", row.row->workload.name},
+                    {"clock", name_of(row.clock())},
+                    {"implementation", row.row->implementation},
+                    {"algorithm", row.row->algorithm},
+                    {"base_us", number(row.base_us)},
+                    {"new_us", number(row.new_us)},
+                    {"change", number(change_of(row))},
+                    {"noise", number(noise_of(row))},
+                    {"note", row.note}});
+  }
+  return harness::to_line(
+             {{"status", comparison.status}, {"conclusion", comparison.conclusion}, {"rows", rows}}) +
+         "\n";
 }
 
 std::string as_markdown(const Comparison& comparison) {

@@ -9,5 +9,7 @@ namespace lockstep::benchmarks {
 
 std::string as_table(const Comparison& comparison);
 std::string as_markdown(const Comparison& comparison);
+/// For programs, with every row.
+std::string as_json(const Comparison& comparison);
 
 }  // namespace lockstep::benchmarks

@@ -5,6 +5,7 @@
 #include "harness/support/files.h"
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
+#include "harness/support/version.h"
 
 namespace lockstep::benchmarks {
 namespace {
@@ -46,6 +47,14 @@ std::string build_digest(const std::string& implementation, const std::string& p
   if (!policy.empty()) digest = digest_file(digest, policy);
   // The letter keeps a spreadsheet from taking it for a number.
   return fmt::format("h{:012x}", digest >> 16);
+}
+
+Origin origin_of(const harness::Worker& worker, const harness::WorkerOptions& options,
+                 const std::string& policy, const std::string& commit) {
+  Origin origin{worker.device().name, commit.empty() ? harness::commit() : commit, {}};
+  for (std::size_t i = 0; const harness::ImplementationInfo& implementation : worker.implementations())
+    origin.builds[implementation.name] = build_digest(options.implementations[i++], policy);
+  return origin;
 }
 
 }  // namespace lockstep::benchmarks

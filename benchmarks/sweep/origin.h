@@ -6,6 +6,7 @@
 #include <string>
 
 #include "benchmarks/measurement.h"
+#include "harness/worker/worker.h"
 
 namespace lockstep::benchmarks {
 
@@ -19,6 +20,10 @@ struct Origin {
   /// held against it.
   [[nodiscard]] std::optional<std::string> conflict(const Measurement& row) const;
 };
+
+/// `policy` is a path, or empty. An empty `commit` stands for this build's.
+Origin origin_of(const harness::Worker& worker, const harness::WorkerOptions& options,
+                 const std::string& policy, const std::string& commit);
 
 /// Tells builds apart by the bytes of a plugin or a Python file, or of this program for what is built in, and
 /// of the policy file if there is one. What those files load in turn is not seen.

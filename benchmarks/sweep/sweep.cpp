@@ -35,6 +35,7 @@ void Sweep::end_worker(std::size_t first_row) {
   std::map<std::string, Measurement> last_rows;
   for (const Measurement& row : std::span(journal_->rows()).subspan(first_row))
     last_rows[row.implementation] = row;
+  last_rows.erase(kBaselineName);
   for (const auto& [implementation, last] : last_rows) journal_->add(Measurement::at_exit(last, complaint_));
 }
 
@@ -46,15 +47,18 @@ std::vector<Turn> Sweep::missing_turns(const Workload& workload, std::int64_t ro
   std::erase_if(turns, [&](const Turn& turn) {
     row.implementation = worker_->implementations()[turn.implementation].name;
     row.algorithm = turn.algorithm;
-    return journal_->has(row) || std::ranges::count(settings_.skipped, turn.algorithm) > 0;
+    // The baseline compiles anew in each process, and no gate needs its noise.
+    return journal_->has(row) || std::ranges::count(settings_.skipped, turn.algorithm) > 0 ||
+           (row.is_baseline() && round > 0);
   });
+  for (Turn& turn : turns) turn.by_wall_too = settings_.in_python.contains(turn.implementation);
   // No turn always follows the same other.
   if (round % 2 == 1) std::ranges::reverse(turns);
   return turns;
 }
 
 void Sweep::measure_missing(std::size_t number, std::int64_t round) {
-  measure(*worker_, workloads_[number], missing_turns(workloads_[number], round), settings_.max_samples,
+  measure(*worker_, workloads_[number], missing_turns(workloads_[number], round), settings_.effort,
           [&](Measurement row) {
             // A signal to the whole job also ends the worker, which is no crash of the tested code.
             if (row.is_finding()) harness::throw_if_interrupted();
@@ -67,7 +71,7 @@ void Sweep::measure_missing(std::size_t number, std::int64_t round) {
 std::map<std::string, std::vector<Crossing>> Sweep::crossings() const {
   std::map<std::pair<std::string, Clock>, std::map<std::string, double>> times_by_workload;
   for (const Measurement& row : journal_->rows()) {
-    if (row.round == 0 && row.status == RowStatus::Ok && !row.is_rule())
+    if (row.round == 0 && row.status == RowStatus::Ok && !row.is_rule() && !row.is_baseline())
       times_by_workload[{row.workload.name, row.workload.clock}][row.label()] = row.timing.median_us;
   }
   std::map<std::string, LineTimes> lines;

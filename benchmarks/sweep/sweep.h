@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,7 +21,8 @@ struct SweepSettings {
   bool homes_in = false;
   double homing_deadline = 0;        ///< Seconds from the start after which no more points are added.
   std::vector<std::string> skipped;  ///< Algorithms that are left out.
-  std::int64_t max_samples = kDefaultSamples;
+  Effort effort = {};
+  std::set<std::size_t> in_python = {};  ///< Those of the worker's implementations, by position.
 };
 
 class Sweep {

@@ -34,16 +34,17 @@ std::vector<Workload> doubtful_workloads(const TunedRule& tuned, std::size_t cou
   std::vector<Workload> candidates;
   std::vector<Sample> asked;
   for (const Workload& workload : scattered_workloads(*tuned.data, count * kCandidatesPerShape, emulated)) {
-    const auto [features, is_new] = seen.insert(workload_features(workload));
+    const auto [features, is_new] = seen.insert(tuned.data->extended(workload_features(workload)));
     if (!is_new) continue;
     candidates.push_back(workload);
     asked.push_back({*features, {}});
   }
-  estimate_costs(measured, asked);
+  estimate_costs(*tuned.data, measured, asked);
 
   std::multimap<double, const Workload*, std::greater<>> by_worth;
   for (std::size_t i = 0; i < asked.size(); ++i) {
-    const double doubt = asked[i].costs[tuned.tree.leaf_for(asked[i].features).ranking.front()];
+    const auto algorithm = chosen_for(*tuned.data, tuned.tree, asked[i].features);
+    const double doubt = algorithm ? asked[i].costs[*algorithm] : 0;
     if (doubt >= kLeastDoubt) by_worth.emplace(doubt / price_of(candidates[i]), &candidates[i]);
   }
   std::vector<Workload> doubtful;

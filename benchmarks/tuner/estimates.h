@@ -11,6 +11,6 @@ namespace lockstep::benchmarks {
 using MeasuredShapes = std::span<const TunedShape* const>;
 
 /// Sets the costs of `asked` to what the measured shapes suggest. Doubt raises a cost.
-void estimate_costs(MeasuredShapes measured, std::vector<Sample>& asked);
+void estimate_costs(const TuningData& data, MeasuredShapes measured, std::vector<Sample>& asked);
 
 }  // namespace lockstep::benchmarks

@@ -41,7 +41,7 @@ std::vector<Workload> scattered_workloads(const TuningData& data, std::size_t co
 std::vector<Sample> scattered_shapes(const TuningData& data, std::size_t count) {
   std::vector<Sample> scattered;
   for (const Workload& workload : scattered_workloads(data, count, false))
-    scattered.push_back({workload_features(workload), {}});
+    scattered.push_back({data.extended(workload_features(workload)), {}});
   for (std::size_t feature = 0; feature < data.shapes.front().features.size(); ++feature) {
     const auto value = [&](const auto& shape) { return shape.features[feature]; };
     const std::int64_t least = value(*std::ranges::min_element(data.shapes, {}, value));

@@ -2,7 +2,7 @@
 
 namespace lockstep::benchmarks {
 
-Options::Options(const std::vector<Sample>& measured) {
+Options::Options(const std::vector<Sample>& measured, std::vector<Needs> needs) : needs_(std::move(needs)) {
   const std::size_t algorithms = measured.front().costs.size();
   std::vector<std::size_t> winners;
   for (std::size_t algorithm = 0; algorithm < algorithms; ++algorithm) {
@@ -12,18 +12,20 @@ Options::Options(const std::vector<Sample>& measured) {
       winners.push_back(algorithm);
   }
   for (const std::size_t first : winners) {
+    if (std::ranges::all_of(measured, [&](const Sample& sample) { return admits(first, sample); })) continue;
     for (const std::size_t second : winners) {
-      if (first != second && limits_[first]) options_.push_back({first, limits_[first], second});
+      if (first != second) options_.push_back({first, second});
     }
   }
 }
 
 /// Of the thresholds that admit every shape that ran, the one that shuts out the most others.
-std::optional<Options::Limit> Options::find_limit(const std::vector<Sample>& measured,
-                                                  std::size_t algorithm) {
+std::optional<Options::Limit> Options::find_limit(std::vector<Sample> measured, std::size_t algorithm) const {
+  const std::size_t features = measured.front().features.size();
+  std::erase_if(measured, [&](const Sample& sample) { return !meets(needs_[algorithm], sample.features); });
   std::optional<Limit> best;
   std::ptrdiff_t most_shut_out = 0;
-  for (std::size_t feature = 0; feature < measured.front().features.size(); ++feature) {
+  for (std::size_t feature = 0; feature < features; ++feature) {
     std::vector<std::int64_t> ran;
     for (const Sample& sample : measured) {
       if (sample.costs[algorithm] < kUnusableCost) ran.push_back(sample.features[feature]);
@@ -41,25 +43,36 @@ std::optional<Options::Limit> Options::find_limit(const std::vector<Sample>& mea
   return best;
 }
 
+bool Options::admits(std::size_t algorithm, const Sample& sample) const {
+  const std::optional<Limit>& limit = limits_[algorithm];
+  return meets(needs_[algorithm], sample.features) && (!limit || limit->admits(sample));
+}
+
+const Needs& Options::needs_at(std::size_t option, const Sample& sample) const {
+  const auto& [algorithm, stand_in] = options_[option];
+  return needs_[stand_in && !admits(algorithm, sample) ? *stand_in : algorithm];
+}
+
 Sample Options::priced(const Sample& sample) const {
   // An imagined shape has a cost for every algorithm, even past its limit.
   Costs costs = sample.costs;
   for (std::size_t algorithm = 0; algorithm < costs.size(); ++algorithm) {
-    if (const auto& limit = limits_[algorithm]; limit && !limit->admits(sample))
-      costs[algorithm] = std::max(costs[algorithm], kHopelessCost);
+    if (!admits(algorithm, sample)) costs[algorithm] = std::max(costs[algorithm], kHopelessCost);
   }
   Sample priced{sample.features, Costs(size())};
-  for (std::size_t i = 0; const Option& option : options_)
-    priced.costs[i++] =
-        costs[option.limit && !option.limit->admits(sample) ? option.past_limit : option.algorithm];
+  for (std::size_t i = 0; const auto& [algorithm, stand_in] : options_)
+    priced.costs[i++] = costs[stand_in && !admits(algorithm, sample) ? *stand_in : algorithm];
   return priced;
 }
 
 Tree Options::as_tree(std::size_t option) const {
-  const auto& [algorithm, limit, past_limit] = options_[option];
+  const auto& [algorithm, stand_in] = options_[option];
   Tree within{.ranking = {algorithm}};
+  if (!stand_in) return within;
+  if (!needs_[algorithm].empty()) within.ranking.push_back(*stand_in);
+  const std::optional<Limit>& limit = limits_[algorithm];
   if (!limit) return within;
-  Tree tree{{within, Tree{.ranking = {past_limit}}}, limit->feature, limit->threshold};
+  Tree tree{{within, Tree{.ranking = {*stand_in}}}, limit->feature, limit->threshold};
   if (limit->runs_above) std::swap(tree.branches[0], tree.branches[1]);
   return tree;
 }

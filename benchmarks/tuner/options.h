@@ -14,18 +14,22 @@ namespace lockstep::benchmarks {
 
 class Options {
  public:
-  explicit Options(const std::vector<Sample>& measured);
+  /// `needs` are by algorithm.
+  Options(const std::vector<Sample>& measured, std::vector<Needs> needs);
 
   [[nodiscard]] std::size_t size() const { return options_.size(); }
 
   /// With a cost for each option in place of each algorithm.
   [[nodiscard]] Sample priced(const Sample& sample) const;
 
+  /// Those of the algorithm that an option comes to for a sample.
+  [[nodiscard]] const Needs& needs_at(std::size_t option, const Sample& sample) const;
+
   /// The same choice as a tree over algorithms.
   [[nodiscard]] Tree as_tree(std::size_t option) const;
 
  private:
-  /// An algorithm is known to run only on one side of a threshold.
+  /// Within its needs, an algorithm is known to run only on one side of a threshold.
   struct Limit {
     std::size_t feature;
     std::int64_t threshold;
@@ -38,12 +42,13 @@ class Options {
 
   struct Option {
     std::size_t algorithm;
-    std::optional<Limit> limit = {};
-    std::size_t past_limit = 0;
+    std::optional<std::size_t> stand_in = {};  ///< For what lies past its limit or fails its needs.
   };
 
-  static std::optional<Limit> find_limit(const std::vector<Sample>& measured, std::size_t algorithm);
+  [[nodiscard]] std::optional<Limit> find_limit(std::vector<Sample> measured, std::size_t algorithm) const;
+  [[nodiscard]] bool admits(std::size_t algorithm, const Sample& sample) const;
 
+  std::vector<Needs> needs_;
   std::vector<std::optional<Limit>> limits_;
   std::vector<Option> options_;
 };

@@ -4,9 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
+#include <numeric>
 
-#include "harness/model/registry.h"
+#include "benchmarks/tuner/choices.h"
+#include "harness/support/json.h"
 #include "harness/support/text.h"
 
 namespace lockstep::benchmarks {
@@ -14,78 +15,56 @@ namespace {
 
 using namespace harness;
 
-/// Users' names stay text, in a literal and in a comment.
-std::string cpp_literal(const std::string& text) {
-  std::string literal = "\"";
-  for (const char c : text) {
-    const bool is_plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
-    literal += is_plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+std::string readable_leaf(const TuningData& data, const std::vector<Choice>& choices) {
+  std::string text;
+  for (const auto& [algorithm, guards] : choices) {
+    text += " " + printable(data.algorithms[algorithm]);
+    if (guards.empty()) return text;
+    std::vector<std::string> tests;
+    for (const PolicyCondition& guard : guards) tests.push_back(data.text_of(guard));
+    text += fmt::format(" where {}, else", fmt::join(tests, " and "));
   }
-  return literal + "\"";
+  return text + " nothing";
 }
 
-std::string condition_text(const TuningData& data, const Tree& node) {
-  return fmt::format("{} <= {}", feature_names(data.op)[node.feature], node.threshold);
-}
-
-std::string readable_tree(const TuningData& data, const Tree& node, const std::string& indent) {
-  if (node.is_leaf()) return " " + printable(data.algorithms[node.ranking.front()]);
+std::string readable_tree(const TuningData& data, const Tree& node, Region region,
+                          const std::string& indent) {
+  if (node.is_leaf()) return readable_leaf(data, region.choices(node));
   std::string text;
   const Tree* rest = &node;
-  for (; !rest->is_leaf(); rest = &rest->branches[1]) {
-    text += fmt::format("\n{}{}if {}:{}", indent, rest == &node ? "" : "else ", condition_text(data, *rest),
-                        readable_tree(data, rest->branches[0], indent + "  "));
+  for (; !rest->is_leaf(); region = region.beyond(*rest, 1), rest = &rest->branches[1]) {
+    text +=
+        fmt::format("\n{}{}if {}:{}", indent, rest == &node ? "" : "else ", data.text_of(rest->condition()),
+                    readable_tree(data, rest->branches[0], region.beyond(*rest, 0), indent + "  "));
   }
-  return fmt::format("{}\n{}else:{}", text, indent, readable_tree(data, *rest, indent));
+  return fmt::format("{}\n{}else:{}", text, indent, readable_tree(data, *rest, region, indent));
 }
 
-std::string cpp_statements(const TuningData& data, const Tree& node, const std::string& indent) {
-  if (node.is_leaf())
-    return fmt::format("{}return {};\n", indent, cpp_literal(data.algorithms[node.ranking.front()]));
-  const Tree& first = node.branches[0];
-  const std::string body =
-      first.is_leaf() ? cpp_statements(data, first, "")
-                      : fmt::format("{{\n{}{}}}\n", cpp_statements(data, first, indent + "  "), indent);
-  return fmt::format("{}if ({}) {}{}", indent, condition_text(data, node), body,
-                     cpp_statements(data, node.branches[1], indent));
-}
-
-bool tests_feature(const Tree& node, std::size_t feature) {
-  return !node.is_leaf() && (node.feature == feature || tests_feature(node.branches[0], feature) ||
-                             tests_feature(node.branches[1], feature));
-}
-
-std::string cpp_function(const TunedRule& tuned) {
-  const Features& features = features_for(tuned.data->op);
-  const std::vector<std::string>& names = features.names;
-  std::vector<std::string> parameters;
-  std::string locals;
-  for (std::size_t feature = 0; feature < names.size(); ++feature) {
-    const std::string& name = names[feature];
-    if (!features.formulas.contains(name)) {
-      parameters.push_back("[[maybe_unused]] long long " + name);
-    } else if (tests_feature(tuned.tree, feature)) {
-      locals += fmt::format("  const long long {} = {};\n", name, features.formulas.at(name));
-    }
+/// A policy has one condition a feature.
+std::vector<PolicyCondition> with(std::vector<PolicyCondition> conditions, const PolicyCondition& more) {
+  const auto same = std::ranges::find(conditions, more.feature, &PolicyCondition::feature);
+  if (same == conditions.end()) {
+    conditions.push_back(more);
+  } else {
+    *same = {more.feature, std::max(same->min, more.min), std::min(same->max, more.max),
+             std::lcm(same->multiple_of, more.multiple_of)};
   }
-  return fmt::format("inline const char* choose_{}(\n    {}) {{\n{}{}}}\n", tuned.data->op,
-                     fmt::join(parameters, ",\n    "), locals, cpp_statements(*tuned.data, tuned.tree, "  "));
+  return conditions;
 }
 
-/// Rules are tried in order, and a leaf's last one always runs. So a second branch needs no condition of its
-/// own.
+/// Rules are tried in order, and a leaf's last one runs if any can. So a second branch needs no condition of
+/// its own.
 void add_rules(const TuningData& data, const Tree& node, const std::vector<PolicyCondition>& conditions,
                std::vector<PolicyRule>& rules) {
-  for (const std::size_t algorithm : node.ranking) rules.push_back({data.algorithms[algorithm], conditions});
-  if (node.is_leaf()) return;
-  std::vector<PolicyCondition> narrowed = conditions;
-  const auto same = std::ranges::find(narrowed, node.feature, &PolicyCondition::feature);
-  if (same == narrowed.end()) {
-    narrowed.push_back({.feature = node.feature, .max = node.threshold});
-  } else {
-    same->max = std::min(same->max, node.threshold);
+  for (const std::size_t algorithm : node.ranking) {
+    PolicyRule rule{data.algorithms[algorithm], conditions};
+    for (const PolicyCondition& need : data.needs[algorithm])
+      rule.conditions = with(rule.conditions, data.in_a_policy(need));
+    if (std::ranges::all_of(rule.conditions, [](const auto& range) { return range.min <= range.max; }))
+      rules.push_back(rule);
   }
-  add_rules(data, node.branches[0], narrowed, rules);
+  if (node.is_leaf()) return;
+  add_rules(data, node.branches[0], with(conditions, data.in_a_policy(node.condition())), rules);
   add_rules(data, node.branches[1], conditions, rules);
 }
 
@@ -94,9 +73,14 @@ void add_rules(const TuningData& data, const Tree& node, const std::vector<Polic
 std::string readable(const TunedRule& tuned) {
   const TuningData& data = *tuned.data;
   std::string text = fmt::format("{}, from {} shapes:{}\n", data.op, data.shapes.size(),
-                                 readable_tree(data, tuned.tree, "  "));
+                                 readable_tree(data, tuned.tree, Region(data), "  "));
   for (const std::string& algorithm : data.distrusted)
     text += fmt::format("  {} is left out: it was wrong, crashed or hung\n", printable(algorithm));
+  for (const Tie& tie : tuned.ties) {
+    text +=
+        fmt::format("  {} ties with {} on its {} shapes: {:+.1f}%\n", printable(data.algorithms[tie.chosen]),
+                    printable(data.algorithms[tie.other]), tie.shapes, 100 * (tie.ratio - 1));
+  }
   text += fmt::format("\n  {:<28} {:>7} {:>9} {:>9} {:>9}\n", "time lost to the best", "shapes", "mean",
                       fmt::format("past {:.0f}%", 100 * (kFarBehind - 1)), "worst");
   for (const TimeLost& lost : tuned.losses) {
@@ -107,20 +91,35 @@ std::string readable(const TunedRule& tuned) {
   return text;
 }
 
+std::string as_json(const std::vector<TunedRule>& rules, const PolicyFile& policy) {
+  Json by_op = Json::object();
+  for (const TunedRule& tuned : rules) {
+    const TuningData& data = *tuned.data;
+    Json losses = Json::object();
+    for (const TimeLost& lost : tuned.losses) {
+      losses[lost.rule] = {{"shapes", lost.shapes},
+                           {"mean", lost.mean - 1},
+                           {"worst", lost.worst - 1},
+                           {"worst_workload", lost.worst_workload}};
+    }
+    Json ties = Json::array();
+    for (const Tie& tie : tuned.ties) {
+      ties.push_back({{"chosen", data.algorithms[tie.chosen]},
+                      {"other", data.algorithms[tie.other]},
+                      {"shapes", tie.shapes},
+                      {"change", tie.ratio - 1}});
+    }
+    by_op[data.op] = {
+        {"shapes", data.shapes.size()}, {"losses", losses}, {"ties", ties}, {"left_out", data.distrusted}};
+  }
+  return to_line({{"implementation", policy.implementation}, {"device", policy.device}, {"rules", by_op}}) +
+         "\n";
+}
+
 std::vector<PolicyRule> policy_rules(const TunedRule& tuned) {
   std::vector<PolicyRule> rules;
   add_rules(*tuned.data, tuned.tree, {}, rules);
   return rules;
-}
-
-std::string cpp_header(const std::vector<TunedRule>& rules, const PolicyFile& policy) {
-  std::string text = fmt::format(
-      "// Written by `lockstep tune` for the implementation {} on {}.\n"
-      "// Each function names an algorithm that ran on all the measured shapes that it is chosen for.\n"
-      "// On other shapes, check that algorithm's limits.\n#pragma once\n",
-      cpp_literal(policy.implementation), cpp_literal(policy.device));
-  for (const TunedRule& tuned : rules) text += "\n" + cpp_function(tuned);
-  return text;
 }
 
 }  // namespace lockstep::benchmarks

@@ -1,20 +1,19 @@
-// A tuned rule for people, for a policy file, and for a C++ dispatcher.
+// A tuned rule for people, for programs, and for a policy file.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "benchmarks/tuner/tuner.h"
-#include "harness/model/policy_file.h"
 
 namespace lockstep::benchmarks {
 
-/// The tree, and the table of time lost.
+/// The tree, the ties, and the table of time lost.
 std::string readable(const TunedRule& tuned);
 
-std::vector<harness::PolicyRule> policy_rules(const TunedRule& tuned);
+/// All of that but the trees.
+std::string as_json(const std::vector<TunedRule>& rules, const harness::PolicyFile& policy);
 
-/// A header with a function `choose_<op>` for each rule. It includes nothing.
-std::string cpp_header(const std::vector<TunedRule>& rules, const harness::PolicyFile& policy);
+std::vector<harness::PolicyRule> policy_rules(const TunedRule& tuned);
 
 }  // namespace lockstep::benchmarks

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "benchmarks/measure.h"
+#include "benchmarks/tuner/needs.h"
 #include "harness/model/registry.h"
 #include "harness/support/errors.h"
 #include "harness/support/text.h"
@@ -32,6 +33,9 @@ struct Problems {
   std::set<std::string> algorithms;
   std::set<std::string> rules{kRules.begin(), kRules.end()};
   std::set<std::string> distrusted;
+  std::map<std::string, std::string> needs;
+  /// A search may leave a sole winner, and that makes a rule too.
+  bool is_searched = false;
 
   void add(const Measurement& row) {
     Entry& entry = by_key[problem_key(row.workload)];
@@ -40,6 +44,8 @@ struct Problems {
     if (row.status == RowStatus::Ok) trials.times.push_back(row.timing.median_us);
     trials.failed = trials.failed || row.status != RowStatus::Ok;
     trials.chosen = row.chosen;
+    is_searched = is_searched || row.workload.suite == kSearchSuite;
+    if (!row.needs.empty()) needs[row.algorithm] = row.needs;
     (row.is_rule() ? rules : algorithms).insert(row.algorithm);
     if (row.is_finding()) distrusted.insert(row.is_rule() ? row.chosen : row.algorithm);
   }
@@ -71,7 +77,7 @@ std::vector<std::int64_t> valid_features(const CallLayout& layout) {
 void add_shape(TuningData& data, const Problems& problems, const Problems::Entry& entry, bool is_ours) {
   const auto tried = std::ranges::count_if(
       entry.by_algorithm, [&](const auto& trials) { return !problems.rules.contains(trials.first); });
-  if (tried < 2) return;
+  if (tried < 2 && !problems.is_searched) return;
   if (operation_named(data.op) == nullptr)
     throw BadInput("{} is no built-in op, and no row has its signature", printable(data.op));
   ParsedWorkload parsed = parse_workload(*entry.workload);
@@ -96,6 +102,26 @@ void add_shape(TuningData& data, const Problems& problems, const Problems::Entry
 
 }  // namespace
 
+std::vector<std::int64_t> TuningData::extended(std::vector<std::int64_t> features) const {
+  for (const auto& [feature, step] : divisors) features.push_back(features[feature] % step == 0 ? 0 : 1);
+  return features;
+}
+
+PolicyCondition TuningData::in_a_policy(const PolicyCondition& condition) const {
+  const std::size_t own = feature_names(op).size();
+  if (condition.feature < own) return condition;
+  const Divisor& divisor = divisors[condition.feature - own];
+  return {.feature = divisor.feature, .multiple_of = divisor.step};
+}
+
+std::string TuningData::text_of(const PolicyCondition& condition) const {
+  const auto [feature, min, max, step] = in_a_policy(condition);
+  const std::string& name = feature_names(op)[feature];
+  if (step > 1) return fmt::format("{} % {} == 0", name, step);
+  return min != PolicyCondition{}.min ? fmt::format("{} >= {}", name, min)
+                                      : fmt::format("{} <= {}", name, max);
+}
+
 std::vector<std::int64_t> workload_features(const Workload& workload) {
   return valid_features(outline(parse_workload(workload)));
 }
@@ -116,7 +142,14 @@ std::vector<TuningData> tuning_data(const std::vector<Measurement>& rows, const 
       within(fmt::format("the workload \"{}\"", printable(entry.second.workload->name)),
              [&, &of_op = problems] { add_shape(data, of_op, entry.second, implementation == "lockstep"); });
     }
-    if (!data.shapes.empty()) all.push_back(std::move(data));
+    if (data.shapes.empty()) continue;
+    data.needs.resize(data.algorithms.size());
+    std::vector<std::string> stated;
+    for (const std::string& algorithm : data.algorithms)
+      stated.push_back(problems.needs.contains(algorithm) ? problems.needs.at(algorithm) : "");
+    // The library's own rules test ranges alone, and it asks each algorithm whether it fits.
+    if (implementation != "lockstep") learn_needs(data, stated);
+    all.push_back(std::move(data));
   }
   return all;
 }

@@ -63,19 +63,25 @@ class Reserve {
 
 /// An algorithm's limit lies somewhere in a gap between measured shapes, so it gets only the sizes that it is
 /// known to run. Imagined shapes know nothing of such steps.
-void keep_within_limits(Tree& node, const Samples& measured) {
+void keep_within_limits(Tree& node, const Samples& measured, const Options& options) {
   if (node.is_leaf()) return;
   const auto sides = split(node, measured);
-  for (std::size_t side = 0; side < 2; ++side) keep_within_limits(node.branches[side], sides[side]);
+  for (std::size_t side = 0; side < 2; ++side) keep_within_limits(node.branches[side], sides[side], options);
   if (sides[0].empty() || sides[1].empty()) return;
   const auto value = [&](const Sample* sample) { return sample->features[node.feature]; };
-  const std::int64_t low = value(std::ranges::max(sides[0], {}, value));
+  const Sample& last = *std::ranges::max(sides[0], {}, value);
+  const std::int64_t low = value(&last);
   const std::int64_t high = value(std::ranges::min(sides[1], {}, value));
   const auto stops_at = [&](std::size_t side, std::int64_t size) {
     return std::ranges::any_of(sides[1 - side], [&](const Sample* sample) {
       return value(sample) == size && cost_under(node.branches[side], *sample) >= kUnusableCost;
     });
   };
+  for (const auto& need : options.needs_at(node.leaf_for(last.features).ranking.front(), last)) {
+    if (need.feature != node.feature || need.max < low || need.max >= high) continue;
+    node.threshold = need.max;
+    return;
+  }
   // Kernels change their ways just past powers of two.
   if (stops_at(0, high) ||
       (high <= 2 * low && std::has_single_bit(static_cast<std::uint64_t>(low)) && !stops_at(1, low))) {
@@ -99,10 +105,11 @@ void rank_stand_ins(Tree& node, const Samples& samples, std::size_t algorithms) 
   }
   Costs total(algorithms);
   for (const Sample* sample : samples) total += sample->capped_costs();
+  const std::ptrdiff_t settled = std::ssize(node.ranking);
   for (std::size_t algorithm = 0; algorithm < algorithms; ++algorithm) {
-    if (algorithm != node.ranking.front()) node.ranking.push_back(algorithm);
+    if (std::ranges::count(node.ranking, algorithm) == 0) node.ranking.push_back(algorithm);
   }
-  std::ranges::stable_sort(node.ranking.begin() + 1, node.ranking.end(), {},
+  std::ranges::stable_sort(node.ranking.begin() + settled, node.ranking.end(), {},
                            [&](std::size_t algorithm) { return total[algorithm]; });
 }
 
@@ -119,16 +126,16 @@ Samples joined(Samples first, const Samples& second) {
 
 }  // namespace
 
-Tree fit_tree(std::span<const TunedShape* const> shapes, std::span<const Sample> scattered,
-              std::size_t max_leaves) {
+Tree fit_tree(const TuningData& data, std::span<const TunedShape* const> shapes,
+              std::span<const Sample> scattered, std::size_t max_leaves) {
   const std::size_t algorithms = shapes.front()->slowdowns.size();
   std::vector<Sample> samples;
   for (const TunedShape* shape : shapes) samples.push_back(sample_of(*shape));
-  const Options options(samples);
+  const Options options(samples, data.needs);
   const std::size_t imagined = std::max(shapes_to_imagine(shapes.size(), max_leaves), scattered.size());
   std::vector<Sample> unmeasured = shapes_between(shapes, imagined - scattered.size());
   std::ranges::copy(scattered, std::back_inserter(unmeasured));
-  estimate_costs(shapes, unmeasured);
+  estimate_costs(data, shapes, unmeasured);
 
   std::vector<Sample> priced;
   for (const Sample& sample : samples) priced.push_back(options.priced(sample));
@@ -136,7 +143,7 @@ Tree fit_tree(std::span<const TunedShape* const> shapes, std::span<const Sample>
                   weight_of_imagined(shapes.size()) * static_cast<double>(shapes.size()), max_leaves);
   Tree tree = grow_tree(joined(pointers_to(priced), reserve.first()), max_leaves,
                         [&](const Tree& so_far) { return reserve.failed_by(so_far); });
-  keep_within_limits(tree, pointers_to(priced));
+  keep_within_limits(tree, pointers_to(priced), options);
   spell_out(tree, options);
   rank_stand_ins(tree, joined(pointers_to(samples), pointers_to(unmeasured)), algorithms);
   return tree;

@@ -42,16 +42,18 @@ Features features_from(const Signature& signature) {
   const std::vector<std::string>& axes = signature.axes;
   if (axes.size() > 1) add("elements", fmt::format("{}", fmt::join(axes, " * ")), product_of(axes));
   for (const std::string& axis : axes) {
-    // The largest power of two up to 256 that divides it.
-    add(axis + "_alignment", fmt::format("({0} | 256) & -({0} | 256)", axis),
-        [axis](const plugin::Call& call) {
-          return (call.integer(axis) | 256) & -(call.integer(axis) | 256);
-        });
     for (const std::string& other : axes) {
       if (axis < other && axes.size() > 2 && axes.size() <= kMostAxesToPair)
         add(fmt::format("{}_times_{}", axis, other), fmt::format("{} * {}", axis, other),
             product_of({axis, other}));
     }
+  }
+  // Vector loads need it to be a multiple of their size, whatever the dtype.
+  if (const auto& first = signature.inputs.front().axes; !first.empty() && first.back().is_name()) {
+    add("row_bytes", first.back().text() + " * element_bytes",
+        [axis = first.back().text()](const plugin::Call& call) {
+          return call.integer(axis) * size_of(call.input(0).dtype());
+        });
   }
 
   features.of = [measures](const lockstep_call& raw) {

@@ -1,5 +1,4 @@
-// What a policy can test of a declared operation: its axes, their products and divisibility, and its
-// attributes.
+// What a policy can test of a declared operation: its axes, their products, and its attributes.
 #pragma once
 
 #include "harness/declared/signature.h"

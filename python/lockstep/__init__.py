@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from lockstep import report
+    from lockstep._analysis import Gate, Tuning, gate, tune
     from lockstep._bench import bench
     from lockstep._cases import save_case
     from lockstep._command import CommandError
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
         topk,
         where,
     )
+    from lockstep._search import SearchResult, search
 
     __version__: str
 
@@ -30,8 +33,11 @@ __all__ = [
     "CheckResult",
     "CommandError",
     "Failure",
+    "Gate",
     "Operation",
+    "SearchResult",
     "TopK",
+    "Tuning",
     "Unsupported",
     "bench",
     "bucketize",
@@ -41,13 +47,17 @@ __all__ = [
     "dynamic_partition",
     "dynamic_stitch",
     "exact",
+    "gate",
     "implements",
     "operation",
+    "report",
     "save_case",
+    "search",
     "searchsorted",
     "segmented_topk",
     "split_v",
     "topk",
+    "tune",
     "where",
 ]
 
@@ -57,12 +67,12 @@ if not TYPE_CHECKING:
         """Imports on first use, so that the command and the report start without NumPy and the extension module."""
         if name == "__version__":
             return import_module("lockstep._native").VERSION
+        if name == "report":
+            return import_module("lockstep.report")
         if name not in __all__:
             raise AttributeError(f"module 'lockstep' has no attribute {name!r}")
-        modules = (
-            import_module(f"lockstep._{part}")
-            for part in ("command", "operations", "declaring", "kernel", "failure", "cases", "harness", "bench")
-        )
+        parts = "command analysis operations declaring kernel failure cases harness bench search"
+        modules = (import_module(f"lockstep._{part}") for part in parts.split())
         globals()[name] = next(getattr(module, name) for module in modules if hasattr(module, name))
         return globals()[name]
 

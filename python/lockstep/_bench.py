@@ -1,27 +1,16 @@
 """Times Python functions, through the lockstep command."""
 
-import csv
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from lockstep._arrays import dtype_name
 from lockstep._command import Row, StrPath, as_flags, read_rows, run
 from lockstep._declaring import Operation
 from lockstep._kernel import Kernel
 from lockstep._reference import Function
 from lockstep._shipping import ship
-
-
-def _write_workloads(op: str, shapes: Sequence[Mapping[str, Any]], path: Path) -> None:
-    with path.open("w", newline="", encoding="utf-8") as stream:
-        writer = csv.writer(stream)
-        writer.writerow(["name", "op", "dtype", "params"])
-        for shape in shapes:
-            words = [f"{key}={value}" for key, value in shape.items() if key not in ("name", "dtype")]
-            dtype = dtype_name(shape.get("dtype", "float32"))
-            writer.writerow([shape.get("name", "_".join([op, dtype, *words])), op, dtype, " ".join(words)])
+from lockstep._workloads import Workloads, workloads_file
 
 
 def bench(
@@ -29,10 +18,12 @@ def bench(
     fn: Function | Mapping[str, Function],
     *,
     out: StrPath,
-    workloads: StrPath | Sequence[Mapping[str, Any]] | None = None,
+    workloads: Workloads | None = None,
     suite: str | None = None,
     name: str = "python",
     rounds: int = 1,
+    clock: str | None = None,
+    baseline: str | None = None,
     array: str | None = None,
     strict: bool = False,
     **declarations: Any,
@@ -41,7 +32,11 @@ def bench(
 
     A mapping gives several algorithms by name, among which `lockstep tune --impl NAME` can then choose. `workloads`
     is a CSV, or shapes such as `{"dtype": "float32", "rows": 64, "cols": 4096, "k": 32}`; without it or a `suite`,
-    they are the scorecard's. Raises an AssertionError if a result was wrong. The rest is as for `check`.
+    they are the scorecard's. A shape's "inputs" may be real ones: a file, or arrays and files by position or name.
+
+    `clock` is "cold", "warm" or "wall". A declared operation's reference is timed too, eagerly and under
+    torch.compile, unless `baseline` is "eager" or "none". Raises an AssertionError if a result was wrong, or its
+    time false. The rest is as for `check`.
     """
     functions = fn if isinstance(fn, Mapping) else {"auto": fn}
     if not strict:
@@ -54,12 +49,8 @@ def bench(
     op = op if isinstance(op, str) else op.name
     with tempfile.TemporaryDirectory(prefix="lockstep-") as temporary:
         folder = Path(temporary)
-        if isinstance(workloads, Sequence) and not isinstance(workloads, str):
-            _write_workloads(op, workloads, folder / "workloads.csv")
-            workloads = folder / "workloads.csv"
-        options = as_flags(
-            impl=ship(name, kernels, folder), op=op, workloads=workloads, suite=suite, rounds=rounds, out=out
-        )
+        options = as_flags(impl=ship(name, kernels, folder), op=op, workloads=workloads_file(op, workloads, folder))
+        options += as_flags(suite=suite, rounds=rounds, clock=clock, baseline=baseline, out=out)
         result = run(["bench", "--impl=lockstep", *options, *(["--algorithm=all"] if isinstance(fn, Mapping) else [])])
     rows = read_rows([out])
     if result.returncode != 0:

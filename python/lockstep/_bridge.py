@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 from lockstep import _native
 from lockstep._arrays import TORCH_ONLY_DTYPES, Library, library_named
 from lockstep._errors import describe_in_full
-from lockstep._forms import BadResult, Buffer, promised_outputs, simplified, store
+from lockstep._forms import BadResult, Buffer, promised_outputs, refuse_lazy, simplified, store
 from lockstep._kernel import Kernel, Unsupported
 
 # Of lockstep_result, in plugin.h.
@@ -25,11 +26,11 @@ class _Call:
     key: tuple[Any, ...]
     kernel: Kernel
     library: Library
-    stream: int
     inputs: list[Any]
     keywords: dict[str, Any]
     outputs: list[Any]
     result: Any = None
+    runs: int = 0
 
 
 def _unpromised(kernel: Kernel) -> dict[str, Any]:
@@ -50,8 +51,10 @@ class Bridge:
     def __init__(self, name: str, kernels: list[Kernel], on_gpu: bool) -> None:
         self.name = name
         self._kernels = {(kernel.op, kernel.algorithm): kernel for kernel in kernels}
+        self.plans = any(kernel.space and kernel.space.depends_on_sizes for kernel in kernels)
         self._on_gpu = on_gpu
         self._call: _Call | None = None
+        self._current_stream = contextlib.ExitStack()
 
     def operations(self) -> list[tuple[str, list[str], str]]:
         """Each is an op, its algorithms, and their declaration."""
@@ -65,6 +68,23 @@ class Bridge:
             for op, kernel in by_op.items()
         ]
 
+    def plan(self, op: str, algorithm: str, inputs: list[Described], attributes: dict[str, list[int]]) -> Answer:
+        def action() -> None:
+            kernel = self._kernels[op, algorithm]
+            if kernel.space is None:
+                return
+            first, library = Buffer(*inputs[0]), library_named(kernel.array)
+            sizes = {
+                "rows": math.prod(first.shape[:-1]),
+                "cols": math.prod(first.shape[-1:]),
+                "element_bytes": library.dtype(first.dtype).itemsize,
+            }
+            sizes |= {name: kernel.schema.attributes[name].decode(library, each) for name, each in attributes.items()}
+            if not kernel.space.allows(sizes | kernel.parameters):
+                raise Unsupported("its space leaves this configuration out for these sizes")
+
+        return self._guarded(action)
+
     def run(
         self,
         op: str,
@@ -76,21 +96,24 @@ class Bridge:
     ) -> Answer:
         def action() -> None:
             key = op, algorithm, inputs, outputs, attributes, stream
-            # A benchmark repeats one call, and should not time the making of its arrays.
+            # A benchmark repeats one call, and should time neither the making of its arrays nor a change of stream.
             if self._call is None or self._call.key != key:
+                self._current_stream.close()
                 self._call = self._prepare(key)
+                self._current_stream.enter_context(self._on_stream(self._call.library, stream))
             call = self._call
             call.result = None
-            with self._on_stream(call.library, stream):
-                call.result = call.kernel.function(*call.inputs, **call.keywords)
+            call.runs += 1
+            call.result = call.kernel.function(*call.inputs, **call.keywords)
 
         return self._guarded(action)
 
     def collect(self) -> Answer:
         def action() -> None:
             call, self._call = self._call, None
-            if call is not None and "out" not in call.keywords:
-                with self._on_stream(call.library, call.stream):
+            with self._current_stream:
+                if call is not None and "out" not in call.keywords:
+                    refuse_lazy(call.library, call.result, was_timed=call.runs > 1)
                     store(call.kernel, call.library, call.result, call.outputs)
 
         return self._guarded(action)
@@ -125,7 +148,7 @@ class Bridge:
         if "out" in kernel.keywords:
             promised = [outputs[place] for place in promised_outputs(kernel, len(outputs))]
             keywords["out"] = promised[0] if len(promised) == 1 and op != "split_v" else tuple(promised)
-        return _Call(key, kernel, library, stream, inputs, keywords, outputs)
+        return _Call(key, kernel, library, inputs, keywords, outputs)
 
     def _view(self, library: Library, buffer: Buffer) -> Any:
         if buffer.dtype in TORCH_ONLY_DTYPES and library.name != "torch":

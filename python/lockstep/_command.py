@@ -38,13 +38,24 @@ def as_flags(**options: object) -> list[str]:
     return [f"--{name.replace('_', '-')}={value}" for name, value in options.items() if value is not None]
 
 
+def as_paths(files: StrPath | Sequence[StrPath]) -> list[StrPath]:
+    return [files] if isinstance(files, str | os.PathLike) else list(files)
+
+
+def is_watched() -> bool:
+    """Whether somebody would see progress: in a terminal or a notebook."""
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+
 def _cause(result: subprocess.CompletedProcess[str]) -> str:
     """An inconclusive run says why in its results, and what tested code printed must not hide that."""
     return (result.stderr if "lockstep: " in result.stderr else result.stderr + result.stdout).strip()
 
 
-def run(arguments: Sequence[StrPath], progress: str | None = None) -> subprocess.CompletedProcess[str]:
-    """Raises CommandError unless the status is 0, or 1 for a finding.
+def run(
+    arguments: Sequence[StrPath], progress: str | None = None, statuses: Sequence[int] = (0, 1)
+) -> subprocess.CompletedProcess[str]:
+    """Raises CommandError unless the status is one of `statuses`: by default 0, or 1 for a finding.
 
     With `progress`, the command's lines of progress show on standard error under that label.
     """
@@ -78,7 +89,7 @@ def run(arguments: Sequence[StrPath], progress: str | None = None) -> subprocess
         status = process.wait()
         errors.seek(0)
         result = subprocess.CompletedProcess(command, status, "".join(kept), errors.read())
-    if result.returncode not in (0, 1):
+    if result.returncode not in statuses:
         raise CommandError(result.returncode, _cause(result))
     return result
 

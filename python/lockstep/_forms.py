@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lockstep._arrays import Library, dtype_name
+from lockstep._arrays import LIBRARY_NAMES, Library, dtype_name
 from lockstep._kernel import Kernel, Unsupported
 from lockstep._reference import as_list
+
+_WAYS_TO_DEFER = ("__array__", "__torch_function__", "__call__", "__next__", "__await__", "result")
 
 
 class Buffer(NamedTuple):
@@ -69,6 +71,18 @@ def simplified(kernel: Kernel, inputs: list[Buffer], outputs: list[Buffer]) -> t
 def promised_outputs(kernel: Kernel, count: int) -> list[int]:
     every = [place for place in range(count) if place not in kernel.schema.in_place]
     return {"values": [0], "indices": [1]}.get(kernel.declaration.get("returns", ""), every)
+
+
+def refuse_lazy(library: Library, result: Any, was_timed: bool) -> None:
+    """Raises BadResult for what may do its work only when it is read, and so after the clock has stopped."""
+    for value in as_list(result):
+        kind = type(value)
+        is_foreign = kind.__module__.partition(".")[0] not in LIBRARY_NAMES
+        if isinstance(value, library.array_type):
+            if was_timed and is_foreign:
+                raise BadResult(f"lazy result: it returned {kind.__qualname__}, not a plain array of {library.name}")
+        elif is_foreign and any(hasattr(kind, name) for name in _WAYS_TO_DEFER):
+            raise BadResult(f"lazy result: it returned {kind.__qualname__}, not an array of {library.name}")
 
 
 def store(kernel: Kernel, library: Library, result: Any, outputs: list[Any]) -> None:

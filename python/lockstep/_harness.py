@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Sequence
@@ -10,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from lockstep._command import StrPath, as_flags, run
+from lockstep._command import StrPath, as_flags, is_watched, run
 from lockstep._declaring import Operation
 from lockstep._failure import Failure, failure_of
 from lockstep._gradient import backward_of
@@ -65,7 +64,7 @@ def check(
     tool = "memcheck" if sanitize is True else sanitize or None
     flags = as_flags(cases=cases, seed=seed, max_elements=max_elements, timeout=timeout, sanitize=tool)
     if progress is None:
-        progress = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+        progress = is_watched()
     flags += ["--huge"] * huge + ["--progress"] * progress
     first = _fuzz(kernel, kernel, flags, out)
     if backward is None:

@@ -1,5 +1,7 @@
 """A user's function, with what it promises."""
 
+import copy
+import functools
 import json
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,6 +10,7 @@ from lockstep import _native
 from lockstep._arrays import LIBRARY_NAMES, TORCH_ONLY_DTYPES, dtype_name
 from lockstep._declaring import AMENDABLE, Operation, find
 from lockstep._schema import Schema, Unsupported, as_json, as_limit, named_parameters
+from lockstep._space import Parameters, Space, call_configured
 
 __all__ = ["Kernel", "Unsupported", "implements"]
 
@@ -37,6 +40,8 @@ class Kernel:
         self.op = op if isinstance(op, str) else op.name
         if not callable(function):
             raise TypeError(f"expected a function, not {type(function).__qualname__}")
+        self.space: Space | None = function.space if isinstance(function, Kernel) else None
+        self.parameters: Parameters = {}  #: Of one configuration.
         if isinstance(function, Kernel):  # A marked function keeps its marks.
             array = function.array if array in (None, "numpy") else array
             strict, declarations = strict or function.strict, function.given | (declarations or {})
@@ -54,12 +59,31 @@ class Kernel:
         amendments = {key: self.given[key] for key in AMENDABLE if declared and key in self.given}
         self.operation = declared.amended(amendments) if declared else None  #: None for a built-in one.
         self.schema = Schema(self.op)
+        self._take_space()
         self.keywords = self._keywords()
         self.declaration = self._declare({key: value for key, value in self.given.items() if key not in amendments})
         _native.check_declaration(self.op, json.dumps(self.declaration))
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.function(*arguments, **keywords)
+
+    def _take_space(self) -> None:
+        self.given = dict(self.given)
+        space, where = self.given.pop("space", None), self.given.pop("where", None)
+        if space is not None:
+            self.space = Space(space, where, {*self.schema.attributes, "rows", "cols", "element_bytes"})
+        elif where is not None:
+            raise TypeError("where is a condition on a space, and needs one")
+
+    def configurations(self) -> list["Kernel"]:
+        """Each is an algorithm of its own. Without a space, it is the only one."""
+        kernels = []
+        for name, parameters in self.space.configurations.items() if self.space else ():
+            kernels.append(each := copy.copy(self))
+            each.algorithm = name if self.algorithm == "auto" else f"{self.algorithm} {name}"
+            each.function = functools.partial(call_configured, self.function, parameters)
+            each.parameters = parameters
+        return kernels or [self]
 
     def _keywords(self) -> set[str]:
         """Those that the function gets. `out`, `capacity` and a declared operation's axes it must ask for by name."""

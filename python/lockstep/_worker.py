@@ -6,12 +6,14 @@ import os
 import sys
 from pathlib import Path
 
-from lockstep import _native, _triton_interpreter
+from lockstep import _baseline, _native, _triton_interpreter
 from lockstep._arrays import library_named
 from lockstep._bridge import Bridge
 from lockstep._errors import describe_in_full
 from lockstep._gradient import backward_of
 from lockstep._kernel import Kernel
+
+_tested: dict[str, Kernel] = {}  #: One for each operation.
 
 
 def _promises(kernel: Kernel) -> tuple[object, ...]:
@@ -37,20 +39,24 @@ def _load_kernels(path: str) -> tuple[str, list[Kernel]]:
             and not isinstance(members[op], Kernel)
             and all(kernel.op != op for kernel in kernels)
         ]
+        kernels = [each for kernel in kernels for each in kernel.configurations()]
         kernels += [backward_of(kernel).kernel(kernel) for kernel in kernels if kernel.grad]
         for kernel in kernels:
             library_named(kernel.array)
-            if kernel.operation:
-                kernel.operation.register()  # The file may have given its name to another since.
+        for operation in {id(kernel.operation): kernel.operation for kernel in kernels if kernel.operation}.values():
+            operation.register()  # The file may have given its name to another since.
     except BaseException as error:
         raise ValueError(describe_in_full(error)) from error
 
     if not kernels:
         raise ValueError("it has no function named after an operation, and none marked with @lockstep.implements")
-    for first, second in ((a, b) for a in kernels for b in kernels if a is not b and a.op == b.op):
-        if first.algorithm == second.algorithm:
+    seen: dict[str, dict[str, Kernel]] = {}
+    for second in kernels:
+        by_algorithm = seen.setdefault(second.op, {})
+        first = next(iter(by_algorithm.values()), second)
+        if by_algorithm.setdefault(second.algorithm, second) is not second:
             raise ValueError(
-                f"two functions for {first.op} are both the algorithm {first.algorithm!r}; name them with algorithm="
+                f"two functions for {first.op} are both the algorithm {second.algorithm!r}; name them with algorithm="
             )
         if _promises(first) != _promises(second):
             raise ValueError(
@@ -62,7 +68,11 @@ def _load_kernels(path: str) -> tuple[str, list[Kernel]]:
 
 def load_bridge(path: str, on_gpu: bool) -> Bridge | None:
     """None if some of the file's arrays do not exist on that backend."""
+    if path == _baseline.FILE:  # It comes after the user's files.
+        baselines = (each for kernel in _tested.values() for each in _baseline.baselines_of(kernel))
+        return Bridge(_baseline.NAME, list(baselines), on_gpu)
     name, kernels = _load_kernels(path)
+    _tested.update((kernel.op, kernel) for kernel in kernels)
     lacking = "numpy" if on_gpu else "cupy"
     return None if any(kernel.array == lacking for kernel in kernels) else Bridge(name, kernels, on_gpu)
 

@@ -35,15 +35,17 @@ void throw_unless_ok(const nb::object& answer) {
 
 plugin::Operation bridged(nb::handle bridge, const std::string& op,
                           const std::vector<std::string>& algorithms, const std::string& declaration) {
-  const auto run = [bridge, op](const plugin::Call& call) {
-    if (call.planning()) return;
+  const auto run = [bridge, op, plans = nb::cast<bool>(bridge.attr("plans"))](const plugin::Call& call) {
+    if (call.planning() && !plans) return;
     const nb::gil_scoped_acquire locked;
     nb::dict attributes;
     for (const lockstep_attribute& attribute : call.attributes())
       attributes[attribute.name] = std::vector(attribute.values, attribute.values + attribute.count);
-    throw_unless_ok(bridge.attr("run")(op, std::string(call.algorithm()), describe(call, true),
-                                       describe(call, false), attributes,
-                                       std::bit_cast<std::uintptr_t>(call.stream())));
+    const std::string algorithm(call.algorithm());
+    throw_unless_ok(call.planning()
+                        ? bridge.attr("plan")(op, algorithm, describe(call, true), attributes)
+                        : bridge.attr("run")(op, algorithm, describe(call, true), describe(call, false),
+                                             attributes, std::bit_cast<std::uintptr_t>(call.stream())));
   };
   const auto collect = [bridge](const plugin::Call& /*call*/) {
     const nb::gil_scoped_acquire locked;

@@ -49,7 +49,9 @@ def bench(command):
     def run(workloads, *words, **options):
         lines = [f"w{number},{workload}\n" for number, workload in enumerate(workloads)]
         Path("w.csv").write_text("name,op,dtype,params\n" + "".join(lines))
-        return command("bench", "--impl=mine.py", "--backend=host", "--workloads=w.csv", *words, **options)
+        return command(
+            "bench", "--impl=mine.py", "--backend=host", "--baseline=none", "--workloads=w.csv", *words, **options
+        )
 
     return run
 
@@ -93,7 +95,7 @@ def test_measure_tune_steer_gate_and_report(bench, command):
 
     page = write_report(["base.csv"], "report").read_text()
     assert "Time against size for RowSum" in page
-    assert "reduce: 16.0" in page
+    assert '>reduce</td><td class="number">16.0<' in page
     assert "Classic rule</th>" not in page
 
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "benchmarks/tuner/boosting.h"
+#include "benchmarks/tuner/code.h"
 #include "benchmarks/tuner/doubts.h"
 #include "benchmarks/tuner/growth.h"
 #include "benchmarks/tuner/render.h"

@@ -61,10 +61,10 @@ TEST(Signature, RejectsInputsThatDoNotFit) {
   EXPECT_EQ(rejection({3}, {0, 0, 0}), "n lies outside the operation's limits");
 }
 
-TEST(Signature, GivesAxesProductsAndDivisibilityAsFeatures) {
+TEST(Signature, GivesAxesAndTheirProductsAsFeatures) {
   register_declared({R"({"name":"rows_of","signature":"x: T[rows, cols] -> T[rows]"})"});
   EXPECT_THAT(feature_names("rows_of"),
-              ElementsAre("rows", "cols", "element_bytes", "elements", "rows_alignment", "cols_alignment"));
+              ElementsAre("rows", "cols", "element_bytes", "elements", "row_bytes"));
 }
 
 TEST(Float8, EveryValueSurvivesARoundTripAndTiesGoToEven) {
