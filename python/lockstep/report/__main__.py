@@ -11,9 +11,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="lockstep-report", description="Draw benchmark CSVs as a page and images.")
     parser.add_argument("files", nargs="+", metavar="F.csv", help="from `lockstep bench`")
     parser.add_argument("--out", required=True, metavar="DIR", help="gets index.html and the images")
-    arguments = parser.parse_args()
+    parser.add_argument("--impl", metavar="NAME", help="whom it is about; default: the first that is not built in")
+    parser.add_argument("--base", metavar="B.csv", help="earlier times, to gate against and show beside these")
+    parser.add_argument("--threshold", help="for --base, as for `lockstep gate`")
+    arguments = vars(parser.parse_args())
     try:
-        print(f"The report is in {write_report(arguments.files, arguments.out)}")
+        print(f"The report is in {write_report(**arguments)}")
     except CommandError as error:
         print(error, file=sys.stderr)
         return error.status

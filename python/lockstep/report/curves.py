@@ -5,7 +5,7 @@ from itertools import cycle
 
 from matplotlib.axes import Axes
 
-from lockstep.report.drawing import MUTED, Picture, colour_of, label_sizes, label_times, new_figure, picture, shortened
+from lockstep.report.drawing import MUTED, Colours, Picture, label_sizes, label_times, new_figure, picture, shortened
 from lockstep.report.lines import Line
 
 PANELS_PER_FIGURE = 9
@@ -30,7 +30,7 @@ def thresholds(line: Line) -> list[tuple[float, str]]:
     return []
 
 
-def _draw_line(axes: Axes, line: Line, unit: str) -> None:
+def _draw_line(axes: Axes, line: Line, unit: str, colours: Colours) -> None:
     curves: dict[tuple[str, str], dict[int, float]] = defaultdict(dict)
     floor: dict[int, float] = {}
     for workload in line.workloads:
@@ -47,7 +47,7 @@ def _draw_line(axes: Axes, line: Line, unit: str) -> None:
         axes.plot(
             *zip(*sorted(times.items()), strict=True),
             label=shortened(f"{label}, {overrides}" if overrides else label),
-            color=colour_of(label),
+            color=colours[label],
             linestyle=next(dashes) if overrides else "-",
             linewidth=0 if label == "auto" and len(curves) > 1 else 1.6,
             marker="." if label == "auto" or len(times) == 1 else "",
@@ -78,21 +78,23 @@ def _draw_line(axes: Axes, line: Line, unit: str) -> None:
     label_times(axes.yaxis)
     axes.set(title=shortened(line.title), xlabel=shortened(line.axis), ylabel=unit)
     axes.grid()
-    has_long_labels = any(overrides for _, overrides in curves)
+    has_long_labels = any(overrides or len(label) > 16 for label, overrides in curves)
+    is_wide = any(len(label) > 32 for label, _ in curves)
     axes.legend(
         loc="upper center",
         bbox_to_anchor=(0.5, -0.2),
-        ncols=2 if has_long_labels else 4,
+        ncols=1 if is_wide else 2 if has_long_labels else 4,
         fontsize=6.5,
         columnspacing=0.8,
         handlelength=1.8,
     )
 
 
-def draw_curves(lines: list[Line], name: str, unit: str) -> Picture:
+def draw_curves(lines: list[Line], name: str, unit: str, colours: Colours) -> Picture:
     rows = -(-len(lines) // _COLUMNS)
     columns = min(len(lines), _COLUMNS)
-    figure = new_figure(4.4 * columns, 3.7 * rows)
+    most_curves = max(len(workload.results) for line in lines for workload in line.workloads)
+    figure = new_figure(4.4 * columns, (3.7 + 0.13 * max(most_curves - 12, 0) + 0.5 * (most_curves > 12)) * rows)
     for place, line in enumerate(lines, 1):
-        _draw_line(figure.add_subplot(rows, columns, place), line, unit)
+        _draw_line(figure.add_subplot(rows, columns, place), line, unit, colours)
     return picture(figure, name, "Time against size for " + ", ".join(dict.fromkeys(line.op for line in lines)))

@@ -1,11 +1,13 @@
 """What all figures share: style, colours, axes and saving."""
 
+import colorsys
 import io
-import zlib
 from dataclasses import dataclass
 from typing import Any
 
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from PIL import Image
@@ -45,6 +47,7 @@ _COLOUR_ORDER = (
     ("gather", "select", "wide_gather", "scatter", "look_back", "binned", "counting"),
 )
 _OWN_COLOURS = {name: _PALETTE[place] for names in _COLOUR_ORDER for place, name in enumerate(names)}
+_OWN_COLOURS |= {"auto": INK, "classic": MUTED}
 
 
 @dataclass
@@ -54,10 +57,21 @@ class Picture:
     png: bytes
 
 
-def colour_of(label: str) -> str:
-    if label in ("auto", "classic"):
-        return INK if label == "auto" else MUTED
-    return _OWN_COLOURS.get(label) or _PALETTE[zlib.crc32(label.encode()) % len(_PALETTE)]
+class Colours:
+    """Gives each label a colour of its own, and the same one in every figure and table of a page."""
+
+    def __init__(self) -> None:
+        self._given: dict[str, str] = {}
+
+    def __getitem__(self, label: str) -> str:
+        if label in _OWN_COLOURS:
+            return _OWN_COLOURS[label]
+        if label not in self._given:
+            number = len(self._given)
+            # Steps of the golden ratio keep any number of hues apart.
+            further = colorsys.hls_to_rgb(number * 0.618034 % 1, (0.3, 0.48, 0.66)[number % 3], 0.7)
+            self._given[label] = _PALETTE[-1 - number] if number < len(_PALETTE) else to_hex(further)
+        return self._given[label]
 
 
 def shortened(text: str, limit: int = 48) -> str:
@@ -92,6 +106,16 @@ def label_times(axis: Axis, suffix: str = "") -> None:
 
 def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
+
+
+def figure_of_rows(names: list[str], legend_rows: int = 1) -> tuple[Figure, Axes]:
+    """A row for each name, from the top down, on a logarithmic axis."""
+    figure = new_figure(10, 1 + 0.22 * (len(names) + legend_rows))
+    axes = figure.add_subplot(xscale="log")
+    axes.set_yticks(range(len(names)), [shortened(name.replace("\n", " ")) for name in names])
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.grid()
+    return figure, axes
 
 
 def picture(figure: Figure, name: str, caption: str) -> Picture:

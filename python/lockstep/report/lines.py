@@ -29,7 +29,7 @@ class Line:
 def find_lines(workloads: list[Workload]) -> list[Line]:
     """Each workload is on one line at most."""
     lines = _group([(workload, workload.axis) for workload in workloads if workload.axis])
-    unplaced = [workload for workload in workloads if not workload.axis and not workload.suite]
+    unplaced = [workload for workload in workloads if not workload.axis and workload.suite in ("", "search")]
     other_words = sorted({word for workload in unplaced for word in workload.words} - {*_SIZE_WORDS, *_NO_SIZES})
     for word in (*_SIZE_WORDS, *other_words):
         candidates = _group([(workload, word) for workload in unplaced])

@@ -8,9 +8,15 @@ from statistics import median
 from lockstep._command import Row
 
 OURS = "lockstep"
+BASELINE = "(reference)"
+BUILT_IN = (OURS, "cub", "thrust")
 RULES = ("auto", "classic")
 
 Words = tuple[tuple[str, str], ...]
+
+
+def label_of(implementation: str, algorithm: str) -> str:
+    return algorithm if implementation == OURS else f"{implementation} {algorithm}"
 
 
 @dataclass
@@ -20,7 +26,9 @@ class Result:
     implementation: str
     algorithm: str
     chosen: str
+    bytes: float
     times: list[float] = field(default_factory=list)
+    wall_times: list[float] = field(default_factory=list)
 
     @property
     def time(self) -> float:
@@ -32,7 +40,11 @@ class Result:
 
     @property
     def label(self) -> str:
-        return self.algorithm if self.implementation == OURS else f"{self.implementation} {self.algorithm}"
+        return label_of(self.implementation, self.algorithm)
+
+    @property
+    def label_of_choice(self) -> str:
+        return label_of(self.implementation, self.chosen or self.algorithm)
 
 
 @dataclass(eq=False)
@@ -48,6 +60,25 @@ class Workload:
 
     def ours(self, algorithm: str) -> Result | None:
         return self.results.get((OURS, algorithm))
+
+    def of(self, implementation: str) -> list[Result]:
+        return [result for result in self.results.values() if result.implementation == implementation]
+
+    def fastest(self, implementation: str) -> Result | None:
+        return min(self.of(implementation), key=lambda result: result.time, default=None)
+
+    def usual(self, implementation: str) -> Result | None:
+        """`auto` where it was measured, since that is what callers get, and otherwise the fastest."""
+        return self.results.get((implementation, "auto")) or self.fastest(implementation)
+
+    def baseline(self, implementation: str) -> Result | None:
+        """The reference at its fastest, or else our kernels, or else the fastest other."""
+        others = (result for result in self.results.values() if result.implementation != implementation)
+        return (
+            (self.fastest(BASELINE) if implementation != BASELINE else None)
+            or (self.usual(OURS) if implementation != OURS else None)
+            or min(others, key=lambda result: result.time, default=None)
+        )
 
     def kernels(self) -> list[Result]:
         """The results of algorithms that are not rules."""
@@ -87,6 +118,12 @@ class Device:
     def distinct(self, column: str) -> list[str]:
         return sorted({row[column] for row in self.rows} - {""})
 
+    def subjects(self, wanted: str | None) -> list[str]:
+        """The implementations that the report is about: the user's, where there are any."""
+        names = list(dict.fromkeys(row["implementation"] for row in self.rows))
+        users = [name for name in names if name not in (*BUILT_IN, BASELINE)]
+        return [wanted] if wanted in names else users or ([OURS] if OURS in names else names[:1])
+
 
 def describe(words: Words) -> str:
     return " ".join(f"{word}={text}" for word, text in words)
@@ -117,8 +154,8 @@ def _timed_workloads(rows: list[Row]) -> list[Workload]:
         workload = workloads[identity(row)]
         # An implementation with wider indices has a higher floor, which is not the workload's.
         workload.floor = min(filter(None, (workload.floor, float(row["floor_us"]))), default=0)
-        result = Result(row["implementation"], row["algorithm"], row["chosen"])
-        workload.results.setdefault((result.implementation, result.algorithm), result).times.append(
-            float(row["median_us"])
-        )
+        key = row["implementation"], row["algorithm"]
+        result = workload.results.setdefault(key, Result(*key, row["chosen"], float(row["bytes"])))
+        result.times.append(float(row["median_us"]))
+        result.wall_times += [float(row["wall_us"])] if row["wall_us"] else []
     return list(workloads.values())

@@ -1,52 +1,43 @@
 """The page's tables."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import geometric_mean
 
 from lockstep._command import Row
-from lockstep.report.results import OURS, Result, Words, Workload, describe
-from lockstep.report.scorecard import best_of, peers_in
+from lockstep.report.results import Words, Workload, describe
 
 _MAX_CELL_LENGTH = 2000
 
 
 @dataclass
+class Cell:
+    """Text beside a dot of colour."""
+
+    text: str
+    colour: str
+
+
+@dataclass
 class Table:
     header: list[str]
-    rows: list[list[str]]
+    rows: Sequence[Sequence[Cell | str]]
     text_columns: int  # The rest are numbers.
 
     def without_blanks(self) -> "Table":
         """Leaves out the columns that are empty in every row."""
         kept = [place for place in range(len(self.header)) if any(row[place] for row in self.rows)]
-        header, *rows = ([row[place] for place in kept] for row in (self.header, *self.rows))
-        return Table(header, rows, sum(place < self.text_columns for place in kept))
+        rows = [[row[place] for place in kept] for row in self.rows]
+        return Table([self.header[place] for place in kept], rows, sum(place < self.text_columns for place in kept))
 
 
-def _microseconds(time: float) -> str:
-    return f"{time:,.1f}" if time >= 1 else f"{time:.2g}"
+def amount(value: float) -> str:
+    return f"{value:,.1f}" if value >= 1 else f"{value:.2g}"
 
 
-def _time(result: Result | None) -> str:
-    return _microseconds(result.time) if result else ""
-
-
-def _named_time(result: Result | None) -> str:
-    return f"{result.algorithm}: {_time(result)}" if result and result.algorithm != "auto" else _time(result)
-
-
-def scorecard_table(workloads: list[Workload]) -> Table:
-    peers = peers_in(workloads)
-    rows = []
-    for workload in workloads:
-        ours = best_of(workload, OURS)
-        shape = f"{workload.op} {workload.dtype} {describe(tuple(workload.words.items()))}"
-        times = [_time(ours), _microseconds(workload.floor) if workload.floor else "", _time(workload.ours("classic"))]
-        rivals = (best_of(workload, peer) for peer in peers)
-        times += [_named_time(rival) for rival in rivals]
-        rows.append([workload.name, shape, (ours.chosen or ours.algorithm) if ours else "", *times])
-    return Table(["Workload", "Shape", "Algorithm", OURS, "Floor", "Classic rule", *peers], rows, 3).without_blanks()
+def ratio(value: float) -> str:
+    return (f"{value:,.2f}" if value >= 0.1 else f"{value:.2g}") + "\N{MULTIPLICATION SIGN}"
 
 
 def rules_table(workloads: list[Workload]) -> Table:
@@ -62,10 +53,10 @@ def rules_table(workloads: list[Workload]) -> Table:
     return Table(["Operation", "Rule", "Shapes", "Geometric mean", "Worst"], rows, 2)
 
 
-def data_kinds_table(workloads: list[Workload]) -> Table:
+def data_kinds_table(workloads: list[Workload], subject: str) -> Table:
     groups: dict[tuple[str, str, Words], dict[str, float]] = defaultdict(dict)
     for workload in workloads:
-        if (result := best_of(workload, OURS)) and not workload.overrides:
+        if (result := workload.usual(subject)) and not workload.overrides:
             groups[workload.op, workload.dtype, workload.words_without("data")][
                 workload.words.get("data", "normal")
             ] = result.time

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 
-from lockstep.report.drawing import INK, Picture, colour_of, label_sizes, new_figure, picture, shortened
+from lockstep.report.drawing import INK, Colours, Picture, label_sizes, new_figure, picture, shortened
 from lockstep.report.results import Words, Workload, describe
 
 _CELLS = 120
@@ -37,10 +37,10 @@ def find_planes(workloads: list[Workload]) -> list[Plane]:
     ]
 
 
-def _draw_map(axes: Axes, labels: dict[Workload, str]) -> None:
+def _draw_map(axes: Axes, labels: dict[Workload, str], palette: Colours) -> None:
     """Each cell takes the colour of the nearest shape."""
     points = np.log2([(workload.size("cols") or 1, workload.size("k") or 1) for workload in labels])
-    colours = np.array([to_rgba(colour_of(label), 0.85) for label in labels.values()])
+    colours = np.array([to_rgba(palette[label], 0.85) for label in labels.values()])
     edges = np.linspace(points.min(axis=0) - 0.7, points.max(axis=0) + 0.7, _CELLS + 1)
     cols, k = np.meshgrid(*((edges[:-1] + edges[1:]) / 2).T)
     cells = np.zeros((_CELLS, _CELLS, 4))
@@ -58,7 +58,7 @@ def _draw_map(axes: Axes, labels: dict[Workload, str]) -> None:
     axes.set(xlabel="columns", ylabel="k")
 
 
-def draw_winners(plane: Plane, name: str) -> Picture:
+def draw_winners(plane: Plane, name: str, colours: Colours) -> Picture:
     panels = {"Fastest": {w: min(w.kernels(), key=lambda result: result.time).label for w in plane.workloads}}
     for rule, title in (("classic", "Classic rule"), ("auto", "Policy (auto)")):
         results = {w: result for w in plane.workloads if (result := w.ours(rule)) and result.chosen}
@@ -69,10 +69,10 @@ def draw_winners(plane: Plane, name: str) -> Picture:
 
     figure = new_figure(4.1 * len(panels) + 1.2, 3.5)
     for place, (title, labels) in enumerate(panels.items(), 1):
-        _draw_map(figure.add_subplot(1, len(panels), place, title=title), labels)
+        _draw_map(figure.add_subplot(1, len(panels), place, title=title), labels, colours)
     shown = sorted({label for labels in panels.values() for label in labels.values()})
     figure.legend(
-        handles=[Patch(color=colour_of(label), label=shortened(label, 20)) for label in shown],
+        handles=[Patch(color=colours[label], label=shortened(label, 20)) for label in shown],
         loc="outside right center",
     )
     caption = f"topk {plane.dtype} {describe(plane.fixed)}"
