@@ -14,16 +14,20 @@ if TYPE_CHECKING:
     from lockstep._harness import CheckResult, check
     from lockstep._kernel import Unsupported, implements
     from lockstep._operations import (
+        Found,
+        Partitioned,
         TopK,
         bucketize,
         concat,
         dynamic_partition,
         dynamic_stitch,
+        partition_with_offsets,
         searchsorted,
         segmented_topk,
         split_v,
         topk,
         where,
+        where_with_count,
     )
     from lockstep._search import SearchResult, search
 
@@ -33,8 +37,10 @@ __all__ = [
     "CheckResult",
     "CommandError",
     "Failure",
+    "Found",
     "Gate",
     "Operation",
+    "Partitioned",
     "SearchResult",
     "TopK",
     "Tuning",
@@ -50,6 +56,7 @@ __all__ = [
     "gate",
     "implements",
     "operation",
+    "partition_with_offsets",
     "report",
     "save_case",
     "search",
@@ -59,6 +66,7 @@ __all__ = [
     "topk",
     "tune",
     "where",
+    "where_with_count",
 ]
 
 if not TYPE_CHECKING:

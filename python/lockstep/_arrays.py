@@ -5,13 +5,14 @@ import functools
 import importlib
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from lockstep import _native
 
-LIBRARY_NAMES = ("numpy", "torch", "cupy")
+LibraryName = Literal["numpy", "torch", "cupy"]
+LIBRARY_NAMES = get_args(LibraryName)
 TORCH_ONLY_DTYPES = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
 
 
@@ -97,16 +98,8 @@ class NumPy:
         """Within it, the library computes on the device of `like`."""
         return contextlib.nullcontext()
 
-    def needs_gradient(self, array: Any) -> bool:
+    def needs_operator(self, array: Any, differentiable: Sequence[Any]) -> bool:
         return False
-
-    def needs_operator(self, array: Any) -> bool:
-        """Whether the library must see a call on this array. Going through its dispatcher takes longer."""
-        return False
-
-    def tracer(self) -> str | None:
-        """What records or transforms the library's calls now, and would miss a kernel that is called directly."""
-        return None
 
 
 class CuPy(NumPy):
@@ -222,29 +215,23 @@ class Torch(NumPy):
     def on_stream(self, stream: int) -> Any:
         return self.module.cuda.stream(self.module.cuda.ExternalStream(stream))
 
-    def needs_gradient(self, array: Any) -> bool:
-        if array.requires_grad and self.module.is_grad_enabled():
-            return True
-        return self._forward._current_level >= 0 and self._forward.unpack_dual(array).tangent is not None
-
     def is_wrapper(self, array: Any) -> bool:
         """Such as a fake, masked or distributed tensor."""
         kind: Any = type(array)
         return kind is not self.array_type and kind.__torch_dispatch__ is not self.module.Tensor.__torch_dispatch__
 
-    def tracer(self) -> str | None:
+    def _is_traced(self) -> bool:
         torch = self.module
-        if torch._C._is_tracing():
-            return "torch.jit.trace"
-        if torch._C._are_functorch_transforms_active():
-            return "torch.func"
+        if torch._C._is_tracing() or torch._C._are_functorch_transforms_active():
+            return True
         has_mode = torch._C._len_torch_dispatch_stack() or torch._C._is_torch_function_mode_enabled()
-        if has_mode and importlib.import_module("torch.fx.experimental.proxy_tensor").get_proxy_mode():
-            return "make_fx or torch.export"
-        return None
+        return bool(has_mode and importlib.import_module("torch.fx.experimental.proxy_tensor").get_proxy_mode())
 
-    def needs_operator(self, array: Any) -> bool:
-        return bool(array.requires_grad or self._forward._current_level >= 0 or self.is_wrapper(array) or self.tracer())
+    def needs_operator(self, array: Any, differentiable: Sequence[Any]) -> bool:
+        """Whether PyTorch must see a call on this array, whose results may depend on those others."""
+        if self._forward._current_level >= 0 or self.is_wrapper(array) or self._is_traced():
+            return True
+        return self.module.is_grad_enabled() and any(getattr(each, "requires_grad", False) for each in differentiable)
 
 
 Library = NumPy

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from lockstep._arrays import LibraryName
 from lockstep._command import Row, StrPath, as_flags, read_rows, run
 from lockstep._declaring import Operation
 from lockstep._kernel import Kernel
@@ -24,7 +25,7 @@ def bench(
     rounds: int = 1,
     clock: str | None = None,
     baseline: str | None = None,
-    array: str | None = None,
+    array: LibraryName | None = None,
     strict: bool = False,
     **declarations: Any,
 ) -> list[Row]:

@@ -52,14 +52,6 @@ def uncompiled(function: Callable[Parameters, Result]) -> Callable[Parameters, R
     return guarded
 
 
-def untraced_library(op: str, array: Any) -> Library:
-    """A trace would hold the allocation of the results, and not the kernel that fills them."""
-    library = library_of(array)
-    if tracer := library.tracer():
-        raise ValueError(f"{op}: it cannot run under {tracer}; of lockstep's operations, only topk can")
-    return library
-
-
 def _host_array(library: Library, value: Any, what: str) -> np.ndarray:
     if not isinstance(value, int | float | np.generic | Sequence):
         raise TypeError(f"{what} is of {library_of(value).name}, and the other arrays are of {library.name}")
@@ -95,14 +87,6 @@ def operand(library: Library, like: Any, value: Any, what: str, dtype: Any = Non
     if not np.array_equal(integers, host):
         raise ValueError(f"{what} does not fit {name}")
     return library.from_host(like, integers)
-
-
-def moved_data(op: str, library: Library, like: Any, array: Any) -> Any:
-    """A dense array whose values end up in the result, where a lost gradient would go unnoticed."""
-    array = operand(library, like, array, "a tensor")
-    if library.needs_gradient(array):
-        raise ValueError(f"{op}: it has no gradient; detach the tensor, or call it under torch.no_grad()")
-    return array
 
 
 def axis_within(op: str, axis: int, rank: int) -> int:

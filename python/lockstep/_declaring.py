@@ -6,7 +6,7 @@ import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 
@@ -48,7 +48,7 @@ class Operation:
         reference: Function,
         *,
         name: str | None = None,
-        array: str = "numpy",
+        array: Literal["numpy", "torch"] = "numpy",
         values: Mapping[str, Sequence[float] | str] | None = None,
         requires: str | Sequence[str] | None = None,
         judge: Tolerance | Function | None = None,
@@ -186,7 +186,9 @@ def find(op: str | Operation) -> Operation | None:
 
 
 @overload
-def operation(signature: str = ..., /, **options: Any) -> Callable[[Function], Operation]: ...
+def operation(
+    signature: str = ..., /, *, array: Literal["numpy", "torch"] = ..., **options: Any
+) -> Callable[[Function], Operation]: ...
 @overload
 def operation(reference: Function, /, *, like: Any, **options: Any) -> Operation: ...
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from lockstep._arrays import LibraryName
 from lockstep._command import StrPath, as_flags, is_watched, run
 from lockstep._declaring import Operation
 from lockstep._failure import Failure, failure_of
@@ -29,7 +30,7 @@ def check(
     op: str | Operation,
     fn: Function,
     *,
-    array: str | None = None,
+    array: LibraryName | None = None,
     strict: bool = False,
     grad: bool | Sequence[str] = False,
     cases: int = 2000,

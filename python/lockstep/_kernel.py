@@ -4,15 +4,17 @@ import copy
 import functools
 import json
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from lockstep import _native
-from lockstep._arrays import LIBRARY_NAMES, TORCH_ONLY_DTYPES, dtype_name
+from lockstep._arrays import LIBRARY_NAMES, TORCH_ONLY_DTYPES, LibraryName, dtype_name
 from lockstep._declaring import AMENDABLE, Operation, find
 from lockstep._schema import Schema, Unsupported, as_json, as_limit, named_parameters
 from lockstep._space import Parameters, Space, call_configured
 
 __all__ = ["Kernel", "Unsupported", "implements"]
+
+Marked = TypeVar("Marked", bound=Callable[..., Any])
 
 # A Python function may allocate and compile whenever it likes.
 _ANY_FUNCTION = {"capturable": False, "concurrent": False, "compiles": True}
@@ -31,7 +33,7 @@ class Kernel:
         op: str | Operation,
         function: Callable[..., Any],
         algorithm: str = "auto",
-        array: str | None = None,
+        array: LibraryName | None = None,
         strict: bool = False,
         declarations: dict[str, Any] | None = None,
         grad: bool | Sequence[str] = False,
@@ -51,7 +53,7 @@ class Kernel:
         if array not in LIBRARY_NAMES:
             raise ValueError(f"array must be one of {', '.join(LIBRARY_NAMES)}, not {array!r}")
         self.algorithm = algorithm
-        self.array: str = array
+        self.array: LibraryName = array
         self.function: Callable[..., Any] = function
         self.strict: bool = strict
         self.grad: bool | Sequence[str] = grad  #: Whether its backward pass is checked too, or for which tensors.
@@ -140,10 +142,15 @@ def implements(
     op: str | Operation,
     *,
     algorithm: str = "auto",
-    array: str | None = None,
+    array: LibraryName | None = None,
     strict: bool = False,
     grad: bool | Sequence[str] = False,
     **declarations: Any,
-) -> Callable[[Callable[..., Any]], Kernel]:
+) -> Callable[[Marked], Marked]:
     """Marks a function in a file for `lockstep --impl file.py`. The arguments are those of `check`."""
-    return lambda function: Kernel(op, function, algorithm, array, strict, declarations, grad)
+
+    def mark(function: Marked) -> Marked:
+        kernel = Kernel(op, function, algorithm, array, strict, declarations, grad)
+        return cast(Marked, functools.update_wrapper(kernel, kernel.function, updated=()))
+
+    return mark

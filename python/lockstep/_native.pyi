@@ -2,6 +2,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 VERSION: str
+HAS_CUDA: bool
 DTYPES: list[str]
 NAMED_DTYPES: list[str]
 BUILT_IN: list[str]

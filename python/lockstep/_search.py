@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from lockstep._arrays import LibraryName
 from lockstep._command import StrPath, as_flags, is_watched, read_rows, run
 from lockstep._declaring import Operation
 from lockstep._kernel import Kernel
@@ -40,7 +41,7 @@ def search(
     clock: str | None = None,
     log: StrPath | None = None,
     name: str = "python",
-    array: str | None = None,
+    array: LibraryName | None = None,
     strict: bool = False,
     **declarations: Any,
 ) -> SearchResult:

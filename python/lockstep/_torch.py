@@ -48,6 +48,11 @@ _operator.register_autograd(_backward, setup_context=_remember)
 _operator.register_vmap(_batched)
 
 
+def is_transformed() -> bool:
+    """Whether derivatives other than a plain backward pass may be wanted."""
+    return bool(torch.autograd.forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active())
+
+
 def topk(
     data: Any,
     k: int,
@@ -60,8 +65,7 @@ def topk(
     ks: Any = None,
 ) -> tuple[Any, Any]:
     options = k, largest, is_sorted, out_int32, algorithm
-    is_transformed = torch.autograd.forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active()
-    if values and is_transformed and data.is_floating_point():
+    if values and is_transformed() and data.is_floating_point():
         # An operator of our own can only have a backward pass, but `gather` has every derivative.
         _, indices = torch.ops.lockstep.topk(data.detach(), *options, False, lengths, ks)
         return data.gather(-1, indices.clamp(min=0).long()).masked_fill(indices < 0, 0), indices

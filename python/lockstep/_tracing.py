@@ -136,7 +136,7 @@ class Traced(NDArrayOperatorsMixin):
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *arguments: Any, out: Any = (), **keywords: Any) -> Any:
         name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
         if name == "add.at" and isinstance(arguments[0], Traced):
-            return arguments[0]._write(*arguments[1:], accumulate=True)
+            return arguments[0]._write(arguments[1], arguments[2], accumulate=True)
         if out and "where" in keywords:
             mask = keywords.pop("where")
             result = np.where(mask, _call(getattr(ufunc, method), name, arguments, keywords), out[0])

@@ -58,6 +58,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   operations::register_builtins();
   nb::register_exception_translator(translate_bad_input);
   module.attr("VERSION") = harness::version();
+  module.attr("HAS_CUDA") = operations::find_implementation("lockstep", LOCKSTEP_BACKEND_CUDA) != nullptr;
   module.attr("DTYPES") = dtype_names(kDTypeCount);
   module.attr("NAMED_DTYPES") = dtype_names(kNamedDTypeCount);
   nb::list built_in;

@@ -89,6 +89,15 @@ def test_the_other_operations(arrays):
     assert back(lockstep.where(there([[0.0, np.nan], [-0.0, 1]]))).tolist() == [[0, 1], [1, 1]]
 
 
+def test_the_forms_that_leave_their_sizes_on_the_device(arrays):
+    there, back = arrays
+    data, offsets = lockstep.partition_with_offsets(there([4.0, 1, 7, 2, 9]), [2, 0, 2, 0, 0], 3)
+    assert (back(data).tolist(), back(offsets).tolist()) == ([1, 2, 9, 4, 7], [0, 3, 3, 5])
+    for capacity, expected in ((1, [[1]]), (3, [[1], [2], [-1]])):
+        coordinates, total = lockstep.where_with_count(there([0, 5, 6]), capacity)
+        assert (back(coordinates).tolist(), back(total).tolist()) == (expected, 2)
+
+
 DTYPES = ["int8", "uint8", "int32", "uint32", "int64", "uint64", "float16", "float32", "float64"]
 INTEGERS = sorted(
     {sign * 2**bits + step for bits in (0, 7, 8, 11, 24, 31, 32, 53, 63, 64) for sign in (1, -1) for step in (-1, 0, 1)}

@@ -224,7 +224,7 @@ def test_a_hang_on_a_large_case_is_not_taken_for_slowness(command, tmp_path):
         "import time\nimport numpy as np\n"
         "def where(x):\n    time.sleep(99 * (x.size > 65536))\n    return np.argwhere(x)\n"
     )
-    words = "fuzz --impl spins.py --cases 2000 --timeout 1 --stop-at-first --shrink-seconds 0".split()
+    words = ["fuzz", "--impl", "spins.py", "--cases", "2000", "--timeout", "1", "--stop-at-first", "--shrink-seconds", "0"]
     assert "hang: " in command(*words, status=1)
 
 
@@ -246,7 +246,7 @@ def test_like_reaches_the_size_of_its_model(command, tmp_path):
         "import numpy as np\n"
         "def topk(x, k):\n    order = np.argsort(-x)[:, :k]\n    return np.take_along_axis(x, order, -1), order\n"
     )
-    words = "fuzz --impl mine.py --like model.csv --cases".split()
+    words = ["fuzz", "--impl", "mine.py", "--like", "model.csv", "--cases"]
     assert "rows <= 64" in command(*words, 30)
     assert "did not reach rows = 64" in command(*words, 5)
 
@@ -307,7 +307,7 @@ def mine(x):
 @seeds
 def test_one_bug_does_not_hide_the_next(command, tmp_path, seed):
     (tmp_path / "two.py").write_text(TWO_BUGS)
-    output = command(*"fuzz --impl two.py --cases 1500 --max-elements 32768 --seed".split(), seed, status=1)
+    output = command(*["fuzz", "--impl", "two.py", "--cases", "1500", "--max-elements", "32768", "--seed"], seed, status=1)
     assert re.search(r", only where (.* and )?cols > 4096", output)
     assert re.search(r", only where (.* and )?rows % 8 == 0", output)
     shapes = re.findall(r'"shape":\[(\d+),(\d+)\]', output)
@@ -319,7 +319,7 @@ def test_symptoms_are_told_apart(command, tmp_path):
         "import numpy as np\n"
         "def where(x):\n    assert x.size % 2 == 0\n    return np.argwhere(x) + 1 // (x.ndim != 3) - 1\n"
     )
-    output = command(*"fuzz --impl two.py --cases 300 --max-elements 100".split(), status=1)
+    output = command(*["fuzz", "--impl", "two.py", "--cases", "300", "--max-elements", "100"], status=1)
     assert re.search(r'like "AssertionError.*only where size % 2 != 0', output)
     assert re.search(r'like "ZeroDivisionError.*rank == 3', output)
 

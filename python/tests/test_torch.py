@@ -47,14 +47,6 @@ def test_lengths_pass_through_compile_and_vmap():
     assert torch.equal(torch.vmap(indices, (None, 0))(x[0], lengths)[0], expected[0])
 
 
-def test_other_operations_do_not_drop_a_gradient_silently():
-    x = scores(4).requires_grad_()
-    with pytest.raises(ValueError, match="no gradient"):
-        lockstep.concat([x, x])
-    with torch.no_grad():
-        assert torch.equal(lockstep.concat([x, x]), torch.cat([x, x]))
-
-
 class Module(torch.nn.Module):
     def __init__(self, function):
         super().__init__()
@@ -73,17 +65,22 @@ TRACERS = {
     "functionalize": lambda f, x: torch.func.functionalize(f),
     "vmap": lambda f, x: lambda y: torch.vmap(f, in_dims=-1)(torch.stack([x, y], -1))[1],
 }
+PLACES = [[6, 0, 9, 0], [1, 6, 3, 4]]
+IDS = [2, 0, 0, 2, 1, 0, 2, 2]
 MOVERS = {
-    "segmented_topk": lambda x: lockstep.segmented_topk(x, [0, 3, 8], 2, validate=False).values,
-    "concat": lambda x: lockstep.concat([x, x]),
-    "split_v": lambda x: lockstep.split_v(x, [3, 5])[1],
-    "dynamic_stitch": lambda x: lockstep.dynamic_stitch([list(range(8))], [x], rows=8, validate=False),
-    "dynamic_partition": lambda x: lockstep.dynamic_partition(x, [0, 1] * 4, 2)[1],
+    "segmented_topk": lambda x: lockstep.segmented_topk(x, [[0, 1], [0, 8]], 2, validate=False).values.flatten(),
+    "concat": lambda x: lockstep.concat([x[5:], x]),
+    "split_v": lambda x: lockstep.split_v(x, [3, -1])[1],
+    "dynamic_stitch": lambda x: lockstep.dynamic_stitch(PLACES, [x[:4], x[4:]], rows=10, validate=False),
+    "dynamic_stitch, to the last row": lambda x: lockstep.dynamic_stitch([PLACES], [x.reshape(2, 4)]),
+    "dynamic_partition": lambda x: lockstep.dynamic_partition(x, IDS, 3)[2],
+    "partition_with_offsets": lambda x: lockstep.partition_with_offsets(x, IDS, 3, validate=False).data,
 }
 OTHERS = MOVERS | {
     "searchsorted": lambda x: lockstep.searchsorted(x.sort().values, [0.1, 1]),
-    "bucketize": lambda x: lockstep.bucketize(x, [0, 1], validate=False),
-    "where": lambda x: lockstep.where(x > 0),
+    "bucketize": lambda x: lockstep.bucketize(x, [0, 0.7], validate=False),
+    "where": lambda x: lockstep.where(x > x.median()),
+    "where_with_count": lambda x: lockstep.where_with_count(x > 0, 8).coordinates,
 }
 each_tracer = pytest.mark.parametrize("trace", TRACERS.values(), ids=TRACERS)
 pytestmark = pytest.mark.filterwarnings("ignore:.*torch.jit.*:DeprecationWarning")
@@ -97,17 +94,56 @@ def test_a_trace_of_topk_holds_the_kernel(trace):
 
 
 @each_tracer
-def test_the_other_operations_refuse_a_trace(trace):
+def test_a_trace_of_any_other_holds_the_kernel(trace):
+    x, y = scores(2, 8)
     for op, function in OTHERS.items():
-        with pytest.raises(ValueError, match=f"{op}: it cannot run under"):
-            trace(function, scores(8))(scores(8))
+        assert torch.equal(trace(function, x)(y), function(y)), op
 
 
-def test_the_other_operations_run_between_compiled_graphs():
-    for function in OTHERS.values():
-        compiled = torch.compile(function, backend="aot_eager")
-        for x in scores(2, 8):
-            assert torch.equal(compiled(x), function(x))
+def test_a_trace_does_not_keep_the_sizes_of_partitions():
+    def positives(x):
+        return lockstep.dynamic_partition(x, (x > 0).long(), 2)[1]
+
+    x = scores(8).abs()
+    for name in ("jit", "make_fx", "export"):
+        assert torch.equal(TRACERS[name](positives, -x)(x), x)
+
+
+def test_all_compile_into_one_graph_and_train():
+    def loss(x):
+        return sum((function(x) * 3).sin().sum() for function in OTHERS.values())
+
+    compiled = torch.compile(loss, fullgraph=True, backend="aot_eager")
+    for x in scores(2, 8).requires_grad_():
+        torch.testing.assert_close(*([f(x), *torch.autograd.grad(f(x), x)] for f in (compiled, loss)))
+
+
+@pytest.mark.parametrize("op", MOVERS)
+def test_derivatives_are_true(op):
+    x = scores(8).double().requires_grad_()
+    assert torch.autograd.gradcheck(MOVERS[op], x, check_forward_ad=True)
+    assert torch.autograd.gradgradcheck(lambda x: MOVERS[op](x).square(), x, fast_mode=True)
+    torch.testing.assert_close(torch.func.jacrev(MOVERS[op])(x), torch.autograd.functional.jacobian(MOVERS[op], x))
+
+
+def test_operators_pass_opcheck():
+    x, ids = scores(8, 3).requires_grad_(), torch.tensor(IDS, device=DEVICE)
+    edges, offsets = x.detach()[0].sort().values, torch.tensor([0, 1, 8], device=DEVICE)
+    lockstep.concat([x])  # It registers them.
+    for name, *arguments in [
+        ("topk", x, 2, True, True, False),
+        ("segmented_topk", x, offsets, 2, True, True, True, False, True),
+        ("searchsorted", edges, x.detach(), True, False),
+        ("bucketize", x.detach(), edges, True),
+        ("concat", [x, scores(8, 1)], 1),
+        ("split_v", x, [3, -1], 0),
+        ("dynamic_stitch", [ids], [x], 4, False, True),
+        ("partition_with_offsets", x, ids, 3, True),
+        ("where", ids),
+        ("where_with_count", ids, 7),
+    ]:
+        torch.library.opcheck(getattr(torch.ops.lockstep, name), (*arguments, "auto"))
+    torch.library.opcheck(torch.ops.lockstep.cut, (x, offsets))
 
 
 def test_topk_has_pytorchs_tangent():
@@ -120,19 +156,12 @@ def test_topk_has_pytorchs_tangent():
         assert torch.equal(jacobian(ours)(x), jacobian(theirs)(x))
 
 
-@pytest.mark.parametrize("op", MOVERS)
-def test_other_operations_do_not_drop_a_tangent_silently(op):
-    with forward_ad.dual_level(), pytest.raises(ValueError, match="no gradient"):
-        MOVERS[op](forward_ad.make_dual(*scores(2, 8)))
-
-
 def test_a_tensor_without_memory_is_not_read():
     with torch._subclasses.FakeTensorMode():
         x = torch.empty(8)
         assert lockstep.topk(x, 3).values.shape == (3,)
-        for function in OTHERS.values():
-            with pytest.raises(TypeError, match="no memory of its own"):
-                function(x)
+        assert MOVERS["concat"](x).shape == (11,)
+        assert OTHERS["bucketize"](x).dtype == torch.int32
 
 
 def test_bfloat16_compares_exactly():
@@ -147,7 +176,8 @@ def test_bfloat16_compares_exactly():
 def test_calls_that_never_wait_leave_the_gpu_busy(gpu_torch, library):
     convert = pytest.importorskip("cupy").asarray if library == "cupy" else lambda tensor: tensor
     x, edges, whole = map(convert, (scores(8), scores(8).double().sort().values, scores(8).long().sort().values))
-    calls = {name: function for name, function in MOVERS.items() if name != "dynamic_partition"} | {
+    never_waiting = ("segmented_topk", "concat", "split_v", "dynamic_stitch", "partition_with_offsets")
+    calls = {name: OTHERS[name] for name in (*never_waiting, "where_with_count")} | {
         "a number": lambda x: lockstep.searchsorted(edges, 0.1),
         "a list": lambda x: lockstep.searchsorted(whole, [0.5, 1e30]),
         "other queries": lambda x: lockstep.searchsorted(whole, x),
