@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 import torch
+import torch.distributed.tensor  # Some releases use it without importing it.
 from torch.nn import functional
 
 import lockstep

@@ -8,10 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 RELEASES = {
-    "cross_entropy": ["0.5.8", "0.5.9"],
+    "cross_entropy_backward": ["0.5.8", "0.5.9"],
     "rope": ["0.5.2", "0.5.3"],
-    "layer_norm": ["0.5.3", "0.6.3", "0.6.4"],
-    "rms_norm": ["0.6.4", "0.6.5"],
+    "layer_norm": ["0.5.3", "0.5.4", "0.6.3"],
+    "layer_norm_backward": ["0.6.3", "0.6.4"],
+    "rms_norm_backward": ["0.6.4", "0.6.5"],
 }
 
 
@@ -41,7 +42,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     arguments, flags = parser.parse_known_args()
     folder = arguments.folder.absolute()
-    runs = [(op + suffix, release) for op in RELEASES for release in RELEASES[op] for suffix in ("", "_backward")]
+    runs = [(op, release) for op in RELEASES for release in RELEASES[op]]
     for _, release in runs:
         install(release, folder)
     with ThreadPoolExecutor(arguments.jobs) as pool:
