@@ -39,7 +39,9 @@ def kernels(files: list[str], largest: int, notes: str) -> dict[str, object]:
             noted[file] = f"too large: its smallest case has {elements:,} elements"
             continue
         noted[file] = name = definition.operation.name
-        members[name] = lockstep.implements(definition.operation)(definition.kernel())
+        # The defaults, said outright, so that no time goes into warning of what lies beyond them.
+        mark = lockstep.implements(definition.operation, layouts="dense", alignment=16, nan=False)
+        members[name] = mark(definition.kernel())
     Path(notes).write_text(json.dumps(noted))
     return members
 

@@ -56,7 +56,9 @@ def _check(definition: Definition, options: argparse.Namespace) -> None:
     if (smallest := definition.smallest_elements()) > options.max_elements:
         raise ValueError(f"its smallest case has {smallest:,} elements, which is above --max-elements")
     kernel = definition.kernel(options.solution)
-    settings = {"array": "torch", "seed": options.seed, "timeout": options.timeout, "out": options.out}
+    settings = {"seed": options.seed, "timeout": options.timeout, "out": options.out}
+    # These formats promise a solution no other inputs, so it is not warned of them.
+    settings |= {"layouts": "dense", "alignment": 16, "nan": False}
 
     def run(title: str, cases: int, elements: int, limits: dict[str, Any]) -> None:
         print(f"{title}: ", end="", flush=True)
