@@ -149,7 +149,8 @@ ExitStatus search_command(const CommonOptions& common, const SearchOptions& opti
   results.close();
   if (log) log->close();
   const ExitStatus status = conclude(results.rows(), workloads);
-  if (!results.rows().empty()) fmt::print("The finalists' times are in {}, for lockstep tune\n", options.out);
+  if (std::ranges::count(results.rows(), RowStatus::Ok, &Measurement::status) > 0)
+    fmt::print("The finalists' times are in {}, for lockstep tune\n", options.out);
   if (worker->device().backend != LOCKSTEP_BACKEND_CUDA)
     fmt::print("These times are the emulator's, and say nothing of a GPU.\n");
   return status;

@@ -21,15 +21,17 @@ constexpr std::int64_t kLargestStep = 1 << 16;
 /// An error says that the operation has no such problem, and so nothing of the configuration.
 using StatusAt = std::function<RowStatus(std::int64_t)>;
 
-/// The least distance to another size that runs.
+/// The least distance to another size that runs, or 1 if the configuration refuses none that is nearer.
 std::int64_t step_from(std::int64_t size, const StatusAt& status_at) {
+  std::set<RowStatus> seen;
   for (std::int64_t step = 1; step <= std::min(size, kLargestStep); ++step) {
     if (size % step != 0) continue;
-    std::set statuses{status_at(size + step)};
-    if (size > step) statuses.insert(status_at(size - step));
-    if (statuses.contains(RowStatus::Ok) || !statuses.contains(RowStatus::Unsupported)) return step;
+    const bool was_refused = seen.contains(RowStatus::Unsupported);
+    seen.insert(status_at(size + step));
+    if (size > step) seen.insert(status_at(size - step));
+    if (seen.contains(RowStatus::Ok)) return was_refused ? step : 1;
   }
-  return size;
+  return seen.contains(RowStatus::Unsupported) ? size : 1;
 }
 
 /// The last multiple of `step` that is not refused, on the way from one that is not to one that is.

@@ -99,7 +99,7 @@ def test_each_configuration_has_one_colour_of_its_own(visit):
 
 def test_a_gate_shows_before_beside_after(visit):
     page = visit(times(slowed="small"), base=save("base.csv", times()))
-    assert "slower" in page.locator(".headline.warning").inner_text()
+    assert page.locator(".headline.warning").inner_text().startswith("Slower by more than 5%")
     table = page.get_by_role("table", name="Before and after")
     first = [column(table, heading)[0] for heading in ("Workload", "Verdict", "Before", "After", "Change")]
     assert first == ["small", "slower", "9.0", "13.5", "+50.0%"]
