@@ -19,7 +19,7 @@ namespace {
 using ::testing::HasSubstr;
 
 std::vector<Workload> read(const std::string& text) {
-  return read_workloads(std::istringstream(text), "w.csv");
+  return harness::read_workloads(std::istringstream(text), "w.csv");
 }
 
 TEST(Workloads, ReadTheSameHoweverTheyWereSaved) {
@@ -30,11 +30,11 @@ TEST(Workloads, ReadTheSameHoweverTheyWereSaved) {
         "\"name\", \"op\", \"dtype\", \"params\"\r a b , topk, int8, cols=4 k=1,,\r",
         "# From R\n\"\",name,op,dtype,params,axis,clock\n#a \"note\n1,a b,topk,int8,cols=4 k=1,NA,NA\n# "
         "2,c,topk,int8,k=1,NA,NA\n",
-        "name,op,dtype,params,note\na b,topk,int8,cols=4 k=1,gr\xf6\xdfer\n"}) {
+        "name,op,dtype,params,note\na b,topk,int8,cols=4 k=1,gr\366\337er\n"}) {
     const std::vector<Workload> workloads = read(text);
     ASSERT_EQ(workloads.size(), 1) << text;
-    EXPECT_THAT(workloads[0],
-                ::testing::FieldsAre("a b", "topk", "int8", "cols=4 k=1", "", "", "", Clock::Cold));
+    EXPECT_THAT(workloads[0], ::testing::FieldsAre("a b", "topk", "int8", "cols=4 k=1", "", "", "",
+                                                   Clock::Cold, ::testing::IsEmpty()));
   }
 }
 
@@ -48,7 +48,8 @@ TEST(Workloads, BadFilesNameTheLineAndTheCause) {
       {header + "a,topk,int8,cols=4e3 k=1\n", "cols must be a whole number"},
       {header + "a,topk,int8,cols=4,k=1\n", "5 fields"},
       {header + "gr\xf6n,topk,int8,cols=4 k=1\n", "w.csv:2: the name \"gr\ufffdn\" is not UTF-8"},
-      {"name,op,dtype,params,clock\na,topk,int8,cols=4 k=1,hot\n", "w.csv:2: clock must be one of cold, warm, wall"},
+      {"name,op,dtype,params,clock\na,topk,int8,cols=4 k=1,hot\n",
+       "w.csv:2: clock must be one of cold, warm, wall"},
       {header + "a,topk,int8,\"cols=4 k=1\n", "inside a quoted field"},
       {header + "a,topk,int8,cols=4 k=1\na,topk,int8,cols=5 k=1\n", "w.csv:3: the name \"a\" appears twice"}};
   for (const auto& file : files) {
@@ -110,9 +111,20 @@ TEST(Timing, AWarmSampleIsAShareOfManyCalls) {
   for (const Clock clock : {Clock::Cold, Clock::Warm}) {
     int calls = 0;
     int samples = 0;
-    ASSERT_TRUE(time_work(*backend, clock, {[&] { ++calls; }, true, [&] { ++samples; }}));
+    take_samples(sampler_for(*backend, clock, {[&] { ++calls; }, true, [&] { ++samples; }}).value());
     EXPECT_EQ(calls, samples * (clock == Clock::Warm ? 20 : 1));
   }
+}
+
+TEST(Timing, ItWaitsUntilTheTimeIsSteady) {
+  const auto timing_of = [](std::vector<double> first_seconds, double later_seconds) {
+    std::size_t taken = 0;
+    return take_samples(
+        {[&] { return taken < first_seconds.size() ? first_seconds[taken++] : later_seconds; }});
+  };
+  EXPECT_NEAR(timing_of({0.2}, 0.002).median_us, 2000, 1);
+  EXPECT_NEAR(timing_of(std::vector(20, 3e-5), 1e-5).median_us, 10, 0.1);
+  EXPECT_THAT(timing_of({0.9, 0.3}, 0.1), ::testing::FieldsAre(2, 1e5, 1e5, 1e5));
 }
 
 TEST(Timing, TheWarmFloorLeavesOutWhatTheCacheHolds) {
