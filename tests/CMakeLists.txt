@@ -49,6 +49,8 @@ if(LOCKSTEP_WITH_CUDA)
   set_tests_properties(Example.CallTopk PROPERTIES PASS_REGULAR_EXPRESSION "^1 3\n2 3\n$" SKIP_REGULAR_EXPRESSION "no usable GPU")
 endif()
 
+add_test(NAME Package.LeavesOutAnOldNvcc COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/old_nvcc.sh)
+
 if(LOCKSTEP_INSTALL)
   add_test(NAME Package.IsFoundAfterInstalling COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/installed.sh ${PROJECT_BINARY_DIR})
 endif()

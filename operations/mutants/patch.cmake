@@ -1,5 +1,7 @@
 # Copies FILES from the folder ORIGINAL to PATCHED, with each seeded bug behind its switch. It touches only the
 # copies that change.
+cmake_policy(VERSION 3.25)
+
 foreach(file IN LISTS FILES)
   file(READ ${ORIGINAL}/${file} source_of_${file})
 endforeach()
