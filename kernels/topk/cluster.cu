@@ -22,11 +22,20 @@ constexpr unsigned kMaxGroupBits = 5;
 /// Shared memory for the groups' best scores. More would take it from the cache that loads land in.
 constexpr std::int64_t kMaxBestBytes = 131072;
 constexpr std::int64_t kMaxLoneBytes = 262144;
+/// The elements that one block selects from in about the time that `binned` takes to start.
+constexpr std::int64_t kMaxUnevenShare = 131072;
+/// What CUDA adds to each block's shared memory.
+constexpr std::int64_t kSystemSharedBytes = 1024;
 
-template <FloatFormat Format>
+/// What a kernel has code for, each with those before it. Without clusters it is a few tenths of a
+/// microsecond quicker, and its registers let two blocks share a multiprocessor.
+enum class Reach { Scores, Groups, Clusters };
+
+template <FloatFormat Format, Reach Most>
 struct ClusterKernel {
   using Bits = BitsOf<Format>;
   static constexpr unsigned kMaxThreads = kThreads;
+  static constexpr unsigned kMinBlocks = Most == Reach::Clusters ? 1 : 2;
   static constexpr bool kWaitsItself = true;
   static constexpr unsigned kPerVector = simt::kPerVector<Bits>;
 
@@ -45,21 +54,43 @@ struct ClusterKernel {
     return simt::shared_memory<T>(sizeof(Workbench) + number * list_bytes);
   }
 
+  /// The row's bounds are read while the stream's last kernel may still run. It seldom changes them, so the
+  /// block gets ready for that row, and reads them again beside its first scores.
   SIMT_DEVICE void run() const {
-    const auto [position, member] = members.divide(simt::block_index());
-    if (rows.segmented || rows.ragged) simt::wait_for_predecessor();
-    const Row<Bits> row = rows.with_id<Bits>(position);
-    const bool is_shared = row.length > max_lone_length;
+    SIMT_NO_UNROLL
+    for (bool is_done = false; !is_done;) is_done = select(rows.with_id<Bits>(position()));
+  }
+
+  [[nodiscard]] SIMT_DEVICE unsigned position() const {
+    return Most == Reach::Clusters ? members.divide(simt::block_index()).quotient : simt::block_index();
+  }
+
+  [[nodiscard]] SIMT_DEVICE bool is_outdated(const Row<Bits>& row) const {
+    if (!rows.segmented && !rows.ragged) return false;
+    const Row<Bits> now = rows.with_id<Bits>(position());
+    return now.data != row.data || now.length != row.length || now.k != row.k;
+  }
+
+  /// Returns false, before any barrier or write, if the row is outdated.
+  [[nodiscard]] SIMT_DEVICE bool select(const Row<Bits>& row) const {
+    const unsigned member = Most == Reach::Clusters ? members.divide(simt::block_index()).remainder : 0;
+    const bool is_shared = Most == Reach::Clusters && row.length > max_lone_length;
     if (row.k > 0 && (is_shared || member == 0)) {
       const Crew crew = is_shared
                             ? Crew{members.value(), member, members.divide(simt::warp_index()).remainder}
                             : Crew::alone();
-      write_winners(row, crew, place_winners(row, crew));
+      Boundary boundary{};
+      if (!place_winners(row, crew, boundary)) return false;
+      write_winners(row, crew, boundary);
+    } else {
+      simt::wait_for_predecessor();
+      if (is_outdated(row)) return false;
     }
     if (member == 0 && (row.k < rows.k || row.k == 0)) {
-      if (rows.segmented && !rows.segments.at(position).valid) report(status, DeviceStatus::BadOffsets);
+      if (rows.segmented && !rows.segments.at(position()).valid) report(status, DeviceStatus::BadOffsets);
       row.fill_spare_slots(rows.k, simt::thread_index(), kThreads);
     }
+    return true;
   }
 
   /// The last warp of the last member takes the elements before the row's first vector and after its last.
@@ -69,7 +100,8 @@ struct ClusterKernel {
     return score_if(edge < row.length, row.data, edge);
   }
 
-  [[nodiscard]] SIMT_DEVICE Boundary place_winners(const Row<Bits>& row, const Crew& crew) const {
+  [[nodiscard]] SIMT_DEVICE bool place_winners(const Row<Bits>& row, const Crew& crew,
+                                               Boundary& boundary) const {
     // Shares are whole groups of any size.
     const unsigned share =
         crew.members == 1 ? row.vectors : (members.divide(max_of(row.vectors, 1) - 1).quotient | 31) + 1;
@@ -80,43 +112,43 @@ struct ClusterKernel {
     const bool chooses_alone = row.k <= kThreads || crew.members == 1;
     const unsigned pooled = chooses_alone ? own.vectors : row.vectors;
     unsigned kept = row.k;
-    bool chooses_groups = share > max_surplus / kPerVector;
+    unsigned wanted = row.k;  // It shapes the bins, so it must not depend on the member.
+    bool chooses_groups = Most != Reach::Scores && share > max_surplus / kPerVector;
     if (chooses_groups) {
       if (!chooses_alone) kept = members.divide(row.k).quotient;
-      chooses_groups =
-          share > kept + max_surplus / kPerVector && pooled > row.k && share >> kMaxGroupBits < max_groups;
+      chooses_groups = share > kept + max_surplus / kPerVector && share >> kMaxGroupBits < max_groups;
+      if (chooses_groups && chooses_alone) wanted *= crew.members;
+      chooses_groups = chooses_groups && pooled > row.k;
     }
     // Every member samples the same runs of 8 from all over the row, and so makes the same bins.
     const unsigned sampled = simt::thread_index() / 8 * (row.length / 63) + simt::thread_index() % 8;
     const Bits* sample = row.data + min_of(sampled, row.length - 1);
 
     simt::wait_for_predecessor();
-    const std::uint32_t sampled_bits = std::uint32_t{*sample} << kKeyShift<Bits>;
+    const std::uint32_t sampled_bits = *sample;
     own.extra = edges_of(row, crew);
     StretchScores<Bits> source;
+    if (!chooses_groups) source.take(own);
+    if (is_outdated(row)) return false;
+
     Groups groups{list<Score>(0), 0, 0, 0};
     Crew choosers = crew;
-    unsigned wanted = row.k;
     if (chooses_groups) {
       groups.bits = group_bits_for(share, kept, row.k, pooled);
       groups.first = first >> groups.bits;
       source.take(bests_of_groups(own, groups, row.codec.is_ascending()));
-      if (chooses_alone) {
-        choosers = Crew::alone();
-        wanted *= crew.members;
-      }
-    } else {
-      source.take(own);
+      if (chooses_alone) choosers = Crew::alone();
     }
     clear_histogram();
-    const ValueBins<Format> bins(sampled_bits, row.codec.is_ascending(), wanted <= row.length / 32);
+    const ValueBins<Format> bins(sampled_bits << kKeyShift<Bits>, row.codec.is_ascending(),
+                                 wanted <= row.length / 32);
 
     // Groups and scores go through one copy of the code.
     SIMT_NO_UNROLL
     while (true) {
-      const Boundary boundary = place_best(source, bins, row.k, kSlack >> (chooses_groups ? groups.bits : 0),
-                                           row.codec, choosers, list<Score>(chooses_groups ? 0 : 1));
-      if (!chooses_groups) return boundary;
+      boundary = place_best(source, bins, row.k, kSlack >> (chooses_groups ? groups.bits : 0), row.codec,
+                            choosers, list<Score>(chooses_groups ? 0 : 1));
+      if (!chooses_groups) return true;
       choosers.sync();
       groups.count = boundary.own.end;
       source.take(own, groups);
@@ -203,10 +235,14 @@ struct ClusterKernel {
   }
 };
 
+unsigned max_lone_length(const Rows& rows, const SelectionTuning& tuning) {
+  return static_cast<unsigned>(tuning.max_lone_length * 4 / rows.element_bytes);
+}
+
 /// As many blocks as have enough to read, while every row's cluster still runs at once.
 unsigned members_for(const Rows& rows, std::int64_t longest, const SelectionTuning& tuning,
                      const simt::Device& device) {
-  if (longest <= tuning.max_lone_length) return 1;
+  if (longest <= max_lone_length(rows, tuning)) return 1;
   auto members = static_cast<unsigned>(
       clamp_to<std::int64_t>(longest / tuning.min_member_length, 1, simt::kMaxClusterSize));
   while (members > 1 && device.resident_clusters[members] < rows.count) --members;
@@ -223,24 +259,37 @@ Status launch(const Rows& rows, std::int64_t longest, DeviceStatus* status, cons
       4 * rows.count < device.multiprocessors)
     return unsupported("before sm_90, cluster takes a few rows only up to 256 KiB each");
   const unsigned members = members_for(rows, longest, tuning, device);
+  // The host cannot see whether one segment holds most of the array, and would leave the device idle.
+  if (rows.segmented && longest > 2 * rows.longest / rows.count && longest > kMaxUnevenShare * members)
+    return unsupported("cluster takes long segments only if `longest` is at most twice their mean length");
   const std::int64_t list_bytes = round_up<std::int64_t>(
       sort_room(rows.most_winners() + kSlack + 16) * std::int64_t{sizeof(Score)}, sizeof(Packed));
   const std::int64_t room =
       static_cast<std::int64_t>(device.max_shared_bytes - sizeof(Workbench)) - list_bytes;
   if (list_bytes > room) return unsupported("cluster needs room for about 2k entries in shared memory");
 
-  const std::int64_t share = longest * kBytes / simt::kVectorBytes / members + 64;
-  const std::int64_t best_bytes = max_of(min_of(min_of(share * kBytes, kMaxBestBytes), room), list_bytes);
-  execution.launch(
-      {.blocks = rows.count * members,
-       .threads = kThreads,
-       .shared_bytes = sizeof(Workbench) + static_cast<std::size_t>(list_bytes + best_bytes),
-       .cluster_size = members,
-       .starts_early = ClusterKernel<Format>::kWaitsItself},
-      ClusterKernel<Format>{rows, status, Divisor<std::uint32_t>(members),
-                            static_cast<unsigned>(tuning.max_lone_length),
+  const auto start = [&]<Reach Most>(std::int64_t wanted_best_bytes) {
+    using Kernel = ClusterKernel<Format, Most>;
+    const std::int64_t best_bytes = max_of(wanted_best_bytes, list_bytes);
+    execution.launch({.blocks = rows.count * members,
+                      .threads = kThreads,
+                      .shared_bytes = sizeof(Workbench) + static_cast<std::size_t>(list_bytes + best_bytes),
+                      .cluster_size = members,
+                      .starts_early = Kernel::kWaitsItself},
+                     Kernel{rows, status, Divisor<std::uint32_t>(members), max_lone_length(rows, tuning),
                             static_cast<unsigned>(tuning.max_surplus), static_cast<unsigned>(list_bytes),
                             static_cast<unsigned>(best_bytes / kBytes)});
+  };
+  const std::int64_t share = longest * kBytes / simt::kVectorBytes / members + 64;
+  const std::int64_t best_bytes = min_of(min_of(share * kBytes, kMaxBestBytes), room);
+  if (members == 1 && longest <= tuning.max_surplus) {
+    start.template operator()<Reach::Scores>(0);
+  } else if (members == 1 && rows.count > device.multiprocessors) {
+    const auto other_block = static_cast<std::int64_t>(device.max_shared_bytes) / 2 + kSystemSharedBytes;
+    start.template operator()<Reach::Groups>(min_of(best_bytes, room - other_block));
+  } else {
+    start.template operator()<Reach::Clusters>(best_bytes);
+  }
   return {};
 }
 
