@@ -61,6 +61,14 @@ struct Topk {
     return sort ? Algorithm::Sort : Algorithm::Heap;
   }
 
+  /// Refuses what `auto` could not afford, so that the tuner, which knows no workspace, learns where that is.
+  static Status run_radix(const Problem& problem, const selection::Rows& rows, Execution& execution) {
+    const Status status = selection::radix(rows, execution);
+    const auto allowed = static_cast<std::size_t>(workspace_allowance(problem) + (1 << 20));
+    if (!execution.is_rehearsal() || execution.workspace_bytes() <= allowed) return status;
+    return unsupported("radix takes a large input only if k is about half of the row or more");
+  }
+
   static Status run(Algorithm algorithm, const Problem& problem, const Buffers& buffers, const Policy& policy,
                     Execution& execution) {
     const selection::Rows rows{
@@ -92,7 +100,7 @@ struct Topk {
       case Algorithm::MaximaSplit:
         return selection::maxima_split(rows, execution);
       case Algorithm::Radix:
-        return selection::radix(rows, execution);
+        return run_radix(problem, rows, execution);
       case Algorithm::Cluster:
         return selection::cluster(rows, problem.dtype, problem.cols, nullptr, policy, execution);
       case Algorithm::Filter: {
