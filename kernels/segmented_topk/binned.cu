@@ -6,9 +6,9 @@
 namespace lockstep::inline LOCKSTEP_TARGET::selection {
 namespace {
 
-constexpr unsigned kMaxTiers = 8;
+constexpr unsigned kMaxTiers = 9;
 constexpr unsigned kBinThreads = 512;
-constexpr std::int64_t kMaxWarpK = 32;
+constexpr std::int64_t kMaxWarpK = 64;
 constexpr std::int64_t kMaxBlockLength = std::int64_t{1} << 20;
 
 /// Tier i takes the segments of up to longest[i] elements that no earlier tier took. Giants make tier
@@ -17,10 +17,12 @@ struct Tiers {
   unsigned count = 0;
   std::int64_t longest[kMaxTiers] = {};
 
-  static Tiers up_to(std::int64_t limit, std::int64_t k) {
+  static Tiers up_to(std::int64_t limit, std::int64_t k, std::int64_t mean_length) {
     Tiers tiers;
-    for (const std::int64_t bound : {32, 64, 128, 256, 2048, 8192, 32768}) {
-      if (bound < limit && (bound >= 256 || k <= kMaxWarpK)) tiers.longest[tiers.count++] = bound;
+    for (const std::int64_t bound : {16, 32, 64, 128, 256, 2048, 8192, 32768}) {
+      // A tier costs a launch, which the shortest repays only where it may hold most segments.
+      const bool pays = bound >= 256 || (k <= kMaxWarpK && (bound > 16 || mean_length <= 32));
+      if (bound < limit && pays) tiers.longest[tiers.count++] = bound;
     }
     tiers.longest[tiers.count++] = limit;
     return tiers;
@@ -107,7 +109,7 @@ Status bin_segments(const Rows& rows, DeviceStatus* status, const SegmentedTopkP
   const simt::Device& device = execution.device();
   const std::int64_t size = rows.longest;
   const std::int64_t block_limit = longest_for_one_block(rows, policy, device);
-  const Tiers tiers = Tiers::up_to(block_limit, rows.k);
+  const Tiers tiers = Tiers::up_to(block_limit, rows.k, size / rows.count);
 
   SegmentShares shares{.shortest = block_limit + 1};
   shares.share_elements =

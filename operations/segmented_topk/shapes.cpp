@@ -22,7 +22,8 @@ Workload random_shape(ShapeDraws& draws) {
   const std::int64_t longest = draws.size(4, std::min<std::int64_t>(elements, 1 << 20));
   const std::int64_t k = draws.size(1, std::min<std::int64_t>(longest, 4096));
   const std::int64_t segments = std::clamp<std::int64_t>(elements / longest, 1, 1 << 17);
-  const char* layout = draws.pick({"equal", "ramp", "zipf"});
+  std::string layout = draws.pick({"equal", "ramp", "zipf", "padded"});
+  if (layout == "padded") layout += fmt::format(" shortest={}", draws.size(1, longest));
   const bool sorted = draws.pick({true, false});
   return make_workload(
       "segmented_topk", draws.ordered_dtype(),
