@@ -35,6 +35,7 @@ struct alignas(16) Workbench {
 
 SIMT_DEVICE void sync_cluster() {
   simt::arrive_in_cluster();
+  simt::sync_block();  // Racecheck takes no order from a relaxed arrival, and this one hides in the wait.
   simt::wait_for_cluster();
 }
 
