@@ -3,6 +3,7 @@ project(lockstep VERSION 0.1.0 LANGUAGES CXX)
 
 set(LOCKSTEP_CUDA AUTO CACHE STRING "Build the GPU kernels: ON, OFF, or AUTO for wherever nvcc is found")
 option(LOCKSTEP_HARNESS "Build the emulator and the lockstep command" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_PTX "Build the PTX interpreter into the command" ON)
 option(LOCKSTEP_TESTS "Build the tests" ${LOCKSTEP_HARNESS})
 option(LOCKSTEP_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 option(LOCKSTEP_PYTHON "Build the Python package, which needs nanobind" OFF)

@@ -90,6 +90,8 @@ ExitStatus bench_command(const CommonOptions& given, const BenchOptions& options
   check_outputs({{"--out", options.out}}, inputs);
   hide_benchmark_variables();
   const auto worker = start_worker(common);
+  if (worker->device().backend == LOCKSTEP_BACKEND_PTX)
+    throw MachineFailure("timing needs a GPU: the PTX interpreter only checks kernels");
   const Selection selection(common, options.workloads, *worker);
   std::vector<std::string> skipped = common.skipped;
   if (options.baseline == "eager") skipped.emplace_back(kCompiledBaseline);

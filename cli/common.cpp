@@ -78,8 +78,7 @@ std::string declaration_of(const CommonOptions& common, const Worker& worker, co
 }
 
 void print_backend(const Worker& worker) {
-  fmt::print("backend: {}, {}\n", worker.device().backend == LOCKSTEP_BACKEND_CUDA ? "cuda" : "host",
-             worker.device().name);
+  fmt::print("backend: {}, {}\n", backend_name(worker.device().backend), worker.device().name);
 }
 
 std::string printable_lines(std::string_view text) {

@@ -82,11 +82,11 @@ std::string replay_command(const CommonOptions& common, const Worker& worker,
   std::string command = shell_word(this_program().string()) + " run";
   for (const std::string& file : files)
     command += " " + shell_word(file.starts_with('-') ? "./" + file : file);
-  command +=
-      extra + (worker.device().backend == LOCKSTEP_BACKEND_CUDA ? " --backend cuda" : " --backend host");
+  command += extra + " --backend " + backend_name(worker.device().backend);
   const std::string& implementation = common.worker.implementations.front();
   if (implementation != "lockstep") command += " --impl " + shell_word(implementation);
   if (is_python_file(implementation)) command += " --python " + shell_word(python_program(common));
+  for (const std::string& flag : common.worker.nvcc_flags) command += " " + shell_word("--nvcc=" + flag);
   if (!common.declare.empty()) command += " --declare " + shell_word(common.declare);
   // The failing case names the algorithm that a policy chose, but earlier ones do not.
   if (!common.policy.empty() && !diagnosis.earlier.empty())

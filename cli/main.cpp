@@ -104,8 +104,8 @@ class CommandLine {
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? ExitStatus::Passed : ExitStatus::BadInput;
     }
-    if (require_gpu_ && common_.worker.backend == "host")
-      throw BadInput("--require-gpu contradicts --backend host");
+    if (require_gpu_ && !common_.worker.backend.empty() && common_.worker.backend != "cuda")
+      throw BadInput("--require-gpu contradicts --backend {}", common_.worker.backend);
     if (require_gpu_) common_.worker.backend = "cuda";
     if (!app_.got_subcommand("bench") && !app_.got_subcommand("plan") &&
         common_.worker.implementations.size() > 1) {
@@ -129,13 +129,18 @@ class CommandLine {
     command.add_option("--op", common_.op, "Keep to one operation");
     command
         .add_option("--impl", common_.worker.implementations,
-                    "What to test: lockstep (default), cub, thrust, mutant:NAME, or the path of a plugin or "
+                    "What to test: lockstep (default), cub, thrust, mutant:NAME, or the path of a plugin, a "
+                    ".cu file or "
                     "a Python file")
         ->allow_extra_args(false);
     command.add_option("--python", common_.python,
                        "The interpreter for Python files; default: LOCKSTEP_PYTHON, or python3");
     command.add_option("--backend", common_.worker.backend, "Default: the GPU where there is one")
-        ->check(CLI::IsMember({"cuda", "host"}));
+        ->check(CLI::IsMember({"cuda", "host", "ptx"}));
+    command
+        .add_option("--nvcc", common_.worker.nvcc_flags,
+                    "One flag or further source for compiling a .cu file, as in --nvcc=-Iinclude")
+        ->allow_extra_args(false);
     command.add_flag("--require-gpu", require_gpu_, "Exit 4 if there is no GPU");
     return command;
   }

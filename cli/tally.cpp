@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/common.h"
+#include "cli/inspection.h"
 #include "harness/support/files.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/text.h"
@@ -16,7 +17,8 @@ using Outcome = JunitReport::Outcome;
 constexpr std::int64_t kEnoughToExpectWork = 50;
 
 void print_warnings(const CommonOptions& common, const Worker& worker, Tally& tally) {
-  if (!common.worker.sanitizer.empty() && !worker.runs_under_sanitizer()) {
+  if (!common.worker.sanitizer.empty() && !worker.runs_under_sanitizer() &&
+      worker.device().backend != LOCKSTEP_BACKEND_PTX) {
     const char* cause = "--sanitize ran no sanitizer, since compute-sanitizer needs the GPU backend";
     fmt::print("warning: {}\n", cause);
     tally.junit.add("lockstep", "sanitizer", Outcome::Skipped, cause);
@@ -31,6 +33,10 @@ void print_warnings(const CommonOptions& common, const Worker& worker, Tally& ta
 
 ExitStatus conclude(const CommonOptions& common, Worker& worker, Tally& tally) {
   Counts& all = tally.all;
+  // A failure replaces the worker, and what the old one reached goes with it.
+  if (worker.device().backend == LOCKSTEP_BACKEND_PTX && all.failed == 0 && all.passed > 0 &&
+      interrupt_requested == 0)
+    print_inspection(worker);
   if (const auto complaint = worker.finish()) {
     fmt::print("FAILED: {}\n", complaint->detail);
     tally.junit.add("worker", "its exit", Outcome::Failed, complaint->detail);

@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/lockstep)
-foreach(name headers simt kernels plugin emulator emulated_kernels command)
+foreach(name headers simt kernels plugin emulator emulated_kernels ptx_runtime command)
   if(TARGET lockstep_${name})
     set_target_properties(lockstep_${name} PROPERTIES EXPORT_NAME ${name})
     install(TARGETS lockstep_${name} EXPORT lockstep_targets)

@@ -1,12 +1,39 @@
-# lockstep_add_plugin(<name> [EMULATED] <source>...)
+# Adds CUDA sources to a target, so that their PTX is kept as text for the interpreter.
+function(_lockstep_add_ptx_sources name)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/ptx/${name}.dir)
+  foreach(source IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH source)
+    if(source MATCHES "\\.cu$")
+      file(RELATIVE_PATH stem ${CMAKE_SOURCE_DIR} ${source})
+      string(MAKE_C_IDENTIFIER ${stem} stem)
+      file(CONFIGURE OUTPUT ${folder}/${stem}.cu CONTENT
+           "#define LOCKSTEP_PTX_FILE \"${stem}.ptx\"\n#include <lockstep/ptx_text.h>\n#include \"${source}\"\n")
+      set(source ${folder}/${stem}.cu)
+    endif()
+    target_sources(${name} PRIVATE ${source})
+  endforeach()
+  target_compile_options(${name} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;--keep;--keep-dir=${folder};-Xcompiler=-Xassembler,-I${folder}>")
+  set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES 90-virtual CUDA_RUNTIME_LIBRARY None)
+endfunction()
+
+# lockstep_add_plugin(<name> [EMULATED | PTX] <source>...)
 #
 # Builds <name>.so for `lockstep --impl`. With EMULATED, the sources are kernels written on kernels/simt, and
-# the host compiler builds them for the emulator.
+# the host compiler builds them for the emulator. With PTX, they are any CUDA, and run on the PTX interpreter.
 function(lockstep_add_plugin name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "EMULATED" "" "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "EMULATED;PTX" "" "")
   add_library(${name} MODULE)
   set_target_properties(${name} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
   target_link_libraries(${name} PRIVATE lockstep::plugin lockstep::simt)
+  if(arg_PTX)
+    if(NOT TARGET lockstep::ptx_runtime)
+      message(FATAL_ERROR "${name}: a PTX plugin needs a lockstep that was built with nvcc and LOCKSTEP_PTX=ON")
+    endif()
+    _lockstep_add_ptx_sources(${name} ${arg_UNPARSED_ARGUMENTS})
+    target_link_libraries(${name} PRIVATE lockstep::ptx_runtime)
+    return()
+  endif()
 
   foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
     cmake_path(ABSOLUTE_PATH source)

@@ -32,3 +32,7 @@ if(LOCKSTEP_WITH_CUDA)
     target_compile_options(lockstep_peers PRIVATE -I${LOCKSTEP_PEER_CCCL} -DCCCL_IGNORE_DEPRECATED_API)
   endif()
 endif()
+
+if(LOCKSTEP_WITH_CUDA AND LOCKSTEP_PTX)
+  add_subdirectory(ptx)
+endif()

@@ -1,9 +1,12 @@
 #include "operations/builtins.h"
 
+#include <filesystem>
+
 #include "benchmarks/sweep/shapes.h"
 #include "harness/model/registry.h"
 #include "harness/plugin/implementation.h"
 #include "harness/plugin/loading.h"
+#include "harness/support/errors.h"
 #include "operations/common/contract.h"
 #include "operations/common/shapes.h"
 #include "operations/mutants/mutants.h"
@@ -23,6 +26,15 @@ Features library_features(const std::string& op) {
           [](const lockstep_call& call) { return Implementation(*emulated_kernels()).plan(call).chosen; }};
 }
 
+/// These take minutes to build, so they are files of their own, beside the command.
+const lockstep_implementation* find_for_ptx(const std::string& name) {
+  const auto path = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "ptx" / (name + ".so");
+  if (!std::filesystem::exists(path))
+    throw MachineFailure("{} is missing; in a checkout with nvcc, build the target lockstep_ptx_plugins",
+                         path.string());
+  return load_plugin(path, LOCKSTEP_BACKEND_PTX);
+}
+
 }  // namespace
 
 void register_builtins() {
@@ -35,7 +47,11 @@ void register_builtins() {
 
 const lockstep_implementation* find_implementation(const std::string& name, lockstep_backend backend) {
   if (name.starts_with(properties::kMutantPrefix))
-    return properties::find_mutant(name.substr(properties::kMutantPrefix.size()), backend);
+    return backend == LOCKSTEP_BACKEND_PTX
+               ? nullptr
+               : properties::find_mutant(name.substr(properties::kMutantPrefix.size()), backend);
+  if (backend == LOCKSTEP_BACKEND_PTX && (name == "lockstep" || benchmarks::is_peer(name)))
+    return find_for_ptx(name);
   if (benchmarks::is_peer(name)) return benchmarks::find_peer(name, backend);
   if (name != "lockstep") return load_plugin(name, backend);
   if (backend == LOCKSTEP_BACKEND_HOST) return emulated_kernels();

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "harness/backend/inspector.h"
 #include "harness/check/call_inputs.h"
 #include "harness/check/stage.h"
 #include "harness/declared/definition.h"
@@ -202,6 +203,8 @@ class CaseCheck {
       return streams && declaration_->concurrent
                  ? call_side_by_side(algorithm, workspace, make_workspace(plan))
                  : std::nullopt;
+    } catch (const FoundFault& found) {
+      return Finding{found.fault, found.what()};
     } catch (const DeviceFault& fault) {
       return Finding{Fault::DeviceFault, fault.what()};
     }
@@ -253,6 +256,10 @@ class CaseCheck {
     if (through_graph) enqueue = context_->backend->capture(enqueue);
     if (!enqueue) return Finding{Fault::NotCapturable, "the call cannot be captured in a CUDA graph"};
     load(stage, dataset, workspace);
+    Inspector* inspector = context_->backend->inspector();
+    if (inspector != nullptr)
+      inspector->begin_call(stage.call(algorithm, workspace), case_->setup.schedule,
+                            declaration_->zeroed_workspace);
     if (declaration_->compiles) {
       const UnqueuedStopwatch clock;
       enqueue();
@@ -263,6 +270,8 @@ class CaseCheck {
     } else {
       enqueue();
     }
+    // Whatever the code made of the interpreter's finding, that comes first.
+    if (inspector != nullptr) context_->backend->wait();
     if (reply.result == LOCKSTEP_UNSUPPORTED) throw LateUnsupported(reply.message);
     // An exception may be how the code reports a device fault, which waiting brings out.
     if (reply.result == LOCKSTEP_RAISED) context_->backend->wait();
@@ -271,7 +280,10 @@ class CaseCheck {
       return Finding{Fault::AcceptedBadInput, "no error, although " + *rejection_};
     if (is_due_rejection(reply)) return std::nullopt;
     if (reply.result != LOCKSTEP_OK) return refusal_finding(reply);
-    return stage.verify(dataset, workspace);
+    std::optional<Finding> finding = stage.verify(dataset, workspace);
+    if (inspector == nullptr || !finding || finding->fault != Fault::WrongResult) return finding;
+    const auto cause = inspector->unwritten_output();
+    return cause ? Finding{Fault::Uninitialised, *cause} : finding;
   }
 
   std::optional<Finding> call_side_by_side(const std::string& algorithm, const GuardedWorkspace& workspace,

@@ -63,7 +63,10 @@ const lockstep_implementation* load_plugin(const std::string& path, lockstep_bac
   for (std::size_t i = 0; definitions != nullptr && definitions(i) != nullptr; ++i)
     within(path, [&] { register_definition(*definitions(i)); });
 
-  const lockstep_implementation* table = entry(backend);
+  // A plugin for the interpreter has the same functions as one for the GPU, over another runtime.
+  if ((dlsym(library, "lockstep_ptx_plugin") != nullptr) != (backend == LOCKSTEP_BACKEND_PTX)) return nullptr;
+  const lockstep_implementation* table =
+      entry(backend == LOCKSTEP_BACKEND_PTX ? LOCKSTEP_BACKEND_CUDA : backend);
   if (table == nullptr) return nullptr;
   if (table->version < 1 || table->version > LOCKSTEP_PLUGIN_VERSION) {
     throw BadInput("{} is of plugin version {}, and this lockstep loads versions up to {}", path,

@@ -3,7 +3,8 @@
 //
 // The command sends WorkerOptions, and the worker greets it with its device and implementations. To each
 // request the worker then answers with any number of {"result"}, and one of {"done"},
-// {"bad_input"} and {"machine_failure"}.
+// {"bad_input"} and {"machine_failure"}. {"last_words"} is a finding that stands if the tested code then ends
+// the process.
 #pragma once
 
 #include "harness/support/json.h"
@@ -21,7 +22,7 @@
 
 namespace lockstep::harness {
 
-LOCKSTEP_JSON_MEMBERS(WorkerOptions, backend, implementations, sanitizer, timeout, policy)
+LOCKSTEP_JSON_MEMBERS(WorkerOptions, backend, implementations, sanitizer, timeout, policy, nvcc_flags)
 LOCKSTEP_JSON_MEMBERS(DeviceInfo, backend, name, driver, toolkit, l2_bytes, max_shared_bytes)
 LOCKSTEP_JSON_MEMBERS(ImplementationInfo, name, algorithms, declarations)
 LOCKSTEP_JSON_MEMBERS(Finding, fault, detail, algorithm, chosen, call)

@@ -6,13 +6,16 @@
 
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
 
+#include "harness/backend/inspector.h"
 #include "harness/check/call_inputs.h"
 #include "harness/declared/definition.h"
 #include "harness/declared/signature.h"
 #include "harness/emulator/heartbeat.h"
 #include "harness/model/case_file.h"
 #include "harness/model/registry.h"
+#include "harness/plugin/cuda_source.h"
 #include "harness/support/errors.h"
 #include "harness/support/text.h"
 #include "harness/worker/messages.h"
@@ -36,6 +39,15 @@ constexpr bool kHostIsSanitized = false;
 
 std::unique_ptr<Backend> open_backend(const WorkerOptions& options, const ImplementationFinder& find,
                                       const Progress& progress) {
+  if (options.backend == "ptx") return make_ptx_backend();
+  if (std::ranges::any_of(options.implementations, is_cuda_source) && options.backend != "host") {
+    try {
+      return make_cuda_backend(!options.sanitizer.empty());
+    } catch (const MachineFailure&) {
+      if (options.backend == "cuda") throw;
+      return make_ptx_backend();
+    }
+  }
   const auto has_cuda = [&](const std::string& name) { return find(name, LOCKSTEP_BACKEND_CUDA) != nullptr; };
   const auto has_host = [&](const std::string& name) { return find(name, LOCKSTEP_BACKEND_HOST) != nullptr; };
   const bool host_will_do =
@@ -44,6 +56,11 @@ std::unique_ptr<Backend> open_backend(const WorkerOptions& options, const Implem
       (host_will_do && !std::ranges::all_of(options.implementations, has_cuda))) {
     return make_host_backend();
   }
+  const auto needs_ptx = [&](const std::string& name) {
+    return std::filesystem::exists(name) && !has_cuda(name) && find(name, LOCKSTEP_BACKEND_PTX) != nullptr;
+  };
+  if (options.backend.empty() && std::ranges::all_of(options.implementations, needs_ptx))
+    return make_ptx_backend();
   progress.start({}, 0);  // Starting CUDA is none of the tested code's time.
   try {
     return make_cuda_backend(!options.sanitizer.empty());
@@ -75,14 +92,25 @@ void Server::serve(const ImplementationFinder& find, const std::map<std::string,
                                           {"check_together", &Server::check_together},
                                           {"state_call", &Server::state_call}};
   handlers.insert(other_handlers.begin(), other_handlers.end());
+  handlers["inspect"] = [](Server& server, const Json& /*request*/) {
+    const Inspection all = server.backend_->inspector()->inspection();
+    server.send_result({{"unreached", all.unreached_lines},
+                        {"instructions", all.thread_instructions},
+                        {"seconds", all.seconds}});
+  };
   Server server;
   end_group_with_parent();
   for (const int descriptor : {kWorkerDescriptor, kProgressDescriptor})
     fcntl(descriptor, F_SETFD, FD_CLOEXEC);
   lockstep_heartbeat = &server.progress_.heartbeat();
-  const auto watched_find = [&](const std::string& name, lockstep_backend backend) {
+  const auto watched_find = [&](const std::string& name,
+                                lockstep_backend backend) -> const lockstep_implementation* {
+    if (is_cuda_source(name) && backend == LOCKSTEP_BACKEND_HOST) return nullptr;
+    server.progress_.start({}, 0);
+    const std::string path =
+        is_cuda_source(name) ? build_plugin(name, server.options_.nvcc_flags, backend) : name;
     server.watch_loading(name);
-    return find(name, backend);
+    return find(path, backend);
   };
   if (!server.guarded([&] { server.open(watched_find); })) return;
   wrap_definitions([&server](const std::function<void()>& call) { server.run_definition(call); });
@@ -100,6 +128,13 @@ void Server::open(const ImplementationFinder& find) {
   if (!line) throw MachineFailure("no command is connected");
   Json::parse(*line).get_to(options_);
   backend_ = open_backend(options_, find, progress_);
+  if (Inspector* inspector = backend_->inspector()) {
+    inspector->on_error([this](const std::exception& error) {
+      const auto* found = dynamic_cast<const FoundFault*>(&error);
+      channel_.send(to_line(found != nullptr ? Json{{"last_words", Finding{found->fault, found->what()}}}
+                                             : Json{{"machine_failure", error.what()}}));
+    });
+  }
 
   const PolicyFile policy = options_.policy.empty() ? PolicyFile{} : parse_policy(options_.policy);
   bool policy_is_followed = options_.policy.empty();
@@ -172,11 +207,15 @@ bool Server::guarded(const std::function<void()>& action) {
 
 CheckContext Server::context(std::int64_t elements, bool may_compile) {
   const bool sanitized = kHostIsSanitized || !options_.sanitizer.empty();
-  const double per_element = backend_->info().backend == LOCKSTEP_BACKEND_HOST ? 1e-5 : 2e-6;
-  const double usual = (5 + per_element * static_cast<double>(elements)) * (sanitized ? 50 : 1);
+  const bool is_interpreted = backend_->inspector() != nullptr;
+  const double per_element = is_interpreted                                      ? 1e-4
+                             : backend_->info().backend == LOCKSTEP_BACKEND_HOST ? 1e-5
+                                                                                 : 2e-6;
+  const double usual =
+      ((is_interpreted ? 20 : 5) + per_element * static_cast<double>(elements)) * (sanitized ? 50 : 1);
   const double seconds =
       options_.timeout > 0 ? options_.timeout : usual + (may_compile ? kCompileSeconds : 0);
-  return {backend_.get(), sanitized,
+  return {backend_.get(), sanitized || is_interpreted,
           [this, seconds](const std::string& algorithm) { progress_.start(algorithm, seconds); },
           &progress_.call()};
 }
@@ -188,8 +227,8 @@ void Server::send_result(const Json& result) {
 void Server::note(Fault fault) {
   // On the host, a stray write may have hit the harness's own memory.
   const bool on_host = backend_->info().backend == LOCKSTEP_BACKEND_HOST;
-  spent_ =
-      spent_ || fault == Fault::DeviceFault || (fault == (on_host ? Fault::StrayWrite : Fault::FailedLaunch));
+  spent_ = spent_ || fault == Fault::DeviceFault || fault >= Fault::OutOfBounds ||
+           (fault == (on_host ? Fault::StrayWrite : Fault::FailedLaunch));
 }
 
 Verdict Server::check_one(
@@ -219,7 +258,8 @@ void Server::state_call(const Json& request) {
 
 void Server::check_together(const Json& request) {
   // A small case mostly waits for the device, so a few threads with a stream each fill the gaps.
-  const int threads = std::min(omp_get_max_threads(), kMaxThreads);
+  const bool is_interpreted = backend_->inspector() != nullptr;
+  const int threads = is_interpreted ? omp_get_max_threads() : std::min(omp_get_max_threads(), kMaxThreads);
   while (std::ssize(siblings_) < threads) siblings_.push_back(backend_->sibling());
   context(std::ssize(request) * Worker::kMaxElementsTogether).watch("all");
   std::vector<Verdict> verdicts(request.size());
@@ -227,7 +267,7 @@ void Server::check_together(const Json& request) {
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
     try {
       verdicts[i] = check_one(request[i], [&](const Case&, const Declaration&) {
-        return CheckContext{siblings_[omp_get_thread_num()].get(), kHostIsSanitized};
+        return CheckContext{siblings_[omp_get_thread_num()].get(), kHostIsSanitized || is_interpreted};
       });
     } catch (const std::exception& error) {
       verdicts[i].finding = {Fault::DeviceFault, error.what()};

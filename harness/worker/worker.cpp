@@ -50,7 +50,7 @@ Worker::Worker(std::vector<std::string> program, WorkerOptions options)
     : program_(std::move(program)), options_(std::move(options)) {
   // Only a worker can tell which backend applies, and only the GPU's runs under compute-sanitizer.
   start();
-  options_.backend = device_.backend == LOCKSTEP_BACKEND_CUDA ? "cuda" : "host";
+  options_.backend = backend_name(device_.backend);
   if (runs_under_sanitizer()) restart();
 }
 
@@ -120,12 +120,14 @@ std::optional<Finding> Worker::request(const Json& message, const std::function<
   if (meanwhile) meanwhile();
   bool hung = false;
   Watchdog watchdog(*process_, Watchdog::Subject::Calls, patience_);
+  std::optional<Finding> last_words;
   const auto give_up = [&] { return process_->has_ended() || (hung = watchdog.is_hung()); };
   while (const auto line = process_->channel().receive(give_up)) {
     hung = false;
     const Json reply = Json::parse(*line);
     throw_if_error(reply);
     if (reply.contains("result")) receive(reply["result"]);
+    if (reply.contains("last_words")) last_words = reply["last_words"].get<Finding>();
     if (reply.contains("done")) {
       if (reply["spent"].get<bool>()) restart();
       return std::nullopt;
@@ -138,6 +140,7 @@ std::optional<Finding> Worker::request(const Json& message, const std::function<
   const std::string ending = or_success(stop(hung ? 0 : kSecondsToExit));
   if (finding.algorithm == kDefinitionStep)
     throw BadInput("{} {}", kDefinitionStep, hung ? "hangs: " + finding.detail : "crashed, with " + ending);
+  if (last_words) return Finding{last_words->fault, last_words->detail, finding.algorithm, "", finding.call};
   if (hung) return finding;
   if (finding.algorithm.empty())
     throw MachineFailure("the worker ended outside the tested code, with {}", ending);

@@ -21,7 +21,7 @@ namespace lockstep::harness {
 class Process;
 
 struct WorkerOptions {
-  std::string backend;  ///< "cuda", "host", or empty for the GPU where there is one.
+  std::string backend;  ///< "cuda", "host", "ptx", or empty for the GPU where there is one.
   std::vector<std::string> implementations = {"lockstep"};
   /// A tool of compute-sanitizer to run the GPU's worker under. Any value also isolates the buffers.
   std::string sanitizer = {};
@@ -29,6 +29,8 @@ struct WorkerOptions {
   double timeout = 0;
   /// The text of a policy file, or empty.
   std::string policy = {};
+  /// For an implementation that is a file of CUDA.
+  std::vector<std::string> nvcc_flags = {};
 };
 
 struct ImplementationInfo {

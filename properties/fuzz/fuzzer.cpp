@@ -111,8 +111,9 @@ void Fuzzer::refill(std::size_t count) {
 bool Fuzzer::can_share_the_worker(const Case& test_case) const {
   const Declaration& declared = targets_.at(test_case.op).space.declaration;
   return plan_.may_use_threads && declared.thread_safe && declared.concurrent && declared.uses_stream &&
-         !test_case.setup.streams && test_case.setup.calls <= Setup{}.calls &&
-         test_case.input_elements() <= Worker::kMaxElementsTogether;
+         (worker_->device().backend == LOCKSTEP_BACKEND_PTX ||
+          (!test_case.setup.streams && test_case.setup.calls <= Setup{}.calls &&
+           test_case.input_elements() <= Worker::kMaxElementsTogether));
 }
 
 /// Gives the small cases of a batch their verdicts, unless one of them fails. Returns that one.

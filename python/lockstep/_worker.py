@@ -66,8 +66,13 @@ def _load_kernels(path: str) -> tuple[str, list[Kernel]]:
     return str(members.get("LOCKSTEP_NAME", file.stem)), kernels
 
 
-def load_bridge(path: str, on_gpu: bool) -> Bridge | None:
+def load_bridge(path: str, backend: str) -> Bridge | None:
     """None if some of the file's arrays do not exist on that backend."""
+    on_gpu = backend == "cuda"
+    if backend == "ptx":
+        if importlib.util.find_spec("triton") is None:
+            raise ValueError("on the PTX interpreter a Python file runs Triton's kernels, and Triton is not installed")
+        importlib.import_module("lockstep._triton").use_interpreter()
     if path == _baseline.FILE:  # It comes after the user's files.
         baselines = (each for kernel in _tested.values() for each in _baseline.baselines_of(kernel))
         return Bridge(_baseline.NAME, list(baselines), on_gpu)

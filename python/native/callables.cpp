@@ -10,6 +10,7 @@
 #include <map>
 #include <memory>
 
+#include "harness/backend/backend.h"
 #include "harness/support/errors.h"
 
 namespace lockstep::python {
@@ -58,7 +59,7 @@ std::unique_ptr<plugin::Implementation> make_implementation(nb::handle load, con
                                                             lockstep_backend backend) {
   const nb::gil_scoped_acquire locked;
   try {
-    const nb::handle bridge = load(path, backend == LOCKSTEP_BACKEND_CUDA).release();
+    const nb::handle bridge = load(path, harness::backend_name(backend)).release();
     if (bridge.is_none()) return nullptr;
     using Described = std::tuple<std::string, std::vector<std::string>, std::string>;
     std::vector<plugin::Operation> operations;

@@ -14,6 +14,7 @@
 #include "python/native/callables.h"
 #include "python/native/definitions.h"
 #include "python/native/operations.h"
+#include "python/native/ptx.h"
 
 namespace lockstep::python {
 namespace {
@@ -70,6 +71,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
              [](std::int32_t status) { return message_of(static_cast<DeviceStatus>(status)); });
   module.def("lends_arrays", lends_arrays);
   module.def("serve", serve);
+  define_ptx(module);
   module.def("declare", declare);
   module.def("schema_of", schema_of);
   module.def("load_case", load_case);

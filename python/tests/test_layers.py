@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 LAYERS = [
     ["kernels", "reference"],
     ["harness/support"],
-    ["harness/tensor"],
+    ["harness/tensor", "harness/ptx"],
     ["harness/model", "harness/judge", "harness/emulator", "harness/backend"],
     ["harness/declared"],
     ["harness/plugin"],
