@@ -40,6 +40,7 @@ def check(
     out: StrPath | None = None,
     huge: bool = False,
     sanitize: bool | str = False,
+    backend: str | None = None,
     progress: bool | None = None,
     **declarations: Any,
 ) -> CheckResult:
@@ -57,13 +58,14 @@ def check(
 
     A share of the cases has up to a few million elements, unless `max_elements` caps them. `huge` adds 2**31 and
     2**32. `sanitize` runs the GPU's calls under compute-sanitizer, with memcheck or the tool that it names.
+    `backend="ptx"` compiles Triton's kernels without a GPU, and interprets them with every access checked.
     `progress` counts the cases on standard error, by default in a terminal or a notebook.
     """
     __tracebackhide__ = True  # For pytest.
     kernel = Kernel(op, fn, array=array, strict=strict, declarations=declarations, grad=grad)
     backward = backward_of(kernel) if kernel.grad else None
     tool = "memcheck" if sanitize is True else sanitize or None
-    flags = as_flags(cases=cases, seed=seed, max_elements=max_elements, timeout=timeout, sanitize=tool)
+    flags = as_flags(cases=cases, seed=seed, max_elements=max_elements, timeout=timeout, sanitize=tool, backend=backend)
     if progress is None:
         progress = is_watched()
     flags += ["--huge"] * huge + ["--progress"] * progress

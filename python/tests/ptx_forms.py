@@ -229,7 +229,7 @@ def matrices():
             for i, (role, layout, registers) in enumerate(zip("abc", [first, second, first], [a, b, c], strict=True)):
                 body += f"wmma.load.{role}.sync.aligned.{layout}.{shape}.global.{given[i]} {registers}, [%in{i}], 32; "
             body += f"{name} {c}, {a}, {b}, {c}; wmma.store.d.sync.aligned.{second}.{shape}.global.{d} [%out], {c}; ret;"
-            if all(counts):
+            if all(counts) and (d == "f64") == (k == 4):
                 yield Form(name, body, kinds)
 
 
