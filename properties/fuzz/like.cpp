@@ -36,6 +36,7 @@ CaseSpace with_options_of(const Model& model, CaseSpace space) {
     if (!narrowed.choices.contains(name) || std::ranges::count(narrowed.choices[name], value) > 0)
       narrowed.choices[name] = {value};
   }
+  for (const std::string& name : model.unused) narrowed.limits.erase(name);
   return space;
 }
 
@@ -47,6 +48,7 @@ std::optional<Model> model_of(const Operation& operation, const Problem& problem
   for (const Tensor& input : problem.inputs) model.elements += input.size();
   for (const AttributeSpec& spec : operation.attributes()) {
     if (spec.is_size) continue;
+    if (!problem.attrs.contains(spec.name)) model.unused.push_back(spec.name);
     if (spec.default_value || operation.signature() != nullptr)
       model.options[spec.name] = problem.attrs.at(spec.name);
     // The generators work out an axis and derived attributes themselves.

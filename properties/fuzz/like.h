@@ -17,7 +17,8 @@ struct Model {
   DType dtype = DType::Float32;
   harness::Attributes options;  ///< Flags and choices.
   harness::Measures measures;
-  std::int64_t elements = 0;  ///< Of its inputs.
+  std::vector<std::string> unused = {};  ///< Attributes that it leaves out, such as top-k's extensions.
+  std::int64_t elements = 0;             ///< Of its inputs.
 };
 
 /// Nothing for a problem that the contract rejects.

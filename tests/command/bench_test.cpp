@@ -16,13 +16,14 @@ TEST_F(Command, BenchWritesARowForEachRound) {
       expect(0, "lockstep bench --backend host --workloads w.csv --algorithm all --rounds 2 --out new/o.csv"),
       HasSubstr("emulated us"));
   const auto all = rows("new/o.csv");
-  ASSERT_EQ(all.size(), 20);
+  ASSERT_EQ(all.size(), 24);
   for (const harness::CsvRow& row : all) {
     EXPECT_EQ(row.at("workload"), "=a");
     EXPECT_THAT(row.at("device"), HasSubstr("emulated"));
     EXPECT_EQ(row.at("bytes"), "4848");
-    EXPECT_EQ(row.at("status"), row.at("algorithm") == "warp" ? "unsupported" : "ok");
-    EXPECT_EQ(row.at("median_us").empty(), row.at("algorithm") == "warp");
+    const bool is_unsupported = row.at("algorithm") == "warp" || row.at("algorithm") == "cluster";
+    EXPECT_EQ(row.at("status"), is_unsupported ? "unsupported" : "ok");
+    EXPECT_EQ(row.at("median_us").empty(), is_unsupported);
   }
   EXPECT_EQ(all[1].at("chosen"), "sort");
   EXPECT_EQ(all.back().at("round"), "1");

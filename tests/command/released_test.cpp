@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
+#include <regex>
 
 #include "harness/model/case_file.h"
 #include "harness/model/policy_file.h"
@@ -41,7 +42,12 @@ TEST_F(Released, ABenchmarkCsvKeepsEveryRow) {
       EXPECT_EQ(after[i].at(column), before[i].at(column)) << column << " of row " << i;
   }
   expect(0, "lockstep tune times.csv --folds 1 --out again.json");
-  expect(0, "lockstep gate times.csv merged.csv --threshold 0.99");
+  // Two rounds of an emulator differ by up to four times, so the gate matches every row but cannot tell.
+  const std::string verdicts = expect(4, "lockstep gate times.csv merged.csv --threshold 0.99");
+  EXPECT_THAT(verdicts, HasSubstr("the noise is too large"));
+  const std::regex unchanged(R"(\+0\.0%)");
+  EXPECT_EQ(2 * std::distance(std::sregex_iterator(verdicts.begin(), verdicts.end(), unchanged), {}),
+            std::ranges::count_if(before, [](const auto& row) { return row.at("status") == "ok"; }));
 }
 
 TEST_F(Released, APolicyKeepsEveryRuleAndSteers) {

@@ -96,7 +96,9 @@ TEST_F(Replay, ABugThatNeedsEarlierCasesKeepsTheFewest) {
 
 TEST_F(Replay, ABugOfTheHundredthCallKeepsThemAll) {
   const std::string output = fuzz("hundredth_call", "--shrink-seconds 0.5");
-  EXPECT_GE(saved(output).size(), 50);
+  std::int64_t calls = 0;
+  for (const harness::FiledCase& filed : saved(output)) calls += filed.test_case.setup.calls;
+  EXPECT_GE(calls, 100);
   EXPECT_THAT(output, Not(HasSubstr("would pass with")));
   expect(1, replay_command(output));
 }
