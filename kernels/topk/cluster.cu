@@ -260,7 +260,8 @@ Status launch(const Rows& rows, std::int64_t longest, DeviceStatus* status, cons
     return unsupported("before sm_90, cluster takes a few rows only up to 256 KiB each");
   const unsigned members = members_for(rows, longest, tuning, device);
   // The host cannot see whether one segment holds most of the array, and would leave the device idle.
-  if (rows.segmented && longest > 2 * rows.longest / rows.count && longest > kMaxUnevenShare * members)
+  const auto blocks = clamp_to<std::int64_t>(device.multiprocessors / rows.count, 1, simt::kMaxClusterSize);
+  if (rows.segmented && longest > 2 * rows.longest / rows.count && longest > kMaxUnevenShare * blocks)
     return unsupported("cluster takes long segments only if `longest` is at most twice their mean length");
   const std::int64_t list_bytes = round_up<std::int64_t>(
       sort_room(rows.most_winners() + kSlack + 16) * std::int64_t{sizeof(Score)}, sizeof(Packed));
