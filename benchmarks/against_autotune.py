@@ -1,15 +1,9 @@
-"""Searches examples/tuning/matmul.py with pruning and without, and races its rule against triton.autotune.
-
-It needs a GPU. Each search starts with an empty compiler cache. The results go into the folder --out.
-"""
+"""Tunes examples/tuning/matmul.py, and races its rule against triton.autotune on other shapes. It needs a GPU."""
 
 import argparse
 import importlib
-import os
 import random
 import sys
-import tempfile
-import time
 from collections import defaultdict
 from pathlib import Path
 from statistics import geometric_mean
@@ -17,30 +11,12 @@ from typing import Any
 
 import lockstep
 
-EXAMPLE = Path(__file__).resolve().parents[1] / "examples/tuning"
-LAYERS = [(2304, 768), (768, 768), (3072, 768), (768, 3072)]  # Those of shapes.csv, which are GPT-2's.
+LAYERS = [(2304, 768), (768, 768), (3072, 768), (768, 3072)]  # GPT-2's.
+SEARCHED_BATCHES = [1, 16, 64, 128, 256, 384, 512, 768, 1024]
 
 
-def summary(ratios: list[float]) -> str:
-    return f"{geometric_mean(ratios):.3f} in geometric mean, from {min(ratios):.3f} to {max(ratios):.3f}"
-
-
-def search(example: Any, name: str, tries: int | None, options: argparse.Namespace) -> dict[str, float]:
-    """Returns each workload's best time."""
-    start = time.perf_counter()
-    found = lockstep.search(
-        example.linear,
-        example.mine,
-        workloads=options.workloads,
-        out=options.out / f"{name}.csv",
-        log=options.out / f"{name}-log.csv",
-        tries=tries,
-        jobs=options.jobs,
-        cases=options.cases,
-        max_elements=options.max_elements,
-    )
-    print(found.output, f"{name}: {time.perf_counter() - start:.1f} s in all\n", sep="")
-    return {workload: min(times.values()) for workload, times in found.times.items()}
+def shape(m: int, layer: tuple[int, int]) -> dict[str, Any]:
+    return {"dtype": "float16", "m": m, "n": layer[0], "k": layer[1]}
 
 
 def race(example: Any, choose: Any, options: argparse.Namespace) -> list[float]:
@@ -69,47 +45,40 @@ def race(example: Any, choose: Any, options: argparse.Namespace) -> list[float]:
         return example.launch(autotuned[0], x, w)
 
     draw = random.Random(0)
-    shapes = [
-        {"dtype": "float16", "m": round(2 ** draw.uniform(1, 10)), "n": n, "k": k}
-        for n, k in LAYERS * options.unseen_per_layer
-    ]
+    shapes = [shape(round(2 ** draw.uniform(1, 10)), layer) for layer in 3 * LAYERS]
     functions = {"rule": by_rule, "autotune": by_autotune}
-    rows = lockstep.bench(
-        example.linear, functions, workloads=shapes, out=options.out / "unseen.csv", array="torch", baseline="eager"
-    )
+    rows = lockstep.bench(example.linear, functions, workloads=shapes, out=options.out / "unseen.csv", baseline="eager")
     times: dict[str, dict[str, float]] = defaultdict(dict)
     for row in rows:
         times[row["params"]][row["algorithm"]] = float(row["median_us"])
-    for shape, each in times.items():
-        print(shape, each)
+    for params, each in times.items():
+        print(params, each)
     return [each["rule"] / each["autotune"] for each in times.values()]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--workloads", type=Path, default=EXAMPLE / "shapes.csv")
-    parser.add_argument("--jobs", type=int, help="as for lockstep search")
-    parser.add_argument("--cases", type=int, help="as for lockstep search")
-    parser.add_argument(
-        "--rep", type=float, default=100, help="milliseconds that triton.autotune gives a configuration"
-    )
-    parser.add_argument("--max-elements", type=int, help="as for lockstep search")
-    parser.add_argument("--unseen-per-layer", type=int, default=3)
+    parser.add_argument("--out", type=Path, required=True, help="a folder for the times and the rule")
+    parser.add_argument("--rep", type=float, default=100, help="milliseconds that the autotuner gives a configuration")
+    for name in ("--jobs", "--cases", "--max-elements"):
+        parser.add_argument(name, type=int, help="as for lockstep search")
     options = parser.parse_args()
-    options.out.mkdir(parents=True, exist_ok=True)
-    sys.path.insert(0, str(EXAMPLE))
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "examples/tuning"))
     example = importlib.import_module("matmul")
 
-    with tempfile.TemporaryDirectory() as caches:
-        os.environ["TRITON_CACHE_DIR"] = f"{caches}/pruned"
-        pruned = search(example, "pruned", None, options)
-        tuning = lockstep.tune(options.out / "pruned.csv", options.out / "rule.json")
-        print(tuning.output)
-        os.environ["TRITON_CACHE_DIR"] = f"{caches}/exhaustive"
-        exhaustive = search(example, "exhaustive", 0, options)
-        print("pruned over exhaustive:", summary([pruned[name] / exhaustive[name] for name in exhaustive]))
-        print("rule over triton.autotune:", summary(race(example, tuning.rules["linear"].choose, options)))
+    found = lockstep.search(
+        example.linear,
+        example.mine,
+        workloads=[shape(m, layer) for layer in LAYERS for m in SEARCHED_BATCHES],
+        out=options.out / "searched.csv",
+        jobs=options.jobs,
+        cases=options.cases,
+        max_elements=options.max_elements,
+    )
+    tuning = lockstep.tune(options.out / "searched.csv", options.out / "rule.json")
+    print(found.output, tuning.output, sep="\n")
+    ratios = race(example, tuning.rules["linear"].choose, options)
+    print(f"rule over triton.autotune: {geometric_mean(ratios):.3f}, from {min(ratios):.3f} to {max(ratios):.3f}")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,10 @@
 #include <functional>
 
 #include "benchmarks/search/explorer.h"
+#include "harness/support/csv.h"
+#include "harness/support/files.h"
 #include "harness/support/hash.h"
+#include "tests/support/files.h"
 
 namespace lockstep::benchmarks {
 namespace {
@@ -19,7 +22,8 @@ struct Outcome {
 };
 
 /// `scatter` is how far a quick timing may lie from the true time.
-Outcome explore(const std::vector<std::string>& names, std::size_t shapes, const Times& time_of, double scatter) {
+Outcome explore(const std::vector<std::string>& names, std::size_t shapes, const Times& time_of,
+                double scatter) {
   Explorer explorer(names, shapes, usual_tries(names.size()));
   Outcome outcome;
   for (Explorer::Batch batch; !(batch = explorer.next_batch()).empty();) {
@@ -47,15 +51,40 @@ Outcome explore(const std::vector<std::string>& names, std::size_t shapes, const
 TEST(Explorer, FollowsABestThatMovesWithTheShape) {
   std::vector<std::string> names;
   for (int i = 0; i < 500; ++i)
-    names.push_back(fmt::format("BLOCK={} warps={} stages={} order={}", 32 << i % 10, 1 << i / 10 % 5, i / 50 % 5,
-                                i < 250 ? "rows" : "cols"));
+    names.push_back(fmt::format("BLOCK={} warps={} stages={} order={}", 32 << i % 10, 1 << i / 10 % 5,
+                                i / 50 % 5, i < 250 ? "rows" : "cols"));
   const auto time_of = [](std::size_t i, std::size_t shape) {
-    const auto at = [&](std::size_t stride, std::size_t count) { return static_cast<double>(i / stride % count); };
+    const auto at = [&](std::size_t stride, std::size_t count) {
+      return static_cast<double>(i / stride % count);
+    };
     const double block = at(1, 10) - 2 - static_cast<double>(shape) / 4;
     const double warps = at(10, 5) - at(1, 10) / 2;
     return 10 + block * block + 2 * warps * warps + std::abs(at(50, 5) - 3) / 2 + at(250, 2);
   };
   const Outcome outcome = explore(names, 20, time_of, 0.02);
+  EXPECT_LT(outcome.loss, 0.03);
+  EXPECT_LE(outcome.tried, 500 / 5);
+  EXPECT_LE(outcome.timings, 500 * 20 / 5);
+}
+
+TEST(Explorer, ComesCloseToTheBestOfAMeasuredSpace) {
+  std::vector<std::string> names;
+  std::vector<std::vector<double>> times;
+  const std::string path = testing::source_dir() / "reports/h200-matmul-space.csv";
+  harness::read_csv(harness::open_for_reading(path), path, {"configuration"},
+                    [&](const harness::CsvRow& row) {
+                      names.push_back(row.text("configuration"));
+                      times.emplace_back();
+                      for (const auto& [column, text] : row) {
+                        if (column != "configuration") times.back().push_back(std::stod(text));
+                      }
+                    });
+  ASSERT_EQ(names.size(), 500);
+  ASSERT_EQ(times.front().size(), 20);
+  const Outcome outcome =
+      explore(names, 20, [&](std::size_t i, std::size_t shape) { return times[i][shape]; }, 0);
+  fmt::print("{:.1f}% behind, from {} configurations and {} timings\n", 100 * outcome.loss, outcome.tried,
+             outcome.timings);
   EXPECT_LT(outcome.loss, 0.03);
   EXPECT_LE(outcome.tried, 500 / 5);
   EXPECT_LE(outcome.timings, 500 * 20 / 5);
