@@ -132,7 +132,7 @@ def test_a_branch_that_works_only_outside_the_samples():
 
 def test_a_time_under_the_floor():
     flip = lockstep.operation("x: float32[n] -> float32[n]", name="flip")(lambda x: x[::-1])
-    assert complaint(lambda x: x[::-1], [{"n": 1 << 24}], op=flip).startswith("under the floor")
+    assert complaint(lambda x: x[::-1], [{"n": 1 << 22}], op=flip).startswith("under the floor")
 
 
 @pytest.mark.parametrize("slow_calls", [{2}, {1, 2, 3}])
