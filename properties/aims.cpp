@@ -78,7 +78,7 @@ double greatest_product(const Spans& spans) {
   return elements;
 }
 
-Declaration aimed_declaration(const CaseSpace& space, const Aim& aim) {
+Declaration aimed_declaration(const CaseSpace& space, const Aim& aim, std::int64_t others) {
   const Operation& operation = find_operation(space.op);
   const std::vector<std::string>& sizes = operation.traits().sizes;
   Declaration aimed = space.declaration;
@@ -88,22 +88,28 @@ Declaration aimed_declaration(const CaseSpace& space, const Aim& aim) {
       operation.signature() != nullptr ||
       std::ranges::none_of(sizes, [&](const auto& name) { return aim.sizes.contains(name); });
   for (const std::string& name : sizes) {
-    aimed.limits[name] = narrowed_to(limit_of(operation, space.declaration, name), 1,
-                                     others_are_free ? Limit{}.max : kOtherSizes);
+    aimed.limits[name] =
+        narrowed_to(limit_of(operation, space.declaration, name), 1, others_are_free ? Limit{}.max : others);
   }
   for (const auto& [name, span] : aim.sizes)
     aimed.limits[name] = narrowed_to(limit_of(operation, space.declaration, name), span.low, span.high);
   return aimed;
 }
 
-bool suits(const CaseSpace& space, const Case& test_case) {
+std::optional<double> work_if_suitable(const CaseSpace& space, const Case& test_case) {
   const Operation& operation = find_operation(space.op);
-  if (operation.signature() != nullptr) return true;
+  if (operation.signature() != nullptr) return sizes_of(test_case).work;
   Declaration declaration = space.declaration;
   declaration.nan = declaration.infinity = true;  // Recipes keep to those, and looking would take long.
-  const Problem problem = outline_of(test_case);
-  return !test_case.rejected && !operation.rejection(problem) &&
-         !declaration.exclusion(operation, problem, test_case.setup);
+  try {
+    const Problem problem = outline_of(test_case);
+    if (test_case.rejected || operation.rejection(problem) ||
+        declaration.exclusion(operation, problem, test_case.setup))
+      return std::nullopt;
+  } catch (const BadInput&) {
+    return std::nullopt;  // Memory cannot hold it.
+  }
+  return sizes_of(test_case).work;
 }
 
 struct Attempted {
@@ -113,22 +119,21 @@ struct Attempted {
 
 /// Stops at a case that is not much more work than its aim asks for.
 Attempted attempt(const CaseSpace& space, const Aim& aim, std::uint64_t seed) {
-  constexpr int kAttempts = 12;
-  const Declaration aimed = aimed_declaration(space, aim);
-  const DeclaredScope scope(aimed, Steering{seed, aim.turn});
+  constexpr std::uint64_t kAttempts = 16;
   const double elements = greatest_product(aim.sizes);
   const auto most = static_cast<double>(aim.most_work);
   const auto budget = static_cast<std::int64_t>(std::clamp(elements, 80.0, std::max(most, 80.0)));
   Attempted best;
-  for (int i = 0; i < kAttempts && best.work > std::min(2.5 * elements + 4096, most); ++i) {
+  for (std::uint64_t i = 0; i < kAttempts && best.work > std::min(2.5 * elements + 4096, most); ++i) {
+    const Declaration aimed = aimed_declaration(space, aim, i < kAttempts / 2 ? kOtherSizes : 1);
+    const DeclaredScope scope(aimed, Steering{mix(seed, i), aim.turn});
     Case test_case = draw_whole_case(space.op, budget, aim.most_work);
     // Overrides bring the paths of large inputs within reach of small ones. These take the real ones.
     test_case.setup.policy.clear();
     test_case.setup.calls = aim.calls;
-    if (!suits(space, test_case)) continue;
-    const double work = sizes_of(test_case).work;
-    if (work < best.work) best = {std::move(test_case), work};
-    if (best.work > 64 * most) break;
+    const std::optional<double> work = work_if_suitable(space, test_case);
+    if (work && *work < best.work) best = {std::move(test_case), *work};
+    if (best.lightest && best.work > 64 * most) break;
   }
   return best;
 }
@@ -255,7 +260,7 @@ std::optional<Case> generate_aimed(const CaseSpace& space, Aim aim, std::uint64_
       longest = {longest.low / divisor + 1, std::max<std::int64_t>(longest.high / divisor, 1)};
     }
   } catch (const BadInput&) {
-    return std::nullopt;  // A signature's conditions rule these sizes out, or memory cannot hold them.
+    return std::nullopt;  // A signature's conditions rule these sizes out.
   }
 }
 

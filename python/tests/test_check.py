@@ -132,8 +132,9 @@ def test_compiling_is_provoked_seldom(tmp_path):
             time.sleep(0.1)
         return topk(x, k)
 
-    assert lockstep.check("topk", just_in_time, cases=1000, max_elements=1000).passed > 950
-    assert len((tmp_path / "compiled").read_text()) <= 25
+    assert lockstep.check("topk", just_in_time, cases=1000, max_elements=1000, also_try={}).passed > 950
+    # Three to notice it, 20 shapes, 11 large cases, and the two smaller shapes of a series.
+    assert len((tmp_path / "compiled").read_text()) <= 36
 
 
 def test_mistakes_in_the_call_are_named():
@@ -187,7 +188,8 @@ def test_bench_times_algorithms_that_tune_can_choose_among(command):
     functions = {"small": slow_for_large_k, "large": slow_for_small_k}
     shapes = [{"dtype": np.int32, "rows": 2, "cols": 50, "k": k} for k in (4, 8)]
     rows = lockstep.bench("topk", functions, workloads=shapes, name="=mine", out="times.csv")
-    assert {(row["implementation"], row["status"]) for row in rows} == {("lockstep", "ok"), ("=mine", "ok")}
+    statuses = {(row["implementation"], row["status"]) for row in rows if row["algorithm"] != "cluster"}
+    assert statuses == {("lockstep", "ok"), ("=mine", "ok")}
     assert "if k <= 4: small" in command("tune", "times.csv", "--impl", "=mine", "--out=policy.json")
     with pytest.raises(AssertionError, match="python auto: wrong result"):
         lockstep.bench("topk", lambda x, k: topk(-x, k), workloads=shapes, out="times.csv")

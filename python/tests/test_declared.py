@@ -45,7 +45,7 @@ def calls_of(op, record, **options):
             print(json.dumps(record(*inputs, **attrs)), file=stream)
         return op(*inputs, **attrs)
 
-    lockstep.check(op, kernel, **{"cases": CASES} | options)
+    lockstep.check(op, kernel, **{"cases": CASES, "also_try": {}} | options)
     return [json.loads(line) for line in log.read_text().splitlines()]
 
 
