@@ -11,9 +11,10 @@ import numpy as np
 
 from lockstep import _native
 
-LibraryName = Literal["numpy", "torch", "cupy"]
+LibraryName = Literal["numpy", "torch", "cupy", "jax"]
 LIBRARY_NAMES = get_args(LibraryName)
-TORCH_ONLY_DTYPES = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
+NARROW_FLOATS = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
+WITH_NARROW_FLOATS = ("torch", "jax")
 
 
 def _refuse_masked(array: Any) -> None:
@@ -69,6 +70,14 @@ class NumPy:
     def to_host(self, array: Any) -> np.ndarray:
         _refuse_masked(array)
         return np.asarray(array)
+
+    def as_input(self, view: Any) -> Any:
+        """What a tested function gets for a view of a buffer."""
+        return view
+
+    def finished(self, result: Any) -> Any:
+        """What a tested function returned, once all work that is not on the harness's stream is done."""
+        return result
 
     def cast(self, array: Any, dtype: Any) -> Any:
         return array.astype(dtype, copy=False)
@@ -193,7 +202,7 @@ class Torch(NumPy):
     def to_host(self, array: Any) -> np.ndarray:
         """NumPy has neither bfloat16 nor float8, which therefore come back as their bits."""
         bits = array
-        if dtype_name(array.dtype) in TORCH_ONLY_DTYPES:
+        if dtype_name(array.dtype) in NARROW_FLOATS:
             bits = array.detach().view(self.module.int16 if array.itemsize == 2 else self.module.uint8)
         return np.asarray(bits.numpy(force=True))
 
@@ -234,12 +243,33 @@ class Torch(NumPy):
         return self.module.is_grad_enabled() and any(getattr(each, "requires_grad", False) for each in differentiable)
 
 
+class Jax(NumPy):
+    """For tested functions only. Its arrays cannot be written to, so buffers are NumPy's and inputs are copies."""
+
+    name = "jax"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._jax, self.module = self.module, np
+        self.array_type = self._jax.Array
+
+    def keeps(self, dtype: str) -> bool:
+        """Unless told otherwise, it cuts 64 bits to 32."""
+        return bool(self._jax.dtypes.canonicalize_dtype(dtype).name == dtype)
+
+    def as_input(self, view: Any) -> Any:
+        return self._jax.device_put(view.copy()).block_until_ready()
+
+    def finished(self, result: Any) -> Any:
+        return self._jax.block_until_ready(result)
+
+
 Library = NumPy
 
 
 @functools.cache
 def library_named(name: str) -> Library:
-    return {"numpy": NumPy, "torch": Torch, "cupy": CuPy}[name]()
+    return {"numpy": NumPy, "torch": Torch, "cupy": CuPy, "jax": Jax}[name]()
 
 
 _by_type: dict[type, Library] = {}
@@ -249,7 +279,7 @@ def library_of(array: Any) -> Library:
     kind = type(array)
     if kind not in _by_type:
         names = (base.__module__.partition(".")[0] for base in kind.__mro__)
-        libraries = (library_named(name) for name in names if name in LIBRARY_NAMES)
+        libraries = (library_named(name) for name in names if name in ("numpy", "torch", "cupy"))
         found = next((library for library in libraries if isinstance(array, library.array_type)), None)
         if found is None:
             raise TypeError(f"expected a PyTorch, CuPy or NumPy array, not {kind.__qualname__}")

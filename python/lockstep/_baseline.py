@@ -61,7 +61,7 @@ def baselines_of(kernel: Kernel) -> list[Kernel]:
     operation = kernel.operation
     if operation is None:
         return []
-    array = "torch" if operation.array == "torch" else kernel.array
+    array = "torch" if operation.array == "torch" else "numpy" if kernel.array == "jax" else kernel.array
     functions: dict[str, Function] = (
         {"eager": _torch_baseline(operation, False), "torch.compile": _torch_baseline(operation, True)}
         if array == "torch"

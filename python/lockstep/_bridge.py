@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lockstep import _native
-from lockstep._arrays import TORCH_ONLY_DTYPES, Library, library_named
+from lockstep._arrays import NARROW_FLOATS, WITH_NARROW_FLOATS, Jax, Library, library_named
 from lockstep._errors import describe_in_full
 from lockstep._forms import BadResult, Buffer, promised_outputs, refuse_lazy, simplified, store
 from lockstep._kernel import Kernel, Unsupported
@@ -41,7 +41,7 @@ def _unpromised(kernel: Kernel) -> dict[str, Any]:
     if kernel.operation or not kernel.strict:
         wider["nan"] = True
     if not kernel.operation and not kernel.strict:
-        wider["dtypes"] = ["float16", "float64", "int32", "int64"] + ["bfloat16"] * (kernel.array == "torch")
+        wider["dtypes"] = ["float16", "float64", "int32", "int64"] + ["bfloat16"] * (kernel.array in WITH_NARROW_FLOATS)
         if "ties" in kernel.declaration:
             wider["ties"] = "lower"
     return {key: value for key, value in wider.items() if key not in kernel.given}
@@ -104,7 +104,7 @@ class Bridge:
             call = self._call
             call.result = None
             call.runs += 1
-            call.result = call.kernel.function(*call.inputs, **call.keywords)
+            call.result = call.library.finished(call.kernel.function(*call.inputs, **call.keywords))
 
         return self._guarded(action)
 
@@ -121,7 +121,7 @@ class Bridge:
     @staticmethod
     def _declaration(kernel: Kernel) -> dict[str, Any]:
         usual: dict[str, Any] = {"also_try": _unpromised(kernel)}
-        if kernel.array != "torch" and not kernel.operation:
+        if kernel.array not in WITH_NARROW_FLOATS and not kernel.operation:
             usual["dtypes"] = [name for name in _native.DTYPES if name != "bfloat16"]
         return usual | kernel.declaration
 
@@ -135,8 +135,12 @@ class Bridge:
         buffers = simplified(
             kernel, [Buffer(*each) for each in described_inputs], [Buffer(*each) for each in described_outputs]
         )
+        for buffer in buffers[0]:
+            if isinstance(library, Jax) and not library.keeps(buffer.dtype):
+                raise Unsupported(f"jax has no {buffer.dtype} without JAX_ENABLE_X64=1")
         with self._on_stream(library, stream):
-            inputs, outputs = ([self._view(library, buffer) for buffer in side] for side in buffers)
+            inputs = [library.as_input(self._view(library, buffer)) for buffer in buffers[0]]
+            outputs = [self._view(library, buffer) for buffer in buffers[1]]
 
         keywords = {
             name: kernel.schema.attributes[name].decode(library, values)
@@ -151,7 +155,7 @@ class Bridge:
         return _Call(key, kernel, library, inputs, keywords, outputs)
 
     def _view(self, library: Library, buffer: Buffer) -> Any:
-        if buffer.dtype in TORCH_ONLY_DTYPES and library.name != "torch":
+        if buffer.dtype in NARROW_FLOATS and library.name not in WITH_NARROW_FLOATS:
             raise Unsupported(f"{library.name} has no {buffer.dtype}")
         if (
             buffer.dtype.startswith("complex")
@@ -161,8 +165,9 @@ class Bridge:
             raise Unsupported(f"{library.name} aligns a complex number as a whole")
         if 0 in buffer.shape:
             return library.empty_on(self._on_gpu, buffer.shape, library.dtype(buffer.dtype))
-        if buffer.dtype.startswith("float8"):
-            return self._view(library, buffer._replace(dtype="uint8")).view(library.dtype(buffer.dtype))
+        if buffer.dtype in NARROW_FLOATS:
+            bits = "int16" if buffer.dtype == "bfloat16" else "uint8"
+            return self._view(library, buffer._replace(dtype=bits)).view(library.dtype(buffer.dtype))
         return _native.view(*buffer, library.name, self._on_gpu)
 
     def _guarded(self, action: Callable[[], None]) -> Answer:

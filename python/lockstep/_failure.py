@@ -37,7 +37,8 @@ def failure_of(kernel: Kernel, message: str, output: str) -> Failure:
     inputs = []
     for buffer, (*_, data) in zip(simplified(kernel, buffers, buffers[:1])[0], packed, strict=True):
         flat = library.from_bytes(buffer.dtype, [-1 if data else 0], data)
-        inputs.append(library.strided(library.to_device(flat) if on_gpu else flat, buffer.shape, buffer.strides))
+        view = library.strided(library.to_device(flat) if on_gpu else flat, buffer.shape, buffer.strides)
+        inputs.append(library.as_input(view))
     kinds = {name: kernel.schema.attributes[name].kind for name in kernel.keywords & set(attrs)}
     return Failure(
         message,

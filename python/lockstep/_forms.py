@@ -77,7 +77,7 @@ def refuse_lazy(library: Library, result: Any, was_timed: bool) -> None:
     """Raises BadResult for what may do its work only when it is read, and so after the clock has stopped."""
     for value in as_list(result):
         kind = type(value)
-        is_foreign = kind.__module__.partition(".")[0] not in LIBRARY_NAMES
+        is_foreign = kind.__module__.partition(".")[0] not in (*LIBRARY_NAMES, "jaxlib")
         if isinstance(value, library.array_type):
             if was_timed and is_foreign:
                 raise BadResult(f"lazy result: it returned {kind.__qualname__}, not a plain array of {library.name}")

@@ -51,7 +51,7 @@ def check(
 
     The defaults ask what most kernels promise, and `strict` asks lockstep's contract. `declarations` amend either.
     For a declared operation they narrow its limits, or are `values`, `requires`, `judge`, `tf32` or `accumulator`.
-    `array` is "numpy", "torch" or "cupy"; by default it is what a declared operation's reference takes, or NumPy.
+    `array` is "numpy", "torch", "cupy" or "jax"; by default, what a declared operation's reference takes, or NumPy.
     `timeout` is the seconds after which a call is hung. A failure is saved in the folder `out`, or a temporary one.
 
     With `grad`, as many cases then check the backward pass: of all floats, or of those that it names.

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
 from lockstep import _native
-from lockstep._arrays import LIBRARY_NAMES, TORCH_ONLY_DTYPES, LibraryName, dtype_name
+from lockstep._arrays import LIBRARY_NAMES, NARROW_FLOATS, WITH_NARROW_FLOATS, LibraryName, dtype_name
 from lockstep._declaring import AMENDABLE, Operation, find
 from lockstep._schema import Schema, Unsupported, as_json, as_limit, named_parameters
 from lockstep._space import Parameters, Space, call_configured
@@ -63,6 +63,8 @@ class Kernel:
         self.schema = Schema(self.op)
         self._take_space()
         self.keywords = self._keywords()
+        if array == "jax" and (self.schema.in_place or "out" in self.keywords):
+            raise TypeError("JAX's arrays cannot be written to, so no output may be in place or in out")
         self.declaration = self._declare({key: value for key, value in self.given.items() if key not in amendments})
         _native.check_declaration(self.op, json.dumps(self.declaration))
 
@@ -98,9 +100,13 @@ class Kernel:
 
     def _declare(self, given: dict[str, Any]) -> dict[str, Any]:
         given = {key: value for key, value in given.items() if key != "limits"} | given.get("limits", {})
+        if ({"atol", "rtol"} & given.keys()) - self.schema.attributes.keys():
+            raise TypeError("a tolerance is derived; to set one, declare judge=lockstep.close(rtol=..., atol=...)")
         floats = {name for name, attribute in self.schema.attributes.items() if attribute.kind == "float"}
         given = {key: as_limit(value, key in floats) for key, value in given.items()}
         usual = self._usual_of(self.operation) if self.operation else self._usual_of_built_in()
+        if self.array == "jax":
+            usual["uses_stream"] = False  # JAX has its own, which is waited for.
         declared = _ANY_FUNCTION | usual | self._unseen_attributes(given) | given
         merged = {key: value for key, value in declared.items() if value is not None}
         return dict(json.loads(json.dumps(merged, default=as_json)))
@@ -123,9 +129,9 @@ class Kernel:
     def _usual_of(self, operation: Operation) -> dict[str, Any]:
         usual: dict[str, Any] = {} if self.strict else dict(_MOST_DECLARED)
         for name, limit in operation.limits.items():
-            if self.array != "torch" and self.schema.attributes[name].kind == "dtype":
+            if self.array not in WITH_NARROW_FLOATS and self.schema.attributes[name].kind == "dtype":
                 dtypes = map(dtype_name, limit if isinstance(limit, list | tuple | set) else [limit])
-                usual[name] = [dtype for dtype in dtypes if dtype not in TORCH_ONLY_DTYPES] or None
+                usual[name] = [dtype for dtype in dtypes if dtype not in NARROW_FLOATS] or None
         return usual
 
     def _usual_of_built_in(self) -> dict[str, Any]:

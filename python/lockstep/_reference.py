@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from lockstep._arrays import TORCH_ONLY_DTYPES, dtype_name, library_named, library_of
+from lockstep._arrays import NARROW_FLOATS, dtype_name, library_named, library_of
 from lockstep._errors import describe_in_full
 from lockstep._nudging import run_nudged
 from lockstep._schema import Schema, Unsupported, named_parameters
@@ -24,7 +24,7 @@ def to_numpy(value: Any) -> np.ndarray:
     """From a number or any library's array. Floats that NumPy lacks become float32."""
     if not isinstance(value, np.ndarray | np.generic | int | float):
         library = library_of(value)
-        is_foreign = dtype_name(value.dtype) in TORCH_ONLY_DTYPES
+        is_foreign = dtype_name(value.dtype) in NARROW_FLOATS
         value = library.to_host(library.cast(value, library.dtype("float32")) if is_foreign else value)
     return np.require(value, requirements=("C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"))
 

@@ -78,8 +78,8 @@ def load_bridge(path: str, backend: str) -> Bridge | None:
         return Bridge(_baseline.NAME, list(baselines), on_gpu)
     name, kernels = _load_kernels(path)
     _tested.update((kernel.op, kernel) for kernel in kernels)
-    lacking = "numpy" if on_gpu else "cupy"
-    return None if any(kernel.array == lacking for kernel in kernels) else Bridge(name, kernels, on_gpu)
+    lacking = ("numpy", "jax") if on_gpu else ("cupy",)
+    return None if any(kernel.array in lacking for kernel in kernels) else Bridge(name, kernels, on_gpu)
 
 
 if __name__ == "__main__":

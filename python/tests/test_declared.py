@@ -211,6 +211,11 @@ def test_exact_and_close_replace_the_bound():
     assert lockstep.check(doubling(lockstep.close(rtol=0.01)), lambda x: x * np.float32(2.01), cases=50).passed == 50
 
 
+def test_a_tolerance_in_the_wrong_place_is_shown_the_way():
+    with pytest.raises(TypeError, match=r"judge=lockstep\.close"):
+        lockstep.check(lockstep.operation("x: T[n] -> T[n]")(np.abs), np.abs, atol=1e-3)
+
+
 def test_check_amends_an_operation_for_one_kernel_only():
     root = lockstep.operation("x: T[n] -> T[n]", name="root")(lambda x: np.sqrt(abs(x)))
 
