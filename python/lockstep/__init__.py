@@ -75,8 +75,8 @@ if not TYPE_CHECKING:
         """Imports on first use, so that the command and the report start without NumPy and the extension module."""
         if name == "__version__":
             return import_module("lockstep._native").VERSION
-        if name == "report":
-            return import_module("lockstep.report")
+        if name in ("report", "torch"):
+            return import_module(f"lockstep.{name}")
         if name not in __all__:
             raise AttributeError(f"module 'lockstep' has no attribute {name!r}")
         parts = "command analysis operations declaring kernel failure cases harness bench search"
