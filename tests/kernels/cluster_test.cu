@@ -125,5 +125,37 @@ TEST_F(LOCKSTEP_ON_TARGET(Cluster), IsExactOnASegmentLongerThanExpected) {
   EXPECT_EQ(to_host(indices, 100), best_of(scores, std::ssize(scores), 100, true));
 }
 
+TEST_F(LOCKSTEP_ON_TARGET(Cluster), IsWhatAutoChoosesForDecoding) {
+  if (simt::current_device().resident_clusters[2] == 0) GTEST_SKIP() << "needs a GPU with clusters";
+  TopkPolicy whole = default_topk_policy();
+  SegmentedTopkPolicy padded = default_segmented_topk_policy();
+  whole.multiprocessors = padded.multiprocessors = 132;
+  for (const DType dtype : {DType::Float32, DType::BFloat16, DType::Float16}) {
+    for (const std::int64_t rows : {1, 7, 256}) {
+      for (const std::int64_t cols : {4096, 50000, 262144}) {
+        for (const std::int64_t k : {1, 50, 2048}) {
+          SCOPED_TRACE(::testing::Message() << name_of(dtype) << ' ' << rows << 'x' << cols << " k=" << k);
+          EXPECT_EQ(plan_topk({dtype, rows, cols, k}, TopkAlgorithm::Auto, whole).algorithm,
+                    TopkAlgorithm::Cluster);
+          const SegmentedTopkProblem problem{
+              .dtype = dtype, .size = rows * cols, .segments = rows, .k = k, .longest = cols};
+          EXPECT_EQ(plan_segmented_topk(problem, SegmentedTopkAlgorithm::Auto, padded).algorithm,
+                    SegmentedTopkAlgorithm::Cluster);
+        }
+      }
+    }
+  }
+}
+
+TEST_F(LOCKSTEP_ON_TARGET(Cluster), LeavesSegmentsThatMayBeHugeToBinned) {
+  for (const std::int64_t segments : {1, 200}) {
+    const SegmentedTopkProblem problem{.size = 1 << 26, .segments = segments, .k = 10};
+    EXPECT_EQ(plan_segmented_topk(problem).algorithm, SegmentedTopkAlgorithm::Binned);
+  }
+  const SegmentedTopkProblem uneven{.size = 1 << 20, .segments = 200, .k = 10};
+  EXPECT_EQ(plan_segmented_topk(uneven, SegmentedTopkAlgorithm::Cluster).status.code,
+            StatusCode::Unsupported);
+}
+
 }  // namespace
 }  // namespace lockstep::testing
