@@ -1,4 +1,6 @@
 // atom and red.
+#include <cmath>
+
 #include "harness/ptx/instructions/formats.h"
 #include "harness/ptx/instructions/lanewise.h"
 #include "harness/ptx/instructions/opcodes.h"
@@ -20,8 +22,13 @@ enum Operation : unsigned {
   kCompareAndSwap
 };
 
-U64 combine_floats(Self self, U64 old, U64 operand, bool flushes) {
+U64 combine_floats(Self self, U64 old, U64 operand, bool is_global) {
   const Type type = self.type;
+  const bool flushes = is_global && type == kF32;
+  // Of two NaNs, global memory keeps the new one as it is, and shared memory makes the old one quiet.
+  for (const U64 bits : {is_global ? operand : old, is_global ? old : operand}) {
+    if (type == kF64 && std::isnan(from_bits<double>(bits))) return is_global ? bits : bits | U64{1} << 51;
+  }
   U64 result = 0;
   for (unsigned shift = 0; shift < type.bits * type.count; shift += type.bits) {
     const auto read = [&](U64 bits) {
@@ -86,8 +93,7 @@ void update(Warp& warp, Self self, Mask lanes) {
     const Value a = warp.get(self.in[0], lane);
     const Value b = warp.get(self.in[1], lane);
     const Value next{self.type.is_float()
-                         ? combine_floats(self, old.bits, a.bits,
-                                          self.type == kF32 && place.region->space == Space::Global)
+                         ? combine_floats(self, old.bits, a.bits, place.region->space == Space::Global)
                          : combine_integers(self, old.bits, a.bits, b.bits),
                      unwritten_after(self, old, a, b)};
     const bool has_changed =

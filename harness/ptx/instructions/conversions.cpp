@@ -28,8 +28,8 @@ U64 saturated(U64 bits, Type from, Type to) {
 }
 
 double read_float(Self self, U64 bits) {
-  const double value =
-      widen(self.flushes && self.source_type == kF32 ? flushed(bits, kF32) : bits, self.source_type);
+  const bool flushes = self.flushes && self.source_type == kF32 && self.type != kF16;
+  const double value = widen(flushes ? flushed(bits, kF32) : bits, self.source_type);
   if ((self.mode & kToWholeNumber) == 0) return value;
   switch (self.rounding) {
     case Rounding::Zero:
@@ -50,13 +50,27 @@ U64 write_float(Self self, double value) {
   return self.flushes && self.type == kF32 ? flushed(bits, kF32) : bits;
 }
 
+unsigned fraction_bits(Type type) {
+  return type.kind == Type::BFloat ? 7 : type.bits == 16 ? 10 : type.bits == 32 ? 23 : 52;
+}
+
+/// To or from a double, a NaN keeps its sign and as much of its payload as fits.
+U64 converted_nan(U64 bits, Type from, Type to) {
+  const U64 payload = (bits << (64 - fraction_bits(from)) | U64{1} << 63) >> (64 - fraction_bits(to));
+  return (bits >> (from.bits - 1) & 1) << (to.bits - 1) | narrow(INFINITY, to) | payload;
+}
+
 U64 float_to_float(Self self, U64 bits) {
+  const Type from = self.source_type;
   const double value = read_float(self, bits);
-  // Between floats and doubles a NaN keeps its payload.
-  if (std::isnan(value) && !self.saturates && self.source_type == kF64 && self.type == kF32)
-    return to_bits(static_cast<float>(value));
-  if (self.source_type.kind == Type::BFloat && self.type == kF32 && !self.saturates && !self.flushes)
-    return bits << 16;
+  if (!std::isnan(value) || self.saturates) return write_float(self, value);
+  if (from == kF32 && self.flushes) bits = narrow(value, kF32);
+  if (from == kF64 && self.type == kF64 && self.mode == 0) return bits;
+  if (from == kF64 || self.type == kF64) return converted_nan(bits, from, self.type);
+  // The card makes these conversions by moving bits.
+  if (self.rounding == Rounding::Away)
+    return (bits - (self.mode == kStaysFinite ? 0x2000 : 0)) & ~U64{0x1fff};
+  if (self.type == kF32 && from != kF16 && self.mode == 0 && !self.flushes) return bits << (32 - from.bits);
   return write_float(self, value);
 }
 

@@ -62,7 +62,9 @@ template <auto Exact, auto Sticky, std::size_t Operands>
 void arithmetic(Decoder& d) {
   const Type type = take_float(d);
   Compute compute = in_general<Sticky>();
-  if (type == kF64) {
+  if (type == kF64 && d.opcode() == "div") {
+    compute = lanewise([](double a, double b) { return with_payload(a / b, a, b, 0); });
+  } else if (type == kF64) {
     compute = lanewise([](double a, double b, double c) { return with_payload(Exact(a, b, c), b, c, a); });
   } else if (type == kF32 && !d.form.flushes && !d.form.saturates) {
     compute = lanewise([](float a, float b, float c) { return canonical(Exact(a, b, c)); });
@@ -96,24 +98,30 @@ double quick_quotient(Self /*self*/, double a, double b, double /*unused*/) {
   return std::abs(b) > 0x1p126 ? a * std::copysign(0.0, b) : a / b;
 }
 
+/// With ".ftz", an approximation looks only at the upper half of a double.
+void emit_approximation(Decoder& d, Compute compute) {
+  const Type type = take_float(d);
+  Slot operand = d.source(1, type);
+  if (type == kF64 && d.form.flushes)
+    operand = d.emit(lanewise([](U64 a) { return a >> 32 << 32; }), d.temporary(), {operand});
+  d.emit(compute, d.target(0), {operand});
+}
+
 template <auto Exact, std::size_t Operands>
 void exact_or_not(Decoder& d) {
   if (d.opcode() == "div" && d.take("approx")) {
     take_float(d);
     return d.emit(in_general<quick_quotient>(), 2);
   }
-  if (d.take_one_of({"approx", "full"}) && d.has("f64")) {
-    take_float(d);
-    return d.emit(in_general<in_double<Exact>>(), Operands);
-  }
+  if (d.take_one_of({"approx", "full"}) && d.has("f64"))
+    return emit_approximation(d, in_general<in_double<Exact>>());
   arithmetic<Exact, in_double<Exact>, Operands>(d);
 }
 
 template <auto Function>
 void approximately(Decoder& d) {
   Decoder::support(d.take("approx"));
-  take_float(d);
-  d.emit(in_general<[](Self, double a, double, double) { return Function(a); }>(), 1);
+  emit_approximation(d, in_general<[](Self, double a, double, double) { return Function(a); }>());
 }
 
 template <bool IsMax, class T>

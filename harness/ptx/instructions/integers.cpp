@@ -39,20 +39,18 @@ U64 for_both_halves(Self self, U64 a, U64 b, Function function) {
   return half(0) | half(16) << 16;
 }
 
-/// a + b or a − b, with the carry where the opcode ends in "c", and into the carry with ".cc".
+/// With the carry where the opcode ends in "c", and into it with ".cc". As on the card, a − b is a + ~b + 1.
 void emit_with_carry(Decoder& d, Slot a, Slot b, bool subtracts) {
-  const Slot carry_in = d.opcode().ends_with('c') ? d.carry() : d.constant(0);
-  d.form.mode = subtracts ? 1 : 0;
-  const Slot sum =
-      d.emit(lanewise([](Self self, U64 x, U64 y, U64 c) { return self.mode == 1 ? x - y - c : x + y + c; }),
-             d.temporary(), {a, b, carry_in});
+  const std::vector<Slot> in{a, b, d.opcode().ends_with('c') ? d.carry() : d.constant(subtracts ? 1 : 0),
+                             d.constant(subtracts ? ~U64{0} : 0)};
+  const Slot sum = d.emit(lanewise([](U64 x, U64 y, U64 carry, U64 flip) { return x + (y ^ flip) + carry; }),
+                          d.temporary(), in);
   if (d.take("cc")) {
-    d.emit(lanewise([](Self self, U64 x, U64 y, U64 c) {
-             const Wide first = x & low_bits(self.type.bits);
-             const Wide rest = Wide{y & low_bits(self.type.bits)} + c;
-             return (self.mode == 1 ? first - rest : first + rest) >> self.type.bits != 0;
+    d.emit(lanewise([](Self self, U64 x, U64 y, U64 carry, U64 flip) {
+             const U64 mask = low_bits(self.type.bits);
+             return (Wide{x & mask} + ((y ^ flip) & mask) + carry) >> self.type.bits != 0;
            }),
-           d.carry(), {a, b, carry_in});
+           d.carry(), in);
   }
   d.emit(copy_of_one(), d.target(0), {sum});
 }
