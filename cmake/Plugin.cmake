@@ -7,13 +7,13 @@ function(_lockstep_add_ptx_sources name)
       file(RELATIVE_PATH stem ${CMAKE_SOURCE_DIR} ${source})
       string(MAKE_C_IDENTIFIER ${stem} stem)
       file(CONFIGURE OUTPUT ${folder}/${stem}.cu CONTENT
-           "#define LOCKSTEP_PTX_FILE \"${stem}.ptx\"\n#include <lockstep/ptx_text.h>\n#include \"${source}\"\n")
+           "#define LOCKSTEP_PTX_FILE \"${folder}/${stem}.ptx\"\n#include <lockstep/ptx_text.h>\n#include \"${source}\"\n")
       set(source ${folder}/${stem}.cu)
     endif()
     target_sources(${name} PRIVATE ${source})
   endforeach()
   target_compile_options(${name} PRIVATE
-    "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;--keep;--keep-dir=${folder};-Xcompiler=-Xassembler,-I${folder}>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;--keep;--keep-dir=${folder}>")
   set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES 90-virtual CUDA_RUNTIME_LIBRARY None)
 endfunction()
 

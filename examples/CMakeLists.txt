@@ -14,6 +14,10 @@ if(LOCKSTEP_WITH_CUDA)
   lockstep_add_plugin(rms_norm_gpu declared/rms_norm_operation.cpp declared/rms_norm_kernel.cu)
   target_link_libraries(rms_norm_gpu PRIVATE Eigen3::Eigen)
 
+  if(LOCKSTEP_PTX)
+    lockstep_add_plugin(row_sums PTX row_sums.cu)
+  endif()
+
   add_executable(call_topk call_topk.cpp)
   target_link_libraries(call_topk PRIVATE lockstep::kernels)
 endif()

@@ -36,9 +36,6 @@ jobs:
           sudo apt-get update
           sudo apt-get install --yes --no-install-recommends cuda-nvcc-13-0
       - name: Fuzz
-        env:
-          # The interpreter needs none of lockstep's own GPU kernels.
-          LOCKSTEP_CMAKE_ARGS: -DLOCKSTEP_CUDA=OFF
         run: lockstep/scripts/run fuzz --impl "$KERNEL" --backend ptx --seconds 60 --out out/failures --junit out/fuzz.xml
       - uses: actions/upload-artifact@v4
         if: failure()

@@ -3,6 +3,7 @@
 
 #include <lockstep/plugin.h>
 
+#include <atomic>
 #include <exception>
 #include <functional>
 #include <map>
@@ -37,7 +38,7 @@ class Inspector {
   ~Inspector() = default;
 };
 
-/// Throws MachineFailure in a build without the interpreter.
-std::unique_ptr<Backend> make_ptx_backend();
+/// It counts finished blocks in `heartbeat`. Throws MachineFailure in a build without the interpreter.
+std::unique_ptr<Backend> make_ptx_backend(std::atomic<std::uint64_t>* heartbeat);
 
 }  // namespace lockstep::harness

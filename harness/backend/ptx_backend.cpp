@@ -8,7 +8,6 @@
 #include <span>
 #include <utility>
 
-#include "harness/emulator/heartbeat.h"
 #include "harness/ptx/interpreter.h"
 #include "harness/tensor/tensor.h"
 
@@ -17,8 +16,8 @@ namespace {
 
 class PtxBackend final : public Backend, public Inspector {
  public:
-  explicit PtxBackend(bool is_sibling) : is_sibling_(is_sibling) {
-    session_.finished_blocks = lockstep_heartbeat;
+  PtxBackend(std::atomic<std::uint64_t>* heartbeat, bool is_sibling) : is_sibling_(is_sibling) {
+    session_.finished_blocks = heartbeat;
     if (!is_sibling) device_->use(&session_, true);
   }
   ~PtxBackend() override { device_->use(nullptr, !is_sibling_); }
@@ -57,7 +56,7 @@ class PtxBackend final : public Backend, public Inspector {
   }
 
   [[nodiscard]] std::unique_ptr<Backend> sibling() const override {
-    return std::make_unique<PtxBackend>(true);
+    return std::make_unique<PtxBackend>(session_.finished_blocks, true);
   }
 
   // The checks of streams are for the GPU alone, and nothing is timed here.
@@ -139,15 +138,16 @@ class PtxBackend final : public Backend, public Inspector {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_ptx_backend() {
-  return std::make_unique<PtxBackend>(false);
+std::unique_ptr<Backend> make_ptx_backend(std::atomic<std::uint64_t>* heartbeat) {
+  return std::make_unique<PtxBackend>(heartbeat, false);
 }
 
 }  // namespace lockstep::harness
 
 #else
 
-std::unique_ptr<lockstep::harness::Backend> lockstep::harness::make_ptx_backend() {
+std::unique_ptr<lockstep::harness::Backend> lockstep::harness::make_ptx_backend(
+    std::atomic<std::uint64_t>* /*heartbeat*/) {
   throw MachineFailure("this lockstep was built without the PTX interpreter");
 }
 

@@ -199,14 +199,11 @@ class Builder {
       const std::string kept = folder / "kept";
       if (is_for_ptx_ && is_cuda_source(source)) {
         fs::create_directories(kept);
-        command =
-            command + Words{"--keep",
-                            "--keep-dir",
-                            kept,
-                            "-include",
-                            "lockstep/ptx_text.h",
-                            "-Xcompiler=-Xassembler,-I" + kept,
-                            fmt::format("-DLOCKSTEP_PTX_FILE=\"{}.ptx\"", fs::path(source).stem().string())};
+        write_whole_file(
+            folder / "opening.h",
+            fmt::format("#define LOCKSTEP_PTX_FILE \"{}/{}.ptx\"\n#include <lockstep/ptx_text.h>\n", kept,
+                        fs::path(source).stem().string()));
+        command = command + Words{"--keep", "--keep-dir", kept, "-include", folder / "opening.h"};
       }
       fs::remove(folder / "stamp");
       const auto start = fs::file_time_type::clock::now();

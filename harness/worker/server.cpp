@@ -39,13 +39,13 @@ constexpr bool kHostIsSanitized = false;
 
 std::unique_ptr<Backend> open_backend(const WorkerOptions& options, const ImplementationFinder& find,
                                       const Progress& progress) {
-  if (options.backend == "ptx") return make_ptx_backend();
+  if (options.backend == "ptx") return make_ptx_backend(lockstep_heartbeat);
   if (std::ranges::any_of(options.implementations, is_cuda_source) && options.backend != "host") {
     try {
       return make_cuda_backend(!options.sanitizer.empty());
     } catch (const MachineFailure&) {
       if (options.backend == "cuda") throw;
-      return make_ptx_backend();
+      return make_ptx_backend(lockstep_heartbeat);
     }
   }
   const auto has_cuda = [&](const std::string& name) { return find(name, LOCKSTEP_BACKEND_CUDA) != nullptr; };
@@ -60,7 +60,7 @@ std::unique_ptr<Backend> open_backend(const WorkerOptions& options, const Implem
     return std::filesystem::exists(name) && !has_cuda(name) && find(name, LOCKSTEP_BACKEND_PTX) != nullptr;
   };
   if (options.backend.empty() && std::ranges::all_of(options.implementations, needs_ptx))
-    return make_ptx_backend();
+    return make_ptx_backend(lockstep_heartbeat);
   progress.start({}, 0);  // Starting CUDA is none of the tested code's time.
   try {
     return make_cuda_backend(!options.sanitizer.empty());

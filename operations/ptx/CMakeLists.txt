@@ -1,5 +1,5 @@
-# Our kernels and the peers as nvcc builds them, for `--backend ptx`. They take minutes, so only on demand:
-# the target is lockstep_ptx_plugins.
+# Our kernels and the peers as nvcc builds them, for `--backend ptx`. They take minutes, so without the tests they
+# are built on demand: the target is lockstep_ptx_plugins.
 file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*/*.cu ${PROJECT_SOURCE_DIR}/kernels/simt/cuda/*sort.cu)
 file(GLOB adapters CONFIGURE_DEPENDS ../*/adapter.cpp)
 lockstep_add_plugin(lockstep_ptx_lockstep PTX own_plugin.cpp ../own_kernels.cpp ${adapters} ${kernels})

@@ -26,7 +26,7 @@ def _flattened(name: str, kind: Any, value: Any) -> Iterator[tuple[str, str, Any
 
 def _packed(kind: str, value: Any) -> bytes:
     if kind in _FLOATS:
-        return torch.tensor([value], dtype=_FLOATS[kind]).view(torch.uint8).numpy().tobytes()
+        return bytes(torch.tensor([value], dtype=_FLOATS[kind]).view(torch.uint8).tolist())
     if kind.startswith("tensordesc"):
         return b""  # The launch then says that it cannot pass it.
     return struct.pack("Q", int(value.data_ptr() if hasattr(value, "data_ptr") else value or 0) % 2**64)
@@ -94,7 +94,7 @@ class _Driver:
         return run_once
 
 
-class _HostAsGpu(torch.overrides.TorchFunctionMode):
+class _HostAsGpu(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     """Code that asks for a GPU's tensors gets the host's, and is told that they are a GPU's."""
 
     def __torch_function__(self, function: Any, _types: Any, arguments: Any = (), keywords: Any = None) -> Any:

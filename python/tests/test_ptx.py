@@ -65,7 +65,9 @@ def named(text):
 
 @pytest.fixture
 def fuzz(command):
-    return lambda *words, status=0: command("fuzz", "--backend", "ptx", "--stop-at-first", "--cases", 12, *words, status=status)
+    return lambda *words, status=0: command(
+        "fuzz", "--backend", "ptx", "--stop-at-first", "--cases", 12, *words, status=status
+    )
 
 
 @pytest.mark.parametrize("bug", BUGS)
@@ -81,7 +83,9 @@ def test_what_only_looks_wrong_passes(fuzz, kernel):
 
 
 def test_lines_that_no_case_reached_are_listed(fuzz):
-    (ranges,) = re.findall(r"^unreached: .*copies\.cu:(.*)", fuzz("--impl", COPIES, "--algorithm", "calls"), re.MULTILINE)
+    (ranges,) = re.findall(
+        r"^unreached: .*copies\.cu:(.*)", fuzz("--impl", COPIES, "--algorithm", "calls"), re.MULTILINE
+    )
     ends = [[int(end) for end in each.split("-")] for each in ranges.split(", ")]
     unreached = {line for each in ends for line in range(each[0], each[-1] + 1)}
     (line,) = marked("unreached")
@@ -118,4 +122,6 @@ def test_flags_reach_the_compiler_and_an_edited_header_is_seen(command):
 
 
 def test_nothing_is_timed(command):
-    assert "timing needs a GPU" in command("bench", "--backend", "ptx", "--impl", COPIES, "--out", "times.csv", status=4)
+    assert "timing needs a GPU" in command(
+        "bench", "--backend", "ptx", "--impl", COPIES, "--out", "times.csv", status=4
+    )

@@ -83,7 +83,7 @@ void Tokens::expect(std::string_view token) {
 }
 
 std::string_view Tokens::word() {
-  if (token_.empty() || at_number() || !(is_in_word(token_[0]) || token_[0] == '%')) fail("a name");
+  if (token_.empty() || at_number() || (!is_in_word(token_[0]) && token_[0] != '%')) fail("a name");
   return next();
 }
 
