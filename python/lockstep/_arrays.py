@@ -97,6 +97,9 @@ class NumPy:
             and between_rows % matrix.itemsize == 0
         )
 
+    def is_on_gpu(self, array: Any) -> bool:
+        return False
+
     def stream(self, like: Any) -> int:
         return 0
 
@@ -146,6 +149,9 @@ class CuPy(NumPy):
 
     def on_device(self, like: Any) -> Any:
         return like.device
+
+    def is_on_gpu(self, array: Any) -> bool:
+        return True
 
     def stream(self, like: Any) -> int:
         return int(self.module.cuda.get_current_stream(like.device.id).ptr)
@@ -217,6 +223,9 @@ class Torch(NumPy):
 
     def has_dense_rows(self, matrix: Any) -> bool:
         return bool((matrix.is_contiguous() or matrix.stride(1) == 1) and not matrix.is_neg())
+
+    def is_on_gpu(self, array: Any) -> bool:
+        return bool(array.is_cuda)
 
     def stream(self, like: Any) -> int:
         return int(self.module._C._cuda_getCurrentRawStream(like.get_device())) if like.is_cuda else 0

@@ -1,8 +1,10 @@
 """The way from arrays to one call of a kernel."""
 
 import functools
+import math
 import operator
 import sys
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeVar
 
@@ -17,6 +19,12 @@ Result = TypeVar("Result")
 
 # As the plugin interface numbers them.
 INDEX_CODES = {name: _native.DTYPES.index(name) for name in ("int32", "int64")}
+_MANY_FOR_THE_EMULATOR = 2**20
+
+
+@functools.cache
+def _warn_of_the_emulator() -> None:
+    warnings.warn("lockstep runs arrays in host memory on an emulator, which is slow; move them to a GPU", stacklevel=2)
 
 
 def call(
@@ -30,6 +38,8 @@ def call(
 ) -> None:
     """The inputs must be dense. `validate` waits for the kernel, to raise for bad data on the device."""
     like = inputs[0]
+    if not library.is_on_gpu(like) and sum(math.prod(each.shape) for each in inputs) >= _MANY_FOR_THE_EMULATOR:
+        _warn_of_the_emulator()
     status = library.from_host(like, np.zeros(1, np.int32)) if validate else None
     limit = _native.call(op, algorithm, inputs, outputs, attributes, status, library.stream(like), library)
     if limit is not None:

@@ -172,6 +172,15 @@ assert list(ThreadPoolExecutor(48).map(work, range(48))) == [[[3999]] * 3] * 48
 """
 
 
+def test_large_host_arrays_get_one_warning():
+    script = "import numpy, lockstep\nfor n in {}: lockstep.concat([numpy.zeros(n, 'int8')])"
+    for sizes, count in (([1000], 0), ([2**20, 2**20], 1)):
+        result = subprocess.run(
+            [sys.executable, "-Walways", "-c", script.format(sizes)], capture_output=True, check=True
+        )
+        assert result.stderr.count(b"UserWarning: lockstep runs") == count
+
+
 def test_many_threads_share_the_emulator():
     subprocess.run([sys.executable, "-c", THREADS], check=True)
 
