@@ -186,7 +186,7 @@ def test_pages_and_offsets_are_valid():
 def test_no_case_gathers_far_more_pages_than_there_are():
     reference = "def run(q, cache, qo, kv, indices, last):\n    assert len(indices) <= len(cache) + 64\n    return q"
     loaded = load(write("paged.json", PAGED | {"reference": reference}))
-    assert lockstep.check(loaded.operation, loaded.kernel(), cases=40).passed == 40
+    assert lockstep.check(loaded.operation, loaded.kernel(), cases=40, max_elements=65536).passed == 40
 
 
 def test_the_state_of_a_recurrence_fades():
