@@ -152,8 +152,8 @@ std::string cpp_functions(const TunedRule& tuned) {
       fmt::format("\n    [[maybe_unused]] long long {}",
                   fmt::join(arguments_of(data.op), ",\n    [[maybe_unused]] long long "));
   const auto name = [](const std::string& algorithm) { return "return " + cpp_literal(algorithm) + ";"; };
-  const std::string choose = fmt::format("inline const char* choose_{}({}) {{\n{}}}\n", data.op, arguments,
-                                         Body(tuned, kCpp, name, "return nullptr;").text());
+  std::string choose = fmt::format("inline const char* choose_{}({}) {{\n{}}}\n", data.op, arguments,
+                                   Body(tuned, kCpp, name, "return nullptr;").text());
   if (!suit_a_template(data.algorithms)) return choose;
   const auto call = [](const std::string& algorithm) {
     return fmt::format("return void(launch_.template operator()<{}>()), true;",
