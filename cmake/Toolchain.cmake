@@ -46,11 +46,12 @@ endif()
 if(LOCKSTEP_SANITIZE)
   set(lockstep_sanitize_flags -fsanitize=${LOCKSTEP_SANITIZE} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${LOCKSTEP_SANITIZE})
+  # Optimising the harness would take longer than these builds ever run.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
   # ThreadSanitizer is for the kernels alone. Every emulated thread touches the scheduler's state, and that
   # must not count as a race.
   if(NOT LOCKSTEP_SANITIZE STREQUAL "thread")
-    # Optimising the harness would take longer than these builds ever run.
-    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${lockstep_sanitize_flags};-O0>")
+    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${lockstep_sanitize_flags}>")
   endif()
   list(APPEND lockstep_sanitize_flags -O1)
 endif()

@@ -4,6 +4,7 @@ CI runs one seed. LOCKSTEP_TEST_SEEDS=5 runs five.
 """
 
 import functools
+import itertools
 import json
 import os
 import re
@@ -27,7 +28,7 @@ def topk(x, k):
 def segmented(x, offsets, k):
     values = np.zeros((len(offsets) - 1, k), x.dtype)
     indices = np.full(values.shape, -1)
-    for row, (begin, end) in enumerate(zip(offsets[:-1], offsets[1:], strict=True)):
+    for row, (begin, end) in enumerate(itertools.pairwise(offsets)):
         order = np.argsort(-x[begin:end])[:k]
         values[row, : len(order)], indices[row, : len(order)] = x[begin:end][order], order
     return values, indices
@@ -224,7 +225,7 @@ def test_a_hang_on_a_large_case_is_not_taken_for_slowness(command, tmp_path):
         "import time\nimport numpy as np\n"
         "def where(x):\n    time.sleep(99 * (x.size > 65536))\n    return np.argwhere(x)\n"
     )
-    words = ["fuzz", "--impl", "spins.py", "--cases", "2000", "--timeout", "1", "--stop-at-first", "--shrink-seconds", "0"]
+    words = "fuzz", "--impl=spins.py", "--cases=2000", "--timeout=1", "--stop-at-first", "--shrink-seconds=0"
     assert "hang: " in command(*words, status=1)
 
 
@@ -283,7 +284,7 @@ def test_what_a_pass_left_out_is_warned_of(op, function, warning, declaration, s
 
 def test_nothing_is_said_of_what_is_right_refused_or_declared():
     def refuses(x, w):
-        assert x.flags.c_contiguous and w.flags.c_contiguous
+        assert all(array.flags.c_contiguous for array in (x, w))
         return x * w
 
     assert warned(scale, refuses) == ""
@@ -307,7 +308,7 @@ def mine(x):
 @seeds
 def test_one_bug_does_not_hide_the_next(command, tmp_path, seed):
     (tmp_path / "two.py").write_text(TWO_BUGS)
-    output = command(*["fuzz", "--impl", "two.py", "--cases", "1500", "--max-elements", "32768", "--seed"], seed, status=1)
+    output = command("fuzz", "--impl=two.py", "--cases=1500", "--max-elements=32768", f"--seed={seed}", status=1)
     assert re.search(r", only where (.* and )?cols > 4096", output)
     assert re.search(r", only where (.* and )?rows % 8 == 0", output)
     shapes = re.findall(r'"shape":\[(\d+),(\d+)\]', output)
