@@ -42,7 +42,7 @@ SIMT_DEVICE void sync_warp() {
 }
 
 /// A kernel that has a member `kWaitsItself` starts while the stream's last one may still run. It calls this,
-/// once or more, before it touches global memory, and in at least one block.
+/// once or more, before it writes global memory or trusts what it read there, and in at least one block.
 SIMT_DEVICE void wait_for_predecessor() {
 #if __CUDA_ARCH__ >= 900
   cudaGridDependencySynchronize();
