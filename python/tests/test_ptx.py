@@ -111,7 +111,7 @@ def test_flags_reach_the_compiler_and_an_edited_header_is_seen(command):
     Path("my headers").mkdir()
     Path("tiny.cu").write_text(TINY)
     Path("case.jsonl").write_text(
-        '{"op":"bucketize","inputs":[{"dtype":"float32","shape":[1],"values":[5]}],"attrs":{"boundaries":[1,2,3]}}'
+        '{"op":"bucketize","inputs":[{"dtype":"float32","shape":[1],"data":[5]}],"attrs":{"boundaries":[1,2,3]}}'
     )
     words = "run", "case.jsonl", "--backend", "ptx", "--impl", "tiny.cu", "--nvcc=-Imy headers", "--nvcc=-DEXTRA=1"
     assert "amount.h: No such file" in command(*words, status=2)
