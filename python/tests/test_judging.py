@@ -20,6 +20,8 @@ def test_an_example_passes(op, command, root, monkeypatch):
     if not torch.cuda.is_available():
         monkeypatch.setenv("TRITON_INTERPRET", "1")
         words[-1:] = ["--cases=20", "--max-elements=100"]  # The interpreter is slow.
+        if op == "top_p":  # It makes 33 passes over each row.
+            words += ["--declare", '{"rows": {"max": 2}, "also_try": {}}']
     assert " passed, 0 failed" in command(*words)
 
 
