@@ -38,7 +38,8 @@ std::optional<AttributeValue> word_for(const AttributeSpec& spec, Params& params
 
 AttributeValue unsaid(const Signature& signature, const AttributeSpec& spec) {
   const Declaration& limits = signature.limits;
-  if (spec.default_value && !limits.attribute_outside({{spec.name, *spec.default_value}})) return *spec.default_value;
+  if (spec.default_value && !limits.attribute_outside({{spec.name, *spec.default_value}}))
+    return *spec.default_value;
   if (limits.choices.contains(spec.name)) return limits.choices.at(spec.name).front();
   if (spec.kind == AttributeKind::DType) return DType::Float32;
   if (limits.limits.contains(spec.name) && limits.limits.at(spec.name).values.size() == 1)

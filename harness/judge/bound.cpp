@@ -18,8 +18,8 @@ constexpr double kLargestDrift = 0.125;
 /// Larger inputs are masks, if they reach an exponent at all.
 constexpr double kLargestExponent = 8192;
 
-// The steps, in order: quick pairs of probes, one that measures what each input does, and rounds. One probe may move an
-// element very little by chance; that all the rounds do so has a chance of about 1e-9.
+// The steps, in order: quick pairs of probes, one that measures what each input does, and rounds. One probe
+// may move an element very little by chance; that all the rounds do so has a chance of about 1e-9.
 constexpr int kQuickSteps = 2;
 constexpr int kRounds = 16;
 constexpr int kRoundsPerFloat32Run = 4;
@@ -82,8 +82,8 @@ DerivedBound::DerivedBound(const Question& question)
 double DerivedBound::at(std::size_t output, std::int64_t element) const {
   const Slack& slack = slack_[output];
   const double size = std::fabs(question_.expected[output].data<double>()[element]);
-  return (slack.rounding + drift_ + exponent_) * size + slack.floor + underflow_ + slack.of_row[element / slack.cols] +
-         (slack.of_element.empty() ? 0 : slack.of_element[element]);
+  return (slack.rounding + drift_ + exponent_) * size + slack.floor + underflow_ +
+         slack.of_row[element / slack.cols] + (slack.of_element.empty() ? 0 : slack.of_element[element]);
 }
 
 // A sum's error grows with its length, not with the root of it: equal terms all round the same way, and
@@ -120,7 +120,8 @@ void DerivedBound::measure_inputs() {
       // A weight that underflows in float16 still had a large value to multiply.
       underflow_ = std::max(underflow_, precision_.underflow * terms * largest);
     } else {
-      // It may stand in an exponent, as in exp(x - logsumexp(x)), where an absolute error becomes a relative one.
+      // It may stand in an exponent, as in exp(x - logsumexp(x)), where an absolute error becomes a relative
+      // one.
       exponent_ = std::max(exponent_, 2 * precision_.arithmetic * std::min(largest, kLargestExponent));
     }
   }
