@@ -23,7 +23,7 @@ IntegerList as_integers(const AttributeSpec& spec, const AttributeValue& value) 
   }
 }
 
-std::vector<lockstep_tensor> describe(const std::vector<TensorType>& types) {
+std::vector<lockstep_tensor> as_plugin_tensors(const std::vector<TensorType>& types) {
   std::vector<lockstep_tensor> tensors;
   tensors.reserve(types.size());
   for (const TensorType& type : types) {
@@ -55,8 +55,8 @@ CallLayout::CallLayout(const Operation& operation, const Problem& problem, const
   for (const Tensor& input : device_inputs(operation, problem)) input_types_.push_back(input.type());
   if (const auto output = operation.traits().index_output; output && declaration.index_type)
     output_types_[*output].dtype = *declaration.index_type;
-  inputs_ = describe(input_types_);
-  outputs_ = describe(output_types_);
+  inputs_ = as_plugin_tensors(input_types_);
+  outputs_ = as_plugin_tensors(output_types_);
   if (row_padding_ != 0) inputs_[0].row_stride += row_padding_;
   if (!input_layouts_.empty() || !output_layouts_.empty()) {
     input_layouts_.resize(problem.inputs.size(), Layout::Dense);

@@ -13,7 +13,7 @@ namespace lockstep::harness {
 namespace {
 
 /// The format's own limit.
-constexpr std::uint64_t kMaxHeaderBytes = 100'000'000;
+constexpr std::uint64_t kMaxIndexBytes = 100'000'000;
 
 struct Entry {
   std::string dtype;
@@ -25,7 +25,7 @@ struct Entry {
 std::map<std::string, Entry> read_entries(std::istream& stream) {
   std::uint64_t length = 0;
   stream.read(reinterpret_cast<char*>(&length), sizeof(length));
-  if (!stream || length > kMaxHeaderBytes) throw BadInput("this is not a safetensors file");
+  if (!stream || length > kMaxIndexBytes) throw BadInput("this is not a safetensors file");
   std::string text(length, '\0');
   if (!stream.read(text.data(), static_cast<std::streamsize>(length)))
     throw BadInput("the header is cut short");

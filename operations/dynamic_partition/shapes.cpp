@@ -3,7 +3,7 @@
 namespace lockstep::benchmarks {
 namespace {
 
-void add_crossings(std::vector<Workload>& workloads, const SuiteContext& context) {
+void add_dynamic_partition_crossings(std::vector<Workload>& workloads, const SuiteContext& context) {
   const std::int64_t max_elements = crossover_elements(context);
   for (const std::int64_t width : {1, 16}) {
     const std::int64_t rows = max_elements / 16;
@@ -14,7 +14,7 @@ void add_crossings(std::vector<Workload>& workloads, const SuiteContext& context
   }
 }
 
-Workload random_shape(ShapeDraws& draws) {
+Workload random_dynamic_partition(ShapeDraws& draws) {
   const RandomSlices slices(draws, 4096);
   return make_workload("dynamic_partition", draws.any_dtype(), slices.words());
 }
@@ -24,8 +24,8 @@ Workload random_shape(ShapeDraws& draws) {
 OperationShapes dynamic_partition_shapes() {
   return {.sizes = {{{"dynamic_partition", "int64", "width=1 parts=16", "rows"}, 12},
                     {{"dynamic_partition", "float32", "width=33 parts=16", "rows"}, 136, 1, true}},
-          .crossover = add_crossings,
-          .random = random_shape};
+          .crossover = add_dynamic_partition_crossings,
+          .random = random_dynamic_partition};
 }
 
 }  // namespace lockstep::benchmarks

@@ -3,7 +3,7 @@
 namespace lockstep::benchmarks {
 namespace {
 
-void add_tables(std::vector<Workload>& workloads, const SuiteContext& context) {
+void add_searchsorted_tables(std::vector<Workload>& workloads, const SuiteContext& context) {
   for (const std::int64_t queries : query_counts(context)) {
     const std::string words = fmt::format("queries={}", queries);
     Line{"searchsorted", "float32", words, "table"}.add_to(workloads, counts_across_thresholds(4, context));
@@ -12,7 +12,7 @@ void add_tables(std::vector<Workload>& workloads, const SuiteContext& context) {
   }
 }
 
-Workload random_shape(ShapeDraws& draws) {
+Workload random_searchsorted(ShapeDraws& draws) {
   const std::int64_t elements = draws.total();
   const std::int64_t tables = draws.pick({true, false}) ? 1 : draws.size(2, elements / 4);
   const std::int64_t table = draws.size(1, draws.max_elements() / 4 / tables + 1);
@@ -26,8 +26,8 @@ OperationShapes searchsorted_shapes() {
   return {.sizes = {{{"searchsorted", "float32", "table=1024", "queries"}, 4, 1, true},
                     {{"searchsorted", "int64", "queries=4096", "table"}, 8},
                     {{"searchsorted", "float32", "table=64 queries=128", "rows"}, 768}},
-          .shared_memory = add_tables,
-          .random = random_shape,
+          .shared_memory = add_searchsorted_tables,
+          .random = random_searchsorted,
           .random_share = 3};
 }
 

@@ -3,7 +3,7 @@
 namespace lockstep::benchmarks {
 namespace {
 
-void add_crossings(std::vector<Workload>& workloads, const SuiteContext& context) {
+void add_segmented_topk_crossings(std::vector<Workload>& workloads, const SuiteContext& context) {
   const std::int64_t max_elements = crossover_elements(context);
   for (const std::int64_t segments : context.emulated() ? Sizes{4} : Sizes{4, 1024}) {
     for (const std::int64_t longest : {256, 16384}) {
@@ -17,7 +17,7 @@ void add_crossings(std::vector<Workload>& workloads, const SuiteContext& context
   }
 }
 
-Workload random_shape(ShapeDraws& draws) {
+Workload random_segmented_topk(ShapeDraws& draws) {
   const std::int64_t elements = draws.total();
   const std::int64_t longest = draws.size(4, std::min<std::int64_t>(elements, 1 << 20));
   const std::int64_t k = draws.size(1, std::min<std::int64_t>(longest, 4096));
@@ -35,8 +35,8 @@ Workload random_shape(ShapeDraws& draws) {
 OperationShapes segmented_topk_shapes() {
   return {.sizes = {{{"segmented_topk", "float32", "segments=64 layout=ramp k=16", "longest"}, 128, 1, true},
                     {{"segmented_topk", "float32", "longest=100 k=8", "segments"}, 400}},
-          .crossover = add_crossings,
-          .random = random_shape};
+          .crossover = add_segmented_topk_crossings,
+          .random = random_segmented_topk};
 }
 
 }  // namespace lockstep::benchmarks

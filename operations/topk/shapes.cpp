@@ -21,7 +21,7 @@ void add_heaps(std::vector<Workload>& workloads, const SuiteContext& context) {
   }
 }
 
-void add_crossings(std::vector<Workload>& workloads, const SuiteContext& context) {
+void add_topk_crossings(std::vector<Workload>& workloads, const SuiteContext& context) {
   const std::int64_t max_elements = crossover_elements(context);
   const bool emulated = context.emulated();
   const std::vector<std::string> dtypes = emulated ? std::vector<std::string>{"float32"}
@@ -47,7 +47,7 @@ void add_crossings(std::vector<Workload>& workloads, const SuiteContext& context
   }
 }
 
-Workload random_shape(ShapeDraws& draws) {
+Workload random_topk(ShapeDraws& draws) {
   const std::int64_t elements = draws.total();
   const std::int64_t cols = draws.size(8, elements);
   const std::int64_t k = draws.size(1, std::min<std::int64_t>(cols, draws.pick({64, 4096, 65536})));
@@ -65,8 +65,8 @@ OperationShapes topk_shapes() {
                     {{"topk", "bfloat16", "cols=256 k=8", "rows"}, 512},
                     {{"topk", "int64", "rows=16 k=256 sorted=0", "cols"}, 128, 256}},
           .shared_memory = add_heaps,
-          .crossover = add_crossings,
-          .random = random_shape,
+          .crossover = add_topk_crossings,
+          .random = random_topk,
           .random_share = 10};
 }
 

@@ -11,7 +11,7 @@ void add_densities(std::vector<Workload>& workloads, const SuiteContext& context
   }
 }
 
-Workload random_shape(ShapeDraws& draws) {
+Workload random_where(ShapeDraws& draws) {
   const std::int64_t elements = draws.total();
   const std::int64_t rows = draws.pick({true, false}) ? 1 : draws.size(2, elements / 4);
   const double density = draws.pick({0.001, 0.03, 0.25});
@@ -25,7 +25,7 @@ OperationShapes where_shapes() {
   return {.sizes = {{{"where", "bool", "density=0.01", "cols"}, 1},
                     {{"where", "float32", "cols=1000 density=0.5", "rows"}, 4000}},
           .more_sizes = add_densities,
-          .random = random_shape};
+          .random = random_where};
 }
 
 }  // namespace lockstep::benchmarks

@@ -14,7 +14,7 @@ using Changes = std::vector<std::string>;
 
 constexpr const char* kZeroed = R"("zeroed_workspace":true)";
 
-std::string as_object(const Changes& changes) {
+std::string as_declaration(const Changes& changes) {
   return fmt::format("{{{}}}", fmt::join(changes, ","));
 }
 
@@ -22,7 +22,7 @@ std::string as_object(const Changes& changes) {
 Changes applicable(const Operation& operation, Changes changes) {
   std::erase_if(changes, [&](const std::string& change) {
     try {
-      parse_declaration(operation, as_object({change}));
+      parse_declaration(operation, as_declaration({change}));
       return false;
     } catch (const BadInput&) {
       return true;
@@ -37,7 +37,7 @@ std::string advise(Worker& worker, const Case& failing, const Finding& finding,
                    const std::string& declaration) {
   const Operation& operation = find_operation(failing.op);
   const auto amended = [&](const Changes& changes) {
-    return amend_declaration(declaration, as_object(changes));
+    return amend_declaration(declaration, as_declaration(changes));
   };
   const auto passes = [&](const Changes& changes) {
     return worker.check(failing, amended(changes)).passed();
@@ -47,7 +47,7 @@ std::string advise(Worker& worker, const Case& failing, const Finding& finding,
     for (const bool changed : {true, false, false, true, true, false}) {
       if (passes(changed ? changes : Changes{}) != changed) return {};
     }
-    return "it would pass with the declaration " + as_object(changes);
+    return "it would pass with the declaration " + as_declaration(changes);
   };
 
   // Each try of a hang would cost its whole time limit.

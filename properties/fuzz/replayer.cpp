@@ -12,7 +12,7 @@ constexpr int kProcessesIfFatal = 2;
 constexpr int kProcessesIfInDoubt = 4;
 
 constexpr std::int64_t kMostRuns = 2000;
-constexpr std::int64_t kEnoughFailures = 20;
+constexpr std::int64_t kEnoughRecurrences = 20;
 constexpr double kSecondsToCount = 10;
 
 }  // namespace
@@ -60,7 +60,7 @@ Frequency Replayer::frequency(Failure& failure) const {
   worker_->restart();
   Frequency count;
   for (const Budget budget(*worker_, kSecondsToCount);
-       count.runs < kMostRuns && count.failures < kEnoughFailures && !budget.is_spent(); ++count.runs) {
+       count.runs < kMostRuns && count.failures < kEnoughRecurrences && !budget.is_spent(); ++count.runs) {
     if (const std::optional<Finding> found = run(failure.test_case)) {
       failure.finding = *found;
       ++count.failures;

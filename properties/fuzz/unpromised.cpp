@@ -16,7 +16,7 @@ using namespace harness;
 
 constexpr int kCases = 40;
 constexpr std::uint64_t kMostDraws = 400;
-constexpr std::int64_t kSmall = 640;
+constexpr std::int64_t kBriefElements = 640;
 constexpr double kSeconds = 1.5;
 
 /// The first new case on which it is wrong under the wider declaration.
@@ -25,7 +25,7 @@ std::optional<Case> first_wrong(Worker& worker, CaseSpace space, const std::stri
   const Operation& operation = find_operation(space.op);
   Declaration promised = std::exchange(space.declaration, parse_declaration(operation, wider));
   promised.nan = promised.nan && (operation.signature() == nullptr || promised.asks_for_nan);
-  space.max_elements = std::min(space.max_elements.value_or(kSmall), kSmall);
+  space.max_elements = std::min(space.max_elements.value_or(kBriefElements), kBriefElements);
   const Budget budget(worker, kSeconds);
   int tried = 0;
   for (std::uint64_t index = 0; index < kMostDraws && tried < kCases && !budget.is_spent(); ++index) {

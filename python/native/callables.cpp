@@ -16,7 +16,7 @@
 namespace lockstep::python {
 namespace {
 
-nb::list describe(const plugin::Call& call, bool inputs) {
+nb::list described_call(const plugin::Call& call, bool inputs) {
   nb::list described;
   for (std::size_t i = 0; i < (inputs ? call.input_count() : call.output_count()); ++i) {
     const plugin::Tensor tensor = inputs ? call.input(i) : call.output(i);
@@ -44,9 +44,10 @@ plugin::Operation bridged(nb::handle bridge, const std::string& op,
       attributes[attribute.name] = std::vector(attribute.values, attribute.values + attribute.count);
     const std::string algorithm(call.algorithm());
     throw_unless_ok(call.planning()
-                        ? bridge.attr("plan")(op, algorithm, describe(call, true), attributes)
-                        : bridge.attr("run")(op, algorithm, describe(call, true), describe(call, false),
-                                             attributes, std::bit_cast<std::uintptr_t>(call.stream())));
+                        ? bridge.attr("plan")(op, algorithm, described_call(call, true), attributes)
+                        : bridge.attr("run")(op, algorithm, described_call(call, true),
+                                             described_call(call, false), attributes,
+                                             std::bit_cast<std::uintptr_t>(call.stream())));
   };
   const auto collect = [bridge](const plugin::Call& /*call*/) {
     const nb::gil_scoped_acquire locked;

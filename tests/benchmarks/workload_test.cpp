@@ -18,7 +18,7 @@ namespace {
 
 using ::testing::HasSubstr;
 
-std::vector<Workload> read(const std::string& text) {
+std::vector<Workload> read_list(const std::string& text) {
   return harness::read_workloads(std::istringstream(text), "w.csv");
 }
 
@@ -31,7 +31,7 @@ TEST(Workloads, ReadTheSameHoweverTheyWereSaved) {
         "# From R\n\"\",name,op,dtype,params,axis,clock\n#a \"note\n1,a b,topk,int8,cols=4 k=1,NA,NA\n# "
         "2,c,topk,int8,k=1,NA,NA\n",
         "name,op,dtype,params,note\na b,topk,int8,cols=4 k=1,gr\366\337er\n"}) {
-    const std::vector<Workload> workloads = read(text);
+    const std::vector<Workload> workloads = read_list(text);
     ASSERT_EQ(workloads.size(), 1) << text;
     EXPECT_THAT(workloads[0], ::testing::FieldsAre("a b", "topk", "int8", "cols=4 k=1", "", "", "",
                                                    Clock::Cold, ::testing::IsEmpty()));
@@ -53,7 +53,7 @@ TEST(Workloads, BadFilesNameTheLineAndTheCause) {
       {header + "a,topk,int8,\"cols=4 k=1\n", "inside a quoted field"},
       {header + "a,topk,int8,cols=4 k=1\na,topk,int8,cols=5 k=1\n", "w.csv:3: the name \"a\" appears twice"}};
   for (const auto& file : files) {
-    EXPECT_THAT([&] { read(file.first); },
+    EXPECT_THAT([&] { read_list(file.first); },
                 ::testing::ThrowsMessage<harness::BadInput>(HasSubstr(file.second)));
   }
 }
@@ -62,15 +62,15 @@ TEST(Workloads, NamesStayTextInASpreadsheetAndComeBack) {
   EXPECT_EQ(harness::csv_line({"=1+1", "a,\"b\""}), "'=1+1,\"a,\"\"b\"\"\"\n");
   for (const std::string name : {"=1+1", "'=x", "-2", "@a", "# a", "'quoted'", " padded ", "a;b\nc"}) {
     EXPECT_EQ(
-        read("name,op,dtype,params\n" + harness::csv_line({name, "topk", "int8", "cols=1 k=1"}))[0].name,
+        read_list("name,op,dtype,params\n" + harness::csv_line({name, "topk", "int8", "cols=1 k=1"}))[0].name,
         name);
   }
 }
 
 TEST(Workloads, MayHaveDecimalCommasAndNumberedNames) {
-  EXPECT_EQ(read("name;op;dtype;params\na;where;bool;cols=8 density=0,25\n")[0].params,
+  EXPECT_EQ(read_list("name;op;dtype;params\na;where;bool;cols=8 density=0,25\n")[0].params,
             "cols=8 density=0.25");
-  EXPECT_EQ(read("name,op,dtype,params\n#1,topk,int8,cols=4 k=1\n")[0].name, "#1");
+  EXPECT_EQ(read_list("name,op,dtype,params\n#1,topk,int8,cols=4 k=1\n")[0].name, "#1");
 }
 
 std::vector<Measurement> read_times(char separator, const std::vector<std::string>& times) {

@@ -13,10 +13,10 @@
 namespace lockstep::harness {
 namespace {
 
-using testing::AllOf;
-using testing::EndsWith;
-using testing::HasSubstr;
-using testing::Optional;
+using ::testing::AllOf;
+using ::testing::EndsWith;
+using ::testing::HasSubstr;
+using ::testing::Optional;
 using Values = std::vector<double>;
 using Function = std::function<Values(const Values&)>;
 

@@ -10,8 +10,8 @@
 namespace lockstep::ptx {
 namespace {
 
-using testing::HasSubstr;
-using testing::ThrowsMessage;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
 
 constexpr std::string_view kHeader = ".version 8.0\n.target sm_90\n.address_size 64\n";
 

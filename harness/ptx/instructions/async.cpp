@@ -229,12 +229,12 @@ void decode_copy(Decoder& d) {
   d.emit(start_copy, {}, {d.address(0), d.address(1), given});
 }
 
-constexpr Opcode kOpcodes[] = {{"cp", decode_copy}, {"mbarrier", decode_mbarrier}};
+constexpr Opcode kAsyncOpcodes[] = {{"cp", decode_copy}, {"mbarrier", decode_mbarrier}};
 
 }  // namespace
 
 Opcodes async_opcodes() {
-  return kOpcodes;
+  return kAsyncOpcodes;
 }
 
 }  // namespace lockstep::ptx

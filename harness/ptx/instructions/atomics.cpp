@@ -133,12 +133,12 @@ void decode_atomic(Decoder& d) {
   }
 }
 
-constexpr Opcode kOpcodes[] = {{"atom", decode_atomic}, {"red", decode_atomic}};
+constexpr Opcode kAtomicOpcodes[] = {{"atom", decode_atomic}, {"red", decode_atomic}};
 
 }  // namespace
 
 Opcodes atomic_opcodes() {
-  return kOpcodes;
+  return kAtomicOpcodes;
 }
 
 }  // namespace lockstep::ptx

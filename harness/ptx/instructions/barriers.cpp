@@ -95,12 +95,12 @@ void decode_barrier(Decoder& d) {
          {vote, d.source(first, kB32), threads});
 }
 
-constexpr Opcode kOpcodes[] = {{"bar", decode_barrier}, {"barrier", decode_barrier}};
+constexpr Opcode kBarrierOpcodes[] = {{"bar", decode_barrier}, {"barrier", decode_barrier}};
 
 }  // namespace
 
 Opcodes barrier_opcodes() {
-  return kOpcodes;
+  return kBarrierOpcodes;
 }
 
 }  // namespace lockstep::ptx

@@ -99,9 +99,9 @@ unsigned limited(Self self, U32 count) {
   return self.saturates ? std::min(count, 32U) : count % 32;
 }
 
-constexpr auto kAnd = [](U64 a, U64 b) { return a & b; };
-constexpr auto kOr = [](U64 a, U64 b) { return a | b; };
-constexpr auto kXor = [](U64 a, U64 b) { return a ^ b; };
+constexpr auto kBitAnd = [](U64 a, U64 b) { return a & b; };
+constexpr auto kBitOr = [](U64 a, U64 b) { return a | b; };
+constexpr auto kBitXor = [](U64 a, U64 b) { return a ^ b; };
 constexpr auto kIsZero = [](Self self, U64 a) { return extended(a, self.type) == 0; };
 constexpr auto kShiftLeft = [](U64 a, U32 by) { return by < 64 ? a << by : 0; };
 constexpr auto kCountOnes = [](Self self, U64 a) { return std::popcount(extended(a, self.type)); };
@@ -177,31 +177,31 @@ void permute(Decoder& d) {
   d.emit(lanewise(kPermute), d.target(0), {d.source(1, type), d.source(2, type), selectors});
 }
 
-constexpr Opcode kOpcodes[] = {{"mov", move},
-                               {"and", plainly<kAnd, 2>},
-                               {"or", plainly<kOr, 2>},
-                               {"xor", plainly<kXor, 2>},
-                               {"not", invert},
-                               {"cnot", plainly<kIsZero, 1>},
-                               {"lop3", plainly<kByTable, 4>},
-                               {"shl", plainly<kShiftLeft, 2>},
-                               {"shr", shift_right},
-                               {"shf", funnel_shift},
-                               {"popc", plainly<kCountOnes, 1>},
-                               {"clz", plainly<kLeadingZeros, 1>},
-                               {"bfind", find_highest},
-                               {"brev", plainly<kReverse, 1>},
-                               {"bfe", plainly<kExtract, 3>},
-                               {"bfi", plainly<kInsert, 4>},
-                               {"fns", plainly<kNthOne, 3>},
-                               {"bmsk", clamped_or_wrapped<kMask>},
-                               {"szext", clamped_or_wrapped<kExtend>},
-                               {"prmt", permute}};
+constexpr Opcode kBitOpcodes[] = {{"mov", move},
+                                  {"and", plainly<kBitAnd, 2>},
+                                  {"or", plainly<kBitOr, 2>},
+                                  {"xor", plainly<kBitXor, 2>},
+                                  {"not", invert},
+                                  {"cnot", plainly<kIsZero, 1>},
+                                  {"lop3", plainly<kByTable, 4>},
+                                  {"shl", plainly<kShiftLeft, 2>},
+                                  {"shr", shift_right},
+                                  {"shf", funnel_shift},
+                                  {"popc", plainly<kCountOnes, 1>},
+                                  {"clz", plainly<kLeadingZeros, 1>},
+                                  {"bfind", find_highest},
+                                  {"brev", plainly<kReverse, 1>},
+                                  {"bfe", plainly<kExtract, 3>},
+                                  {"bfi", plainly<kInsert, 4>},
+                                  {"fns", plainly<kNthOne, 3>},
+                                  {"bmsk", clamped_or_wrapped<kMask>},
+                                  {"szext", clamped_or_wrapped<kExtend>},
+                                  {"prmt", permute}};
 
 }  // namespace
 
 Opcodes bit_opcodes() {
-  return kOpcodes;
+  return kBitOpcodes;
 }
 
 }  // namespace lockstep::ptx

@@ -151,14 +151,14 @@ void decode_active_mask(Decoder& d) {
          {});
 }
 
-constexpr Opcode kOpcodes[] = {{"shfl", decode_shuffle},   {"vote", decode_vote},
-                               {"match", decode_match},    {"redux", decode_reduction},
-                               {"elect", decode_election}, {"activemask", decode_active_mask}};
+constexpr Opcode kWarpOpcodes[] = {{"shfl", decode_shuffle},   {"vote", decode_vote},
+                                   {"match", decode_match},    {"redux", decode_reduction},
+                                   {"elect", decode_election}, {"activemask", decode_active_mask}};
 
 }  // namespace
 
 Opcodes warp_opcodes() {
-  return kOpcodes;
+  return kWarpOpcodes;
 }
 
 }  // namespace lockstep::ptx

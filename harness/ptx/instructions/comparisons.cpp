@@ -131,13 +131,13 @@ void select_by_sign(Decoder& d) {
   d.emit(select(), d.target(0), {d.source(1, to), d.source(2, to), picks_a});
 }
 
-constexpr Opcode kOpcodes[] = {
+constexpr Opcode kComparisonOpcodes[] = {
     {"setp", set_predicate}, {"set", set}, {"selp", select_by_predicate}, {"slct", select_by_sign}};
 
 }  // namespace
 
 Opcodes comparison_opcodes() {
-  return kOpcodes;
+  return kComparisonOpcodes;
 }
 
 }  // namespace lockstep::ptx

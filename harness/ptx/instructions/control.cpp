@@ -169,7 +169,7 @@ void read_clock(Warp& warp, Self self, Mask lanes) {
   warp.grid().note_progress();
 }
 
-constexpr Opcode kOpcodes[] = {
+constexpr Opcode kControlOpcodes[] = {
     {"bra", decode_branch},      {"brx", decode_indexed_branch}, {"call", decode_call},
     {"ret", decode_return},      {"exit", decode_return},        {"trap", decode_trap},
     {"nanosleep", decode_sleep}, {"griddepcontrol", ignore},     {"setmaxnreg", ignore}};
@@ -181,7 +181,7 @@ Effect clock_named(std::string_view name) {
 }
 
 Opcodes control_opcodes() {
-  return kOpcodes;
+  return kControlOpcodes;
 }
 
 }  // namespace lockstep::ptx

@@ -155,12 +155,12 @@ void convert(Decoder& d) {
   d.emit(compute, d.target(0), {d.source(1, from)});
 }
 
-constexpr Opcode kOpcodes[] = {{"cvt", convert}};
+constexpr Opcode kConversionOpcodes[] = {{"cvt", convert}};
 
 }  // namespace
 
 Opcodes conversion_opcodes() {
-  return kOpcodes;
+  return kConversionOpcodes;
 }
 
 }  // namespace lockstep::ptx

@@ -194,31 +194,31 @@ constexpr auto kLogarithm = [](double a) { return std::log2(a); };
 constexpr auto kPower = [](double a) { return std::exp2(a); };
 constexpr auto kTanh = [](double a) { return std::tanh(a); };
 
-constexpr Opcode kOpcodes[] = {{"add", arithmetic<kSum, in_double<kSum>, 2>},
-                               {"sub", arithmetic<kDifference, in_double<kDifference>, 2>},
-                               {"mul", arithmetic<kProduct, in_double<kProduct>, 2>},
-                               {"fma", arithmetic<kFused, fused_for_halves, 3>},
-                               {"mad", arithmetic<kFused, fused_for_halves, 3>},
-                               {"div", exact_or_not<kQuotient, 2>},
-                               {"rcp", exact_or_not<kReciprocal, 1>},
-                               {"sqrt", exact_or_not<kRoot, 1>},
-                               {"rsqrt", approximately<kInverseRoot>},
-                               {"sin", approximately<kSine>},
-                               {"cos", approximately<kCosine>},
-                               {"lg2", approximately<kLogarithm>},
-                               {"ex2", approximately<kPower>},
-                               {"tanh", approximately<kTanh>},
-                               {"min", min_or_max<false>},
-                               {"max", min_or_max<true>},
-                               {"neg", change_sign<kNegative>},
-                               {"abs", change_sign<kAbsolute>},
-                               {"copysign", copy_sign},
-                               {"testp", classify}};
+constexpr Opcode kFloatOpcodes[] = {{"add", arithmetic<kSum, in_double<kSum>, 2>},
+                                    {"sub", arithmetic<kDifference, in_double<kDifference>, 2>},
+                                    {"mul", arithmetic<kProduct, in_double<kProduct>, 2>},
+                                    {"fma", arithmetic<kFused, fused_for_halves, 3>},
+                                    {"mad", arithmetic<kFused, fused_for_halves, 3>},
+                                    {"div", exact_or_not<kQuotient, 2>},
+                                    {"rcp", exact_or_not<kReciprocal, 1>},
+                                    {"sqrt", exact_or_not<kRoot, 1>},
+                                    {"rsqrt", approximately<kInverseRoot>},
+                                    {"sin", approximately<kSine>},
+                                    {"cos", approximately<kCosine>},
+                                    {"lg2", approximately<kLogarithm>},
+                                    {"ex2", approximately<kPower>},
+                                    {"tanh", approximately<kTanh>},
+                                    {"min", min_or_max<false>},
+                                    {"max", min_or_max<true>},
+                                    {"neg", change_sign<kNegative>},
+                                    {"abs", change_sign<kAbsolute>},
+                                    {"copysign", copy_sign},
+                                    {"testp", classify}};
 
 }  // namespace
 
 Opcodes float_opcodes() {
-  return kOpcodes;
+  return kFloatOpcodes;
 }
 
 }  // namespace lockstep::ptx

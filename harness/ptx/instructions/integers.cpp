@@ -161,40 +161,40 @@ void dot_product(Decoder& d) {
 }
 
 template <auto Function, std::size_t Operands>
-void plainly(Decoder& d) {
+void on_integers(Decoder& d) {
   take_integer(d);
   d.emit(lanewise(Function), Operands);
 }
 
 constexpr auto kNegate = [](U64 a) { return 0 - a; };
-constexpr auto kAbsolute = [](Self self, U64 a) { return value_of(a, self.type) < 0 ? 0 - a : a; };
+constexpr auto kMagnitude = [](Self self, U64 a) { return value_of(a, self.type) < 0 ? 0 - a : a; };
 constexpr auto kAddDistance = [](Self self, U64 a, U64 b, U64 c) {
   return c + (value_of(a, self.type) < value_of(b, self.type) ? b - a : a - b);
 };
 
-constexpr Opcode kOpcodes[] = {{"add", add_or_subtract},
-                               {"sub", add_or_subtract},
-                               {"addc", add_or_subtract},
-                               {"subc", add_or_subtract},
-                               {"mul", multiply},
-                               {"mul24", multiply},
-                               {"mad", multiply_and_add},
-                               {"mad24", multiply_and_add},
-                               {"madc", multiply_and_add},
-                               {"div", divide},
-                               {"rem", divide},
-                               {"min", min_or_max},
-                               {"max", min_or_max},
-                               {"dp4a", dot_product},
-                               {"dp2a", dot_product},
-                               {"neg", plainly<kNegate, 1>},
-                               {"abs", plainly<kAbsolute, 1>},
-                               {"sad", plainly<kAddDistance, 3>}};
+constexpr Opcode kIntegerOpcodes[] = {{"add", add_or_subtract},
+                                      {"sub", add_or_subtract},
+                                      {"addc", add_or_subtract},
+                                      {"subc", add_or_subtract},
+                                      {"mul", multiply},
+                                      {"mul24", multiply},
+                                      {"mad", multiply_and_add},
+                                      {"mad24", multiply_and_add},
+                                      {"madc", multiply_and_add},
+                                      {"div", divide},
+                                      {"rem", divide},
+                                      {"min", min_or_max},
+                                      {"max", min_or_max},
+                                      {"dp4a", dot_product},
+                                      {"dp2a", dot_product},
+                                      {"neg", on_integers<kNegate, 1>},
+                                      {"abs", on_integers<kMagnitude, 1>},
+                                      {"sad", on_integers<kAddDistance, 3>}};
 
 }  // namespace
 
 Opcodes integer_opcodes() {
-  return kOpcodes;
+  return kIntegerOpcodes;
 }
 
 }  // namespace lockstep::ptx

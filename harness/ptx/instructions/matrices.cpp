@@ -292,16 +292,16 @@ void decode_rows(Decoder& d) {
   emit_aligned(d, move_rows<true>, {}, registers);
 }
 
-constexpr Opcode kOpcodes[] = {{"mma", decode_product},
-                               {"wmma", decode_wmma},
-                               {"ldmatrix", decode_rows},
-                               {"stmatrix", decode_rows},
-                               {"movmatrix", decode_rows}};
+constexpr Opcode kMatrixOpcodes[] = {{"mma", decode_product},
+                                     {"wmma", decode_wmma},
+                                     {"ldmatrix", decode_rows},
+                                     {"stmatrix", decode_rows},
+                                     {"movmatrix", decode_rows}};
 
 }  // namespace
 
 Opcodes matrix_opcodes() {
-  return kOpcodes;
+  return kMatrixOpcodes;
 }
 
 }  // namespace lockstep::ptx

@@ -176,7 +176,7 @@ void fence(Decoder& d) {
 }
 
 /// For hints to the caches.
-void ignore(Decoder& d) {
+void ignore_hint(Decoder& d) {
   d.ignore_the_rest();
 }
 
@@ -185,19 +185,19 @@ void create_policy(Decoder& d) {
   d.ignore_the_rest();
 }
 
-constexpr Opcode kOpcodes[] = {{"ld", decode_load},
-                               {"ldu", decode_load},
-                               {"st", decode_store},
-                               {"cvta", convert_address},
-                               {"isspacep", is_in_space},
-                               {"mapa", map_to_rank},
-                               {"getctarank", rank_of_address},
-                               {"fence", fence},
-                               {"membar", fence},
-                               {"prefetch", ignore},
-                               {"prefetchu", ignore},
-                               {"applypriority", ignore},
-                               {"createpolicy", create_policy}};
+constexpr Opcode kMemoryOpcodes[] = {{"ld", decode_load},
+                                     {"ldu", decode_load},
+                                     {"st", decode_store},
+                                     {"cvta", convert_address},
+                                     {"isspacep", is_in_space},
+                                     {"mapa", map_to_rank},
+                                     {"getctarank", rank_of_address},
+                                     {"fence", fence},
+                                     {"membar", fence},
+                                     {"prefetch", ignore_hint},
+                                     {"prefetchu", ignore_hint},
+                                     {"applypriority", ignore_hint},
+                                     {"createpolicy", create_policy}};
 
 }  // namespace
 
@@ -215,7 +215,7 @@ void emit_release(Decoder& decoder, Ordering ordering) {
 }
 
 Opcodes memory_opcodes() {
-  return kOpcodes;
+  return kMemoryOpcodes;
 }
 
 }  // namespace lockstep::ptx
