@@ -13,7 +13,7 @@ import torch
 from torch.testing._internal.common_methods_invocations import op_db
 
 import lockstep.torch
-from lockstep import _native
+from lockstep import _torch_kernels, _torch_operators
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
@@ -31,7 +31,7 @@ def comparable(name: str, sample: Any, result: Any) -> Any:
 
 def outcome(name: str, sample: Any) -> str:
     expected = getattr(torch, name)(sample.input, *sample.args, **sample.kwargs)
-    with mock.patch.object(_native, "call", wraps=_native.call) as kernel:
+    with mock.patch.object(_torch_operators, "run", wraps=_torch_kernels.run) as kernel:
         got = getattr(lockstep.torch, name)(sample.input, *sample.args, **sample.kwargs)
     try:
         pair = (comparable(name, sample, each) for each in (got, expected))
@@ -47,7 +47,8 @@ def main() -> int:
     differing = 0
     for op in (op for op in op_db if op.name in lockstep.torch.__all__):
         samples = (sample for dtype in op.supported_dtypes(DEVICE) for sample in op.sample_inputs(DEVICE, dtype))
-        with mock.patch.object(lockstep.torch, "_is_faster", return_value=True):
+        no_limits = dict.fromkeys(lockstep.torch._LEAST, 0)
+        with mock.patch.multiple(lockstep.torch, _LEAST=no_limits, _is_faster=lambda *_: True):
             counts = Counter(outcome(op.name, sample) for sample in samples)
         print(f"{op.name}: {', '.join(f'{count} {what}' for what, count in sorted(counts.items()))}", flush=True)
         differing += counts["differ"]

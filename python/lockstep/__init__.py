@@ -75,7 +75,7 @@ if not TYPE_CHECKING:
         """Imports on first use, so that the command and the report start without NumPy and the extension module."""
         if name == "__version__":
             return import_module("lockstep._native").VERSION
-        if name in ("report", "torch"):
+        if name in ("jax", "report", "torch"):
             return import_module(f"lockstep.{name}")
         if name not in __all__:
             raise AttributeError(f"module 'lockstep' has no attribute {name!r}")

@@ -40,9 +40,6 @@ class NumPy:
         """On the device of `like`."""
         return np.empty(shape, dtype)
 
-    def empty_with_indices(self, like: Any, shape: Sequence[int], index_dtype: str) -> tuple[Any, Any]:
-        return self.empty(like, shape, like.dtype), self.empty(like, shape, self.dtype(index_dtype))
-
     def workspace(self, like: Any, size: int) -> Any:
         return self.empty(like, (size,), self.dtype("uint8"))
 
@@ -110,9 +107,6 @@ class NumPy:
         """Within it, the library computes on the device of `like`."""
         return contextlib.nullcontext()
 
-    def needs_operator(self, array: Any, differentiable: Sequence[Any]) -> bool:
-        return False
-
 
 class CuPy(NumPy):
     name = "cupy"
@@ -166,7 +160,6 @@ class Torch(NumPy):
     def __init__(self) -> None:
         super().__init__()
         self.array_type = self.module.Tensor
-        self._forward = self.module.autograd.forward_ad
         if not _native.lends_arrays(self.array_type):
             # Several times quicker than `__dlpack__`, which also refuses tensors that need a gradient.
             self.export = self.module.utils.dlpack.to_dlpack
@@ -178,10 +171,6 @@ class Torch(NumPy):
         # PyTorch parses separate sizes faster than a tuple of them.
         return like.new_empty(*shape, dtype=dtype) if shape else like.new_empty((), dtype=dtype)
 
-    def empty_with_indices(self, like: Any, shape: Sequence[int], index_dtype: str) -> tuple[Any, Any]:
-        values = like.new_empty(*shape)
-        return values, self.module.empty_like(values, dtype=getattr(self.module, index_dtype))
-
     def empty_on(self, on_gpu: bool, shape: Sequence[int], dtype: Any) -> Any:
         return self.module.empty(shape, dtype=dtype, device="cuda" if on_gpu else "cpu")
 
@@ -190,7 +179,7 @@ class Torch(NumPy):
         if not like.is_cuda:
             return tensor
         if self.module.cuda.is_current_stream_capturing():
-            raise ValueError("a CUDA graph can neither hold numbers or lists nor validate; pass tensors on the GPU")
+            raise ValueError("a CUDA graph cannot hold numbers or lists; pass tensors on the GPU")
         # A copy from pageable memory would wait for the stream.
         return tensor.pin_memory().to(like.device, non_blocking=True)
 
@@ -238,19 +227,6 @@ class Torch(NumPy):
         kind: Any = type(array)
         return kind is not self.array_type and kind.__torch_dispatch__ is not self.module.Tensor.__torch_dispatch__
 
-    def _is_traced(self) -> bool:
-        torch = self.module
-        if torch._C._is_tracing() or torch._C._are_functorch_transforms_active():
-            return True
-        has_mode = torch._C._len_torch_dispatch_stack() or torch._C._is_torch_function_mode_enabled()
-        return bool(has_mode and importlib.import_module("torch.fx.experimental.proxy_tensor").get_proxy_mode())
-
-    def needs_operator(self, array: Any, differentiable: Sequence[Any]) -> bool:
-        """Whether PyTorch must see a call on this array, whose results may depend on those others."""
-        if self._forward._current_level >= 0 or self.is_wrapper(array) or self._is_traced():
-            return True
-        return self.module.is_grad_enabled() and any(getattr(each, "requires_grad", False) for each in differentiable)
-
 
 class Jax(NumPy):
     """For tested functions only. Its arrays cannot be written to, so buffers are NumPy's and inputs are copies."""
@@ -291,7 +267,7 @@ def library_of(array: Any) -> Library:
         libraries = (library_named(name) for name in names if name in ("numpy", "torch", "cupy"))
         found = next((library for library in libraries if isinstance(array, library.array_type)), None)
         if found is None:
-            raise TypeError(f"expected a PyTorch, CuPy or NumPy array, not {kind.__qualname__}")
+            raise TypeError(f"expected a PyTorch, JAX, CuPy or NumPy array, not {kind.__qualname__}")
         _by_type[kind] = found
     return _by_type[kind]
 

@@ -3,22 +3,17 @@
 import functools
 import math
 import operator
-import sys
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 
 from lockstep import _native
 from lockstep._arrays import Library, dtype_name, library_of
-from lockstep._kernel import Unsupported
+from lockstep._outputs import output_types
+from lockstep._schema import Unsupported
 
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
-
-# As the plugin interface numbers them.
-INDEX_CODES = {name: _native.DTYPES.index(name) for name in ("int32", "int64")}
 _MANY_FOR_THE_EMULATOR = 2**20
 
 
@@ -27,39 +22,51 @@ def _warn_of_the_emulator() -> None:
     warnings.warn("lockstep runs arrays in host memory on an emulator, which is slow; move them to a GPU", stacklevel=2)
 
 
-def call(
-    op: str,
-    algorithm: str,
-    library: Library,
-    inputs: Sequence[Any],
-    outputs: Sequence[Any],
-    attributes: dict[str, Any],
-    validate: bool = False,
-) -> None:
-    """The inputs must be dense. `validate` waits for the kernel, to raise for bad data on the device."""
-    like = inputs[0]
-    if not library.is_on_gpu(like) and sum(math.prod(each.shape) for each in inputs) >= _MANY_FOR_THE_EMULATOR:
+def warn_if_large(on_host: Sequence[Any]) -> None:
+    if sum(math.prod(each.shape) for each in on_host) >= _MANY_FOR_THE_EMULATOR:
         _warn_of_the_emulator()
-    status = library.from_host(like, np.zeros(1, np.int32)) if validate else None
-    limit = _native.call(op, algorithm, inputs, outputs, attributes, status, library.stream(like), library)
-    if limit is not None:
-        # The plugin interface takes an unknown name for a limit, but here it can only be a mistake.
-        raise (ValueError if limit.endswith("no algorithm of this name") else Unsupported)(limit)
-    if status is not None and (code := int(status[0])):
-        raise ValueError(f"{op}: {_native.device_status_message(code)}")
 
 
-def uncompiled(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """Keeps torch.compile out. It would break its graph at the kernel anyway, and drop roundings that matter."""
+def call(
+    op: str, algorithm: str, library: Library, inputs: Sequence[Any], attributes: dict[str, Any], validate: bool = False
+) -> list[Any]:
+    """The outputs. The inputs must be dense. `validate` waits for the kernel, to raise for bad data on the device."""
+    like = inputs[0]
+    if not library.is_on_gpu(like):
+        warn_if_large(inputs)
+    outputs = [
+        library.empty(like, shape, library.dtype(dtype) if isinstance(dtype, str) else dtype)
+        for shape, dtype in output_types(op, inputs, attributes)
+    ]
+    if attributes.get("pads"):
+        with library.on_device(like):
+            outputs[0][...] = -1
+    try:
+        _native.call(op, algorithm, inputs, outputs, attributes, validate, library.stream(like), library)
+    except OverflowError as limit:
+        raise Unsupported(str(limit)) from None
+    return outputs
 
-    @functools.wraps(function)
-    def guarded(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
-        torch = sys.modules.get("torch")
-        is_compiling = torch is not None and torch.compiler.is_dynamo_compiling()
-        plain = torch.compiler.disable(function) if torch is not None and is_compiling else function
-        return plain(*arguments, **keywords)
 
-    return guarded
+def all_coordinates(find: Callable[[int], Sequence[Any]], size: int, copy: Callable[[Any], Any]) -> Any:
+    """`where`, from `find(capacity)` on a mask of `size` elements.
+
+    A small or sparse mask is read once. For any other, a second reading costs less than to copy its coordinates.
+    """
+    capacity = min(size, max(2**14, size // 32))
+    coordinates, total = find(capacity)
+    count = int(total)
+    if count > capacity:
+        return find(count)[0]
+    # A view keeps the spare rows alive.
+    return coordinates[:count] if capacity <= 2 * count + 1024 else copy(coordinates[:count])
+
+
+def rows_named_by(module: Any, places: Sequence[Any]) -> int:
+    """The default `rows` of dynamic_stitch."""
+    # Joined first, since each maximum would wait for the GPU.
+    every = module.concatenate([each if each.ndim == 1 else each.reshape(-1) for each in places])
+    return max(int(every.max()) + 1, 0) if len(every) else 0
 
 
 def _host_array(library: Library, value: Any, what: str) -> np.ndarray:

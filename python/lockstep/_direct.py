@@ -1,5 +1,9 @@
-"""The operations of _operations.py as plain calls of the kernels, which no gradient or trace follows."""
+"""The operations of _operations.py as plain calls of the kernels, which no gradient or trace follows.
 
+They serve NumPy and CuPy, and PyTorch where dtypes are mixed.
+"""
+
+import copy
 import itertools
 import operator
 from collections.abc import Sequence
@@ -7,13 +11,60 @@ from typing import Any
 
 import numpy as np
 
-from lockstep._arrays import dtype_name, library_of
-from lockstep._call import INDEX_CODES, axis_within, call, host_numbers, operand, uncompiled
+from lockstep._arrays import Library, dtype_name, library_of
+from lockstep._call import all_coordinates, call, host_numbers, operand, rows_named_by
+from lockstep._outputs import index_code, selecting
 from lockstep._rounding import ORDERED, round_array, round_numbers
-from lockstep._selection import empty_winners, selection_attributes
 
 
-@uncompiled
+def integers(like: Any, value: Any, what: str, dtype: str) -> Any:
+    """From a number or a list."""
+    return operand(library_of(like), like, value, what, dtype)
+
+
+def _as_int32(library: Library, data: Any, limits: Any, what: str) -> Any:
+    int32 = library.dtype("int32")
+    if limits is None:
+        return library.empty(data, (0,), int32)
+    limits = operand(library, data, limits, what)
+    if limits.dtype == int32:
+        return limits
+    with library.on_device(data):
+        return library.cast(limits.reshape(-1).clip(0, 2**31 - 1), int32)
+
+
+def _as_rows(library: Library, data: Any) -> Any:
+    """A slice of a larger tensor is often a matrix with gaps between its rows, which needs no copy."""
+    if data.ndim == 2 and library.has_dense_rows(data):
+        return data
+    with library.on_device(data):
+        matrix = data.reshape(-1, data.shape[-1]) if data.ndim > 2 and data.shape[-1] > 0 else None
+    return matrix if matrix is not None and library.has_dense_rows(matrix) else library.dense(data)
+
+
+def topk(
+    data: Any,
+    k: int,
+    largest: bool,
+    is_sorted: bool,
+    out_int32: bool,
+    algorithm: str,
+    values: bool,
+    lengths: Any,
+    ks: Any,
+) -> Sequence[Any]:
+    """Of the last axis."""
+    library = library_of(data)
+    rows = _as_rows(library, data)
+    inputs = [rows]
+    if lengths is not None or ks is not None:
+        inputs.append(_as_int32(library, data, lengths, "lengths"))
+    if ks is not None:
+        inputs.append(_as_int32(library, data, ks, "ks"))
+    outputs = call("topk", algorithm, library, inputs, selecting(k, largest, is_sorted, out_int32, values))
+    return outputs if rows.ndim == data.ndim else [each.reshape(*data.shape[:-1], each.shape[-1]) for each in outputs]
+
+
 def segmented_topk(
     input: Any,
     offsets: Any,
@@ -24,19 +75,14 @@ def segmented_topk(
     out_int32: bool,
     validate: bool,
     algorithm: str,
-) -> tuple[Any, Any]:
+) -> Sequence[Any]:
     library = library_of(input)
     data = library.dense(input)
     bounds = operand(library, data, offsets, "offsets", library.dtype("int64"))
     if dtype_name(bounds.dtype) == "int32":
         bounds = library.cast(bounds, library.dtype("int64"))
-    segments = max(bounds.shape[0] - (bounds.ndim == 1), 0) if bounds.ndim > 0 else 0
-    k = operator.index(k)
-    index_dtype = "int32" if out_int32 else "int64"
-    outputs = empty_winners(library, data, [segments, max(k, 0)], index_dtype, values)
-    attributes = selection_attributes(k, largest, is_sorted, index_dtype, values)
-    call("segmented_topk", algorithm, library, [data, bounds], outputs, attributes, validate)
-    return outputs
+    attributes = selecting(k, largest, is_sorted, out_int32, values)
+    return call("segmented_topk", algorithm, library, [data, bounds], attributes, validate)
 
 
 def _ordered_dtype(op: str, array: Any) -> str:
@@ -46,7 +92,6 @@ def _ordered_dtype(op: str, array: Any) -> str:
     return name
 
 
-@uncompiled
 def searchsorted(sorted_sequence: Any, input: Any, right: bool, out_int32: bool, algorithm: str) -> Any:
     library = library_of(sorted_sequence)
     table = library.dense(sorted_sequence)
@@ -56,10 +101,8 @@ def searchsorted(sorted_sequence: Any, input: Any, right: bool, out_int32: bool,
         queries, below, above = round_numbers(library, table, host_numbers(library, input, "input"), up=not right)
     elif (queries := library.dense(input)).dtype != table.dtype and dtype_name(queries.dtype) in ORDERED:
         queries, below, above = round_array(library, queries, _ordered_dtype("searchsorted", table), up=not right)
-    index_dtype = "int32" if out_int32 else "int64"
-    positions = library.empty(table, queries.shape, library.dtype(index_dtype))
-    attributes = {"side": int(right), "index_dtype": INDEX_CODES[index_dtype]}
-    call("searchsorted", algorithm, library, [table, queries], [positions], attributes)
+    attributes = {"side": int(right), "index_dtype": index_code(out_int32)}
+    (positions,) = call("searchsorted", algorithm, library, [table, queries], attributes)
     for outside, position in ((below, 0), (above, table.shape[-1])):
         if outside is not None:
             with library.on_device(table):
@@ -67,7 +110,6 @@ def searchsorted(sorted_sequence: Any, input: Any, right: bool, out_int32: bool,
     return positions
 
 
-@uncompiled
 def bucketize(input: Any, boundaries: Any, validate: bool, algorithm: str) -> Any:
     library = library_of(input)
     data = library.dense(input)
@@ -85,11 +127,9 @@ def bucketize(input: Any, boundaries: Any, validate: bool, algorithm: str) -> An
     if given.ndim != 1:
         raise ValueError("bucketize: the boundaries must be of rank 1")
 
-    buckets = library.empty(data, data.shape, library.dtype("int32"))
     if dtype_name(given.dtype) == "float32":
         edges = given if is_array else library.from_host(data, given)
-        call("bucketize", algorithm, library, [data, edges], [buckets], {}, validate)
-        return buckets
+        return call("bucketize", algorithm, library, [data, edges], {}, validate)[0]
 
     # That kernel takes float32 boundaries only. Others are rounded to the data's dtype here, and searched.
     if validate:
@@ -97,8 +137,8 @@ def bucketize(input: Any, boundaries: Any, validate: bool, algorithm: str) -> An
         if not all(low <= high for low, high in itertools.pairwise(values[:1] + values)):
             raise ValueError("bucketize: the boundaries descend or hold NaN")
     table = round_array(library, given, name, up=True) if is_array else round_numbers(library, data, given, up=True)
-    attributes = {"side": 1, "index_dtype": INDEX_CODES["int32"]}
-    call("searchsorted", algorithm, library, [table.values, data], [buckets], attributes)
+    attributes = {"side": 1, "index_dtype": index_code(True)}
+    (buckets,) = call("searchsorted", algorithm, library, [table.values, data], attributes)
     if table.above is not None:
         with library.on_device(data):
             reachable = library.cast((~table.above).sum(), library.dtype("int32"))
@@ -106,41 +146,18 @@ def bucketize(input: Any, boundaries: Any, validate: bool, algorithm: str) -> An
     return buckets
 
 
-def joined_shape(parts: Sequence[Any], dim: int) -> list[int]:
-    shape = list(parts[0].shape)
-    shape[dim] = sum(part.shape[dim] for part in parts if part.ndim > dim)
-    return shape
-
-
-@uncompiled
 def concat(tensors: Sequence[Any], dim: int, algorithm: str) -> Any:
     library = library_of(tensors[0])
     parts = [operand(library, tensors[0], tensor, "a tensor") for tensor in tensors]
-    dim = axis_within("concat", dim, parts[0].ndim)
-    whole = library.empty(parts[0], joined_shape(parts, dim), parts[0].dtype)
-    call("concat", algorithm, library, parts, [whole], {"axis": dim})
-    return whole
+    return call("concat", algorithm, library, parts, {"axis": dim})[0]
 
 
-def split_shapes(shape: Sequence[int], sizes: Sequence[int], dim: int) -> list[tuple[int, ...]]:
-    before, extent, after = shape[:dim], shape[dim], shape[dim + 1 :]
-    rest = extent - sum(size for size in sizes if size > 0)
-    # Sizes that the kernel will refuse need no memory.
-    return [(*before, 0 if rest < 0 else max(size, 0) if size != -1 else rest, *after) for size in sizes]
-
-
-@uncompiled
 def split_v(input: Any, size_splits: Sequence[int], dim: int, algorithm: str) -> list[Any]:
     library = library_of(input)
-    whole = library.dense(input)
-    dim = axis_within("split_v", dim, whole.ndim)
     sizes = [operator.index(size) for size in size_splits]
-    parts = [library.empty(whole, shape, whole.dtype) for shape in split_shapes(whole.shape, sizes, dim)]
-    call("split_v", algorithm, library, [whole], parts, {"axis": dim, "size_splits": sizes})
-    return parts
+    return call("split_v", algorithm, library, [library.dense(input)], {"axis": dim, "size_splits": sizes})
 
 
-@uncompiled
 def dynamic_stitch(
     indices: Sequence[Any], data: Sequence[Any], rows: int | None, unique: bool, validate: bool, algorithm: str
 ) -> Any:
@@ -149,53 +166,34 @@ def dynamic_stitch(
     places = [operand(library, data[0], tensor, "an index tensor", library.dtype("int64")) for tensor in indices]
     if rows is None:
         with library.on_device(data[0]):
-            # Joined first, since each maximum would wait for the GPU.
-            every = library.module.concatenate([tensor.reshape(-1) for tensor in places])
-            rows = max(int(every.max()) + 1, 0) if len(every) else 0
-    shape = (max(operator.index(rows), 0), *slices[0].shape[places[0].ndim :])
-    output = library.empty(slices[0], shape, slices[0].dtype)
-    attributes = {"rows": rows, "unique": int(unique)}
-    call("dynamic_stitch", algorithm, library, places + slices, [output], attributes, validate)
-    return output
+            rows = rows_named_by(library.module, places)
+    attributes = {"rows": operator.index(rows), "unique": int(unique)}
+    return call("dynamic_stitch", algorithm, library, places + slices, attributes, validate)[0]
 
 
-@uncompiled
 def partition_with_offsets(
     input: Any, partitions: Any, num_partitions: int, validate: bool, algorithm: str
-) -> tuple[Any, Any]:
+) -> Sequence[Any]:
     library = library_of(input)
     data = library.dense(input)
     ids = operand(library, data, partitions, "partitions", library.dtype("int64"))
-    count = operator.index(num_partitions)
-    stacked = library.empty(data, (ids.reshape(-1).shape[0], *data.shape[ids.ndim :]), data.dtype)
-    offsets = library.empty(data, (count + 1 if 0 < count < 2**31 else 1,), library.dtype("int64"))
-    call("dynamic_partition", algorithm, library, [data, ids], [stacked, offsets], {"num_partitions": count}, validate)
-    return stacked, offsets
+    attributes = {"num_partitions": operator.index(num_partitions)}
+    return call("dynamic_partition", algorithm, library, [data, ids], attributes, validate)
 
 
-@uncompiled
 def dynamic_partition(input: Any, partitions: Any, num_partitions: int, algorithm: str) -> list[Any]:
     stacked, offsets = partition_with_offsets(input, partitions, num_partitions, True, algorithm)
     return [stacked[begin:end] for begin, end in itertools.pairwise(offsets.tolist())]
 
 
-def _find(mask: Any, capacity: int, algorithm: str, pads: bool = False) -> tuple[Any, Any]:
-    library = library_of(mask)
-    count = library.empty(mask, (), library.dtype("int64"))
-    coordinates = library.empty(mask, (max(operator.index(capacity), 0), mask.ndim), count.dtype)
-    if pads:
-        with library.on_device(mask):
-            coordinates[...] = -1
-    call("where", algorithm, library, [mask], [coordinates, count], {"capacity": capacity})
-    return coordinates, count
+def where_with_count(input: Any, capacity: int, algorithm: str, pads: bool = True) -> Sequence[Any]:
+    library = library_of(input)
+    attributes = {"capacity": operator.index(capacity), "pads": int(pads)}
+    return call("where", algorithm, library, [library.dense(input)], attributes)
 
 
-@uncompiled
-def where_with_count(input: Any, capacity: int, algorithm: str) -> tuple[Any, Any]:
-    return _find(library_of(input).dense(input), capacity, algorithm, pads=True)
-
-
-@uncompiled
 def where(input: Any, algorithm: str) -> Any:
-    mask = library_of(input).dense(input)
-    return _find(mask, int(_find(mask, 0, algorithm)[1]), algorithm)[0]
+    library = library_of(input)
+    mask = library.dense(input)
+    with library.on_device(mask):
+        return all_coordinates(lambda most: where_with_count(mask, most, algorithm, False), mask.size, copy.copy)

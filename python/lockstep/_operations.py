@@ -4,7 +4,6 @@ GPU arrays are used in place, on the current stream, with workspace from their l
 memory run on the emulator. `algorithm` forces one by name, and raises `Unsupported` past its limits.
 """
 
-import operator
 import sys
 from collections.abc import Sequence
 from typing import Any, Generic, Literal, NamedTuple, overload
@@ -16,7 +15,6 @@ from typing_extensions import TypeVar
 from lockstep import _direct
 from lockstep._arrays import library_of
 from lockstep._call import axis_within
-from lockstep._selection import limits_by_row, topk_of_last_axis
 
 Array = TypeVar("Array")
 Indices = TypeVar("Indices", default=Array)
@@ -43,17 +41,49 @@ class Partitioned(NamedTuple, Generic[Array, Indices]):
     offsets: Indices
 
 
-def _route(first: Any, differentiable: Sequence[Any] = ()) -> Any:
-    """The module whose function to call: the operators where PyTorch must see the call, since those take longer."""
-    torch = sys.modules.get("torch")
-    if torch is None or not isinstance(first, torch.Tensor):
-        library_of(first)  # It raises for what is no array.
-        return _direct
-    if torch.compiler.is_compiling() or library_of(first).needs_operator(first, differentiable):
-        from lockstep import _torch_operators
+def _route(first: Any) -> Any:
+    """The module that has the operations for this array."""
+    torch, jax = sys.modules.get("torch"), sys.modules.get("jax")
+    if torch is not None and isinstance(first, torch.Tensor):
+        import lockstep._torch_operators
 
-        return _torch_operators
+        return lockstep._torch_operators
+    if jax is not None and isinstance(first, jax.Array):
+        import lockstep._jax_operators
+
+        return lockstep._jax_operators
+    library_of(first)  # It raises for what is no array.
     return _direct
+
+
+def _comparable(array: Any) -> Any:
+    """The kernels do not compare float8, so it is widened to bfloat16, which holds each of its values."""
+    dtype = getattr(array, "dtype", None)
+    if dtype is None or dtype.itemsize > 1 or "float8" not in str(dtype):
+        return array
+    return array.bfloat16() if hasattr(array, "bfloat16") else array.astype("bfloat16")
+
+
+def _in_dtype_of(array: Any, values: Any) -> Any:
+    if values.dtype == array.dtype or array.dtype.itemsize > 1:
+        return values
+    return values.to(array.dtype) if hasattr(values, "to") else values.astype(array.dtype)
+
+
+def _limits_by_row(data: Any, dim: int, limits: Any, what: str) -> Any:
+    """`lengths` or `ks`, in the order that the rows have once `dim` is swapped with the last axis."""
+    if limits is None:
+        return None
+    if not hasattr(limits, "dtype") or isinstance(limits, np.generic):
+        limits = _route(data).integers(data, limits, what, "int32")
+    before, after = tuple(data.shape[:dim]), tuple(data.shape[dim + 1 :])
+    if tuple(limits.shape) != before + after:
+        raise ValueError(f"topk: {what} must have the shape {before + after}, not {tuple(limits.shape)}")
+    if (name := str(limits.dtype).removeprefix("torch.")) not in ("int32", "int64"):
+        raise TypeError(f"topk: {what} must be int32 or int64, not {name}")
+    if data.shape[dim] >= 2**31:
+        raise ValueError("topk: lengths and ks need rows of fewer than 2^31 elements")
+    return limits.reshape(*before, 1, *after).swapaxes(dim, -1)[..., 0] if len(after) > 1 else limits
 
 
 @overload
@@ -103,19 +133,18 @@ def topk(
     `dim`, and are clamped to the row's length and to `k`. Spare slots come last, and hold index -1 and value 0.
     With `values=False` only the indices are written, and the values are empty.
     """
-    if _route(input, (input,)) is _direct:
-        kernel, k = topk_of_last_axis, operator.index(k)
-    else:
-        from lockstep._torch import topk as kernel
+    select, data = _route(input).topk, _comparable(input)
     options = k, largest, sorted, out_int32, algorithm, values
     if dim == -1 and input.ndim > 0 and lengths is None and ks is None:
-        return TopK(*kernel(input, *options, None, None))
+        winners, indices = select(data, *options, None, None)
+        return TopK(winners if data is input else _in_dtype_of(input, winners), indices)
     dim = axis_within("topk", dim, input.ndim)
-    limits = limits_by_row(input, dim, lengths, "lengths"), limits_by_row(input, dim, ks, "ks")
+    limits = _limits_by_row(input, dim, lengths, "lengths"), _limits_by_row(input, dim, ks, "ks")
     if dim == input.ndim - 1:
-        return TopK(*kernel(input, *options, *limits))
-    winners, indices = kernel(input.swapaxes(dim, -1), *options, *limits)
-    return TopK(winners.swapaxes(dim, -1), indices.swapaxes(dim, -1))
+        winners, indices = select(data, *options, *limits)
+    else:
+        winners, indices = (each.swapaxes(dim, -1) for each in select(data.swapaxes(dim, -1), *options, *limits))
+    return TopK(_in_dtype_of(input, winners), indices)
 
 
 @overload
@@ -163,7 +192,8 @@ def segmented_topk(
     With `values=False` only the indices are written, and the values are empty.
     """
     options = k, largest, sorted, values, out_int32, validate, algorithm
-    return TopK(*_route(input, (input,)).segmented_topk(input, offsets, *options))
+    winners, indices = _route(input).segmented_topk(_comparable(input), offsets, *options)
+    return TopK(_in_dtype_of(input, winners), indices)
 
 
 @overload
@@ -201,7 +231,8 @@ def searchsorted(
     """
     if side not in (None, "left", "right") or (right and side == "left"):
         raise ValueError(f'searchsorted: side must be "left" or "right", and agree with right; it is {side!r}')
-    return _route(sorted_sequence).searchsorted(sorted_sequence, input, right or side == "right", out_int32, algorithm)
+    search = _route(sorted_sequence).searchsorted
+    return search(_comparable(sorted_sequence), _comparable(input), right or side == "right", out_int32, algorithm)
 
 
 @overload
@@ -219,20 +250,22 @@ def bucketize(input: Any, boundaries: Any, *, validate: bool = True, algorithm: 
     float32, so that 0.7 in the list equals 0.7 in the data. `validate` waits for the GPU, to raise for boundaries that
     descend or hold NaN.
     """
-    return _route(input).bucketize(input, boundaries, validate, algorithm)
+    return _route(input).bucketize(_comparable(input), _comparable(boundaries), validate, algorithm)
 
 
 def concat(tensors: Sequence[Array], dim: int = 0, *, algorithm: str = "auto") -> Array:
     """Joins any number of tensors along `dim`."""
     if len(tensors) == 0:
         raise ValueError("concat: there are no tensors")
-    whole: Array = _route(tensors[0], tensors).concat(tensors, dim, algorithm)
+    first: Any = tensors[0]
+    whole: Array = _route(first).concat(tensors, axis_within("concat", dim, first.ndim), algorithm)
     return whole
 
 
 def split_v(input: Array, size_splits: Sequence[int], dim: int = 0, *, algorithm: str = "auto") -> list[Array]:
     """Cuts a tensor along `dim` into dense parts of their own. One size may be -1, for the rest."""
-    return list(_route(input, (input,)).split_v(input, size_splits, dim, algorithm))
+    whole: Any = input
+    return list(_route(whole).split_v(whole, size_splits, axis_within("split_v", dim, whole.ndim), algorithm))
 
 
 def dynamic_stitch(
@@ -251,16 +284,16 @@ def dynamic_stitch(
     """
     if len(data) == 0 or len(indices) != len(data):
         raise ValueError(f"dynamic_stitch: there are {len(indices)} index tensors and {len(data)} data tensors")
-    output: Array = _route(data[0], data).dynamic_stitch(indices, data, rows, unique, validate, algorithm)
+    output: Array = _route(data[0]).dynamic_stitch(indices, data, rows, unique, validate, algorithm)
     return output
 
 
 def dynamic_partition(input: Array, partitions: Any, num_partitions: int, *, algorithm: str = "auto") -> list[Array]:
     """The slices of each partition, in input order. It waits for the GPU to size them.
 
-    They are views of one buffer, unless PyTorch follows the call for a gradient or a trace.
+    They are views of one buffer, except in a trace.
     """
-    return list(_route(input, (input,)).dynamic_partition(input, partitions, num_partitions, algorithm))
+    return list(_route(input).dynamic_partition(input, partitions, num_partitions, algorithm))
 
 
 @overload
@@ -289,7 +322,7 @@ def partition_with_offsets(
     `validate` waits for the GPU, to raise for an id out of range. Without it, nothing waits.
     """
     options = num_partitions, validate, algorithm
-    return Partitioned(*_route(input, (input,)).partition_with_offsets(input, partitions, *options))
+    return Partitioned(*_route(input).partition_with_offsets(input, partitions, *options))
 
 
 @overload
@@ -298,7 +331,7 @@ def where(input: NDArray[Any], *, algorithm: str = "auto") -> NDArray[np.int64]:
 def where(input: Array, *, algorithm: str = "auto") -> Array: ...
 def where(input: Any, *, algorithm: str = "auto") -> Any:
     """The int64 coordinates [count, rank] of the elements that are not zero. It waits for the GPU to count them."""
-    return _route(input).where(input, algorithm)
+    return _route(input).where(_comparable(input), algorithm)
 
 
 @overload
@@ -307,4 +340,4 @@ def where_with_count(input: NDArray[Any], capacity: int, *, algorithm: str = "au
 def where_with_count(input: Array, capacity: int, *, algorithm: str = "auto") -> Found[Array]: ...
 def where_with_count(input: Any, capacity: int, *, algorithm: str = "auto") -> Any:
     """`where` in one pass that never waits: the first `capacity` coordinates, padded with -1, and the count of all."""
-    return Found(*_route(input).where_with_count(input, capacity, algorithm))
+    return Found(*_route(input).where_with_count(_comparable(input), capacity, algorithm))

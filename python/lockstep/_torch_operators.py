@@ -1,309 +1,366 @@
-"""The functions of _direct.py as PyTorch operators, for gradients, compiling, tracing and torch.func.
+"""The operations of _operations.py for PyTorch, on the operators of _torch_kernels.py.
 
-An operator of our own can only have a backward pass. For other derivatives, the kernels find where each slice comes
-from, and PyTorch's indexing moves it.
+PyTorch's C interface gives an operator no derivatives, and those written in Python cost tens of microseconds. So where
+one may be wanted, the kernels find where each slice comes from, and PyTorch's indexing moves it.
 """
 
 import functools
+import importlib
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_map
 
 from lockstep import _direct
-from lockstep._arrays import library_named
-from lockstep._call import axis_within, operand
-from lockstep._torch import is_transformed
+from lockstep._arrays import Torch
+from lockstep._call import all_coordinates, operand, rows_named_by
+from lockstep._outputs import index_code
+from lockstep._torch_kernels import LIBRARY, PLAIN, one_by_one, run
 
 _OPS: Any = torch.ops.lockstep
+_ARRAYS = Torch()
 Function = Callable[..., Any]
 
 
-def _one_by_one(operator: Any, info: Any, axes: Any, *arguments: Any) -> tuple[Any, int]:
-    def member(place: int, argument: Any, axis: int | None) -> Any:
-        return argument if axis is None else argument.select(axis, place)
+def _is_traced(like: Any) -> bool:
+    """Whether the call is recorded, or made on a tensor such as a fake one, so that no value can be read."""
+    if torch.compiler.is_compiling() or torch._C._is_tracing():
+        return True
+    if type(like) not in PLAIN and _ARRAYS.is_wrapper(like):
+        return True
+    has_mode = torch._C._len_torch_dispatch_stack() or torch._C._is_torch_function_mode_enabled()
+    # That module takes half a second to import.
+    return bool(has_mode and importlib.import_module("torch.fx.experimental.proxy_tensor").get_proxy_mode())
 
-    results = [operator(*tree_map(functools.partial(member, i), arguments, axes)) for i in range(info.batch_size)]
-    return tree_map(lambda *members: torch.stack(members), *results), 0
+
+def _is_opaque(like: Any) -> bool:
+    return _is_traced(like) or torch._C._are_functorch_transforms_active()
 
 
-def _define(function: Function, schema: str, fake: Function) -> Any:
-    operator = torch.library.custom_op(f"lockstep::{function.__name__}", function, mutates_args=(), schema=schema)
-    operator.register_fake(fake)
-    operator.register_vmap(functools.partial(_one_by_one, operator))
-    return operator
+def _differentiates(tensors: list[Any]) -> bool:
+    if torch.autograd.forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active():
+        return any(each.is_floating_point() or each.is_complex() for each in tensors)
+    return bool(torch.is_grad_enabled() and torch._C._any_requires_grad(tensors))
+
+
+def _constant(tensor: Any) -> Any:
+    return tensor.detach() if tensor.requires_grad else tensor
+
+
+def _operator(schema: str) -> Callable[[Function], Function]:
+    """Makes a function of other operators `torch.ops.lockstep.NAME`. The result calls that in a trace only."""
+
+    def define(function: Function) -> Function:
+        name = function.__name__.removeprefix("_")
+        LIBRARY.define(name + schema, tags=torch.Tag.pt2_compliant_tag)
+        for key in ("CompositeImplicitAutograd", "FuncTorchBatchedDecomposition"):
+            LIBRARY.impl(name, function, key)
+        recorded = getattr(_OPS, name).default
+
+        def either(first: Any, *rest: Any) -> Any:
+            return (recorded if _is_traced(first[0] if isinstance(first, list) else first) else function)(first, *rest)
+
+        return either
+
+    return define
+
+
+def _opaque_operator(name: str, function: Function, schema: str, fake: Function) -> Any:
+    """For what a trace must not look into, since it reads values or depends on each rounding."""
+    defined = torch.library.custom_op(f"lockstep::{name}", function, mutates_args=(), schema=schema)
+    defined.register_fake(fake)
+    defined.register_vmap(functools.partial(one_by_one, defined))
+    return defined
 
 
 def _unknown_size() -> Any:
     return torch.library.get_ctx().new_dynamic_size()
 
 
-def _index_dtype(out_int32: bool) -> Any:
-    return torch.int32 if out_int32 else torch.int64
-
-
-def _is_traced() -> bool:
-    return bool(torch.compiler.is_compiling() or torch._C._len_torch_dispatch_stack())
-
-
-def _integers(like: Any, value: Any, what: str) -> Any:
+def integers(like: Any, value: Any, what: str, dtype: str = "int64") -> Any:
     if isinstance(value, torch.Tensor):
         return value
-    if _is_traced():
-        return torch.tensor(value, dtype=torch.int64, device=like.device)
-    return operand(library_named("torch"), like, value, what, torch.int64)
+    if _is_traced(like):
+        return torch.tensor(value, dtype=getattr(torch, dtype), device=like.device)
+    return operand(_ARRAYS, like, value, what, dtype)
 
 
-def _numbers(like: Any, value: Any, floats: Any) -> Any:
-    if isinstance(value, torch.Tensor):
-        return value.detach()
-    return torch.tensor(value, dtype=floats if torch.tensor(value).is_floating_point() else None, device=like.device)
+def _tensors(like: Any, values: Sequence[Any], what: str, dtype: str | None = None) -> list[Any]:
+    if not torch.compiler.is_compiling() and PLAIN.issuperset(map(type, values)):
+        return list(values)
+    if dtype is not None:
+        return [integers(like, each, what, dtype) for each in values]
+    return [x if isinstance(x, torch.Tensor) else operand(_ARRAYS, like, x, what) for x in values]
 
 
 def _slices(data: Any, ids: Any) -> Any:
     """With one leading axis for all those of `ids`."""
-    return data.reshape(ids.numel(), *data.shape[ids.ndim :])
+    if data.shape[: ids.ndim] != ids.shape:
+        raise ValueError(f"data of shape {tuple(data.shape)} does not start with the shape {tuple(ids.shape)}")
+    return data if ids.ndim == 1 else data.reshape(ids.numel(), *data.shape[ids.ndim :])
 
 
-def _take(slices: Any, places: Any) -> Any:
-    """The place -1 gives zeros."""
-    return torch.cat([slices, slices.new_zeros(1, *slices.shape[1:])])[places]
+def _take(slices: Any, places: Any, may_lack: bool) -> Any:
+    """With `may_lack`, the place -1 gives zeros. Places that bad input left unwritten stay within bounds."""
+    if isinstance(slices.shape[0], int) and slices.shape[0] == 0:
+        slices = torch.cat([slices, slices.new_zeros(1, *slices.shape[1:])])
+    taken = slices.index_select(0, places.clamp(0, slices.shape[0] - 1))
+    return taken.where((places >= 0).reshape(-1, *[1] * (slices.ndim - 1)), taken.new_zeros(())) if may_lack else taken
 
 
 def _counting(ids: Any) -> Any:
     return torch.arange(ids.numel(), device=ids.device).reshape(ids.shape)
 
 
-# segmented_topk
+def _joined(parts: list[Any], dim: int) -> Any:
+    if any(part.dtype != parts[0].dtype or part.ndim != parts[0].ndim for part in parts):
+        raise ValueError("the tensors differ in dtype or in rank")
+    return torch.cat(parts, dim).contiguous()
 
 
-def _fake_segmented_topk(data: Any, offsets: Any, k: int, *options: Any) -> tuple[Any, Any]:
-    _largest, _is_sorted, values, out_int32, *_ = options
-    segments = torch.sym_max(offsets.shape[0] - int(offsets.ndim == 1), 0)
-    return data.new_empty(segments, k if values else 0), data.new_empty(segments, k, dtype=_index_dtype(out_int32))
+# topk and segmented_topk
 
 
-def _places_of_winners(offsets: Any, indices: Any) -> Any:
-    begins = offsets[:-1, None] if offsets.ndim == 1 else offsets[:, :1]
-    return torch.where(indices < 0, -1, begins.long() + indices)
+def _as_int32(data: Any, limits: Any) -> Any:
+    if limits is None:
+        return data.new_empty(0, dtype=torch.int32)
+    return limits if limits.dtype == torch.int32 else limits.clamp(0, 2**31 - 1).int()
 
 
-def _remember_winners(ctx: Any, inputs: tuple[Any, ...], output: tuple[Any, Any]) -> None:
-    ctx.shape = inputs[0].shape
-    ctx.save_for_backward(inputs[1], output[1])
+@_operator(
+    "(Tensor data, SymInt k, bool largest, bool is_sorted, bool out_int32, str algorithm, bool values=True,"
+    " Tensor? lengths=None, Tensor? ks=None) -> (Tensor, Tensor)"
+)
+def _topk(
+    data: Any,
+    k: int,
+    largest: bool,
+    is_sorted: bool,
+    out_int32: bool,
+    algorithm: str,
+    values: bool = True,
+    lengths: Any = None,
+    ks: Any = None,
+) -> tuple[Any, Any]:
+    inputs = [_constant(data)]
+    if lengths is not None or ks is not None:
+        inputs += [_as_int32(data, limits) for limits in ((lengths,) if ks is None else (lengths, ks))]
+    gathers = values and _differentiates([data])
+    attributes = k, largest, is_sorted, index_code(out_int32), values and not gathers
+    winners, indices = run("topk", inputs, *attributes, False, algorithm)
+    if not gathers:
+        return winners, indices
+    places = indices.long() if out_int32 else indices
+    if len(inputs) == 1:
+        return data.gather(-1, places), indices
+    return data.gather(-1, places.clamp(min=0)).masked_fill(places < 0, 0), indices
 
 
-def _segmented_topk_backward(ctx: Any, gradient: Any, _of_indices: Any) -> tuple[Any, ...]:
-    places = _places_of_winners(*ctx.saved_tensors)[:, : gradient.shape[1]]
-    sums = gradient.new_zeros(ctx.shape.numel() + 1).index_put((places,), gradient, accumulate=True)
-    return sums[:-1].reshape(ctx.shape), *[None] * 8
+def topk(data: Any, k: int, *options: Any) -> Any:
+    if options[-1] is None and options[-2] is None:
+        return _topk(data, k, *options)
+    *others, lengths, ks = options
+    return _topk(data, k, *others, *(x if x is None else integers(data, x, "a limit") for x in (lengths, ks)))
 
 
-_define(
-    _direct.segmented_topk,
+@_operator(
     "(Tensor data, Tensor offsets, SymInt k, bool largest, bool is_sorted, bool values, bool out_int32, bool validate,"
-    " str algorithm) -> (Tensor, Tensor)",
-    _fake_segmented_topk,
-).register_autograd(_segmented_topk_backward, setup_context=_remember_winners)
+    " str algorithm) -> (Tensor, Tensor)"
+)
+def _segmented_topk(
+    data: Any, offsets: Any, k: int, largest: bool, is_sorted: bool, values: bool, out_int32: bool, *options: Any
+) -> tuple[Any, Any]:
+    offsets = offsets.long() if offsets.dtype == torch.int32 else offsets
+    gathers = values and _differentiates([data])
+    attributes = k, largest, is_sorted, index_code(out_int32), values and not gathers
+    winners, indices = run("segmented_topk", [_constant(data), offsets], *attributes, *options)
+    if not gathers:
+        return winners, indices
+    begins = offsets[:-1, None] if offsets.ndim == 1 else offsets[:, :1]
+    places = torch.where(indices < 0, -1, begins + indices)
+    return _take(data.reshape(-1), places.flatten(), True).reshape(places.shape), indices
 
 
-def segmented_topk(data: Any, offsets: Any, k: int, largest: bool, is_sorted: bool, values: bool, *options: Any) -> Any:
-    offsets = _integers(data, offsets, "offsets")
-    if not (values and is_transformed()):
-        return _OPS.segmented_topk(data if values else data.detach(), offsets, k, largest, is_sorted, values, *options)
-    _, indices = _OPS.segmented_topk(data.detach(), offsets, k, largest, is_sorted, False, *options)
-    return _take(data.reshape(-1), _places_of_winners(offsets, indices)), indices
+def segmented_topk(data: Any, offsets: Any, *options: Any) -> Any:
+    return _segmented_topk(data, integers(data, offsets, "offsets"), *options)
 
 
 # searchsorted and bucketize
 
 
-def _batched_search(operator: Any, table: int, info: Any, axes: Any, *arguments: Any) -> tuple[Any, int]:
-    """`table` is its place among the two tensors."""
-    if axes[table] is None and arguments[table].ndim == 1:
-        return operator(*arguments), axes[1 - table]
-    return _one_by_one(operator, info, axes, *arguments)
+def _numbers(like: Any, value: Any, floats: Any) -> Any:
+    if isinstance(value, torch.Tensor):
+        return value
+    return torch.tensor(value, dtype=floats if torch.tensor(value).is_floating_point() else None, device=like.device)
 
 
-_searchsorted = _define(
+_opaque_operator(
+    "searchsorted_mixed",
     _direct.searchsorted,
     "(Tensor table, Tensor queries, bool right, bool out_int32, str algorithm) -> Tensor",
-    lambda _table, queries, _right, out_int32, _: queries.new_empty(queries.shape, dtype=_index_dtype(out_int32)),
+    lambda _table, x, _right, out_int32, _: x.new_empty(x.shape, dtype=torch.int32 if out_int32 else torch.int64),
 )
-_searchsorted.register_vmap(functools.partial(_batched_search, _searchsorted, 0))
-_bucketize = _define(
+_opaque_operator(
+    "bucketize_mixed",
     _direct.bucketize,
     "(Tensor data, Tensor boundaries, bool validate, str algorithm) -> Tensor",
     lambda data, *_: data.new_empty(data.shape, dtype=torch.int32),
 )
-_bucketize.register_vmap(functools.partial(_batched_search, _bucketize, 1))
+
+
+@_operator("(Tensor table, Tensor queries, bool right, bool out_int32, str algorithm) -> Tensor")
+def _searchsorted(table: Any, queries: Any, right: bool, out_int32: bool, algorithm: str) -> Any:
+    inputs = [_constant(table), _constant(queries)]
+    if table.dtype != queries.dtype:
+        return _OPS.searchsorted_mixed(*inputs, right, out_int32, algorithm)
+    return run("searchsorted", inputs, right, index_code(out_int32), False, algorithm)[0]
+
+
+@_operator("(Tensor data, Tensor boundaries, bool validate, str algorithm) -> Tensor")
+def _bucketize(data: Any, boundaries: Any, *options: Any) -> Any:
+    inputs = [_constant(data), _constant(boundaries)]
+    if boundaries.dtype != torch.float32 or boundaries.ndim != 1:
+        return _OPS.bucketize_mixed(*inputs, *options)
+    return run("bucketize", inputs, *options)[0]
 
 
 def searchsorted(table: Any, queries: Any, *options: Any) -> Any:
-    return _OPS.searchsorted(table.detach(), _numbers(table, queries, torch.float64), *options)
+    if (isinstance(queries, torch.Tensor) and queries.dtype == table.dtype) or _is_opaque(table):
+        return _searchsorted(table, _numbers(table, queries, torch.float64), *options)
+    with torch.no_grad():
+        return _direct.searchsorted(table, queries, *options)
 
 
 def bucketize(data: Any, boundaries: Any, *options: Any) -> Any:
-    floats = torch.float32 if data.dtype in (torch.float16, torch.bfloat16, torch.float32) else torch.float64
-    return _OPS.bucketize(data.detach(), _numbers(data, boundaries, floats), *options)
+    if (isinstance(boundaries, torch.Tensor) and boundaries.dtype == torch.float32) or _is_opaque(data):
+        floats = torch.float32 if data.dtype in (torch.float16, torch.bfloat16, torch.float32) else torch.float64
+        return _bucketize(data, _numbers(data, boundaries, floats), *options)
+    with torch.no_grad():
+        return _direct.bucketize(data, boundaries, *options)
 
 
 # concat and split_v
 
 
-def _remember_sizes(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
-    parts, ctx.dim, _ = inputs
-    ctx.sizes = [part.shape[ctx.dim] for part in parts]
+@_operator("(Tensor[] parts, int dim, str algorithm) -> Tensor")
+def _concat(parts: list[Any], dim: int, algorithm: str) -> Any:
+    return _joined(parts, dim) if _differentiates(parts) else run("concat", parts, dim, False, algorithm)[0]
 
 
-_define(
-    _direct.concat,
-    "(Tensor[] parts, int dim, str algorithm) -> Tensor",
-    lambda parts, dim, _: parts[0].new_empty(_direct.joined_shape(parts, dim)),
-).register_autograd(
-    lambda ctx, gradient: (list(gradient.split(ctx.sizes, ctx.dim)), None, None), setup_context=_remember_sizes
-)
-_define(
-    _direct.split_v,
-    "(Tensor whole, SymInt[] sizes, int dim, str algorithm) -> Tensor[]",
-    lambda whole, sizes, dim, _: [whole.new_empty(shape) for shape in _direct.split_shapes(whole.shape, sizes, dim)],
-).register_autograd(
-    lambda ctx, gradients: (concat(gradients, ctx.dim, "auto"), None, None, None),
-    setup_context=lambda ctx, inputs, output: setattr(ctx, "dim", inputs[2]),
-)
+@_operator("(Tensor whole, SymInt[] sizes, int dim, str algorithm) -> Tensor[]")
+def _split_v(whole: Any, sizes: list[int], dim: int, algorithm: str) -> Any:
+    if not _differentiates([whole]):
+        return run("split_v", [whole], dim, sizes, False, algorithm)
+    rest = whole.shape[dim] - sum(sizes) - 1
+    parts = whole.split([rest if size == -1 else size for size in sizes], dim)
+    return [part.clone(memory_format=torch.contiguous_format) for part in parts]
 
 
 def concat(parts: Sequence[Any], dim: int, algorithm: str) -> Any:
-    dim = axis_within("concat", dim, parts[0].ndim)
-    return torch.cat(list(parts), dim) if is_transformed() else _OPS.concat(list(parts), dim, algorithm)
+    return _concat(_tensors(parts[0], parts, "a tensor"), dim, algorithm)
 
 
 def split_v(whole: Any, sizes: Sequence[int], dim: int, algorithm: str) -> Any:
-    dim = axis_within("split_v", dim, whole.ndim)
-    if not is_transformed():
-        return _OPS.split_v(whole, list(sizes), dim, algorithm)
-    rest = whole.shape[dim] - sum(sizes) - 1
-    return [part.clone() for part in whole.split([rest if size == -1 else size for size in sizes], dim)]
+    return _split_v(whole, list(sizes), dim, algorithm)
 
 
 # dynamic_stitch
 
 
-def _fake_stitch(indices: list[Any], data: list[Any], rows: int | None, *_: Any) -> Any:
-    return data[0].new_empty((_unknown_size() if rows is None else rows, *data[0].shape[indices[0].ndim :]))
+def _stitch_to_the_last_row(indices: list[Any], data: list[Any], *options: Any) -> Any:
+    return run("dynamic_stitch", indices + data, rows_named_by(torch, indices), *options)[0]
 
 
-def _sources(places: Any, rows: int | None, *options: Any) -> Any:
-    """For each row, which of `places` writes it last, or -1."""
-    return _OPS.dynamic_stitch([places], [_counting(places) + 1], rows, *options) - 1
+_opaque_operator(
+    "stitch_to_the_last_row",
+    _stitch_to_the_last_row,
+    "(Tensor[] indices, Tensor[] data, bool unique, bool validate, str algorithm) -> Tensor",
+    lambda indices, data, *_: data[0].new_empty((_unknown_size(), *data[0].shape[indices[0].ndim :])),
+)
 
 
-def _remember_places(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
-    indices, _data, _rows, ctx.unique, *_ = inputs
-    ctx.save_for_backward(*indices)
+def _stitched(indices: list[Any], data: list[Any], rows: int | None, *options: Any) -> Any:
+    if rows is not None:
+        return run("dynamic_stitch", indices + data, rows, *options)[0]
+    return (_OPS.stitch_to_the_last_row if _is_opaque(data[0]) else _stitch_to_the_last_row)(indices, data, *options)
 
 
-def _stitch_backward(ctx: Any, gradient: Any) -> tuple[Any, ...]:
-    indices = ctx.saved_tensors
+@_operator("(Tensor[] indices, Tensor[] data, SymInt? rows, bool unique, bool validate, str algorithm) -> Tensor")
+def _dynamic_stitch(indices: list[Any], data: list[Any], rows: int | None, unique: bool, *options: Any) -> Any:
+    if not _differentiates(data):
+        return _stitched(indices, data, rows, unique, *options)
+    slices = [_slices(part, each) for part, each in zip(data, indices, strict=True)]
     places = torch.cat([each.reshape(-1) for each in indices])
-    slices = gradient.index_select(0, places)
-    if not ctx.unique:
-        is_overwritten = _sources(places, gradient.shape[0], False, False, "auto")[places] != _counting(places)
-        slices = slices.masked_fill(is_overwritten.reshape(-1, *[1] * (gradient.ndim - 1)), 0)
-    parts = slices.split([each.numel() for each in indices])
-    shaped = [part.reshape((*each.shape, *gradient.shape[1:])) for part, each in zip(parts, indices, strict=True)]
-    return [None] * len(indices), shaped, *[None] * 4
-
-
-_define(
-    _direct.dynamic_stitch,
-    "(Tensor[] indices, Tensor[] data, SymInt? rows, bool unique, bool validate, str algorithm) -> Tensor",
-    _fake_stitch,
-).register_autograd(_stitch_backward, setup_context=_remember_places)
+    sources = _stitched([places], [_counting(places) + 1], rows, unique, *options) - 1
+    return _take(slices[0] if len(slices) == 1 else _joined(slices, 0), sources, not unique)
 
 
 def dynamic_stitch(indices: Sequence[Any], data: Sequence[Any], *options: Any) -> Any:
-    places = [_integers(data[0], each, "an index tensor") for each in indices]
-    if not is_transformed():
-        return _OPS.dynamic_stitch(places, list(data), *options)
-    slices = torch.cat([_slices(part, each) for part, each in zip(data, places, strict=True)])
-    return _take(slices, _sources(torch.cat([each.reshape(-1) for each in places]), *options))
+    like = data[0]
+    return _dynamic_stitch(
+        _tensors(like, indices, "an index tensor", "int64"), _tensors(like, data, "a tensor"), *options
+    )
 
 
 # dynamic_partition
 
 
-def _remember_ids(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
-    data, ids, ctx.count, *_ = inputs
-    ctx.shape = data.shape
-    ctx.save_for_backward(ids)
-
-
-def _partition_backward(ctx: Any, gradient: Any, _of_offsets: Any) -> tuple[Any, ...]:
-    (ids,) = ctx.saved_tensors
-    order, _ = _OPS.partition_with_offsets(_counting(ids), ids, ctx.count, False, "auto")
-    return dynamic_stitch([order], [gradient], ids.numel(), True, False, "auto").reshape(ctx.shape), *[None] * 4
-
-
-def cut(stacked: Any, offsets: Any) -> list[Any]:
-    """A trace would keep the sizes that it saw, were they read outside an operator."""
-    return _direct.split_v(stacked, offsets.diff().tolist(), 0, "auto")
-
-
-_define(
-    _direct.partition_with_offsets,
-    "(Tensor data, Tensor ids, int count, bool validate, str algorithm) -> (Tensor, Tensor)",
-    lambda data, ids, count, *_: (
-        data.new_empty((ids.numel(), *data.shape[ids.ndim :])),
-        data.new_empty(count + 1, dtype=torch.int64),
-    ),
-).register_autograd(_partition_backward, setup_context=_remember_ids)
-_define(
-    cut,
-    "(Tensor stacked, Tensor offsets) -> Tensor[]",
-    lambda stacked, offsets: [
-        stacked.new_empty((_unknown_size(), *stacked.shape[1:])) for _ in range(offsets.shape[0] - 1)
-    ],
-).register_autograd(lambda _ctx, gradients: (concat(gradients, 0, "auto"), None))
+@_operator("(Tensor data, Tensor ids, SymInt count, bool validate, str algorithm) -> (Tensor, Tensor)")
+def _partition_with_offsets(data: Any, ids: Any, *options: Any) -> tuple[Any, Any]:
+    gathers = _differentiates([data])
+    moved, offsets = run("dynamic_partition", [_counting(ids) if gathers else data, ids], *options)
+    return _take(_slices(data, ids), moved, False) if gathers else moved, offsets
 
 
 def partition_with_offsets(data: Any, partitions: Any, *options: Any) -> Any:
-    ids = _integers(data, partitions, "partitions")
-    if not is_transformed():
-        return _OPS.partition_with_offsets(data, ids, *options)
-    order, offsets = _OPS.partition_with_offsets(_counting(ids), ids, *options)
-    return _slices(data, ids)[order], offsets
+    return _partition_with_offsets(data, integers(data, partitions, "partitions"), *options)
+
+
+def _sizes(offsets: Any) -> list[int]:
+    return [end - begin for begin, end in itertools.pairwise(offsets.tolist())]
+
+
+_opaque_operator(
+    "cut",
+    lambda stacked, offsets: run("split_v", [stacked], 0, _sizes(offsets), False, "auto"),
+    "(Tensor stacked, Tensor offsets) -> Tensor[]",
+    lambda x, offsets: [x.new_empty((_unknown_size(), *x.shape[1:])) for _ in range(offsets.shape[0] - 1)],
+).register_autograd(lambda _ctx, gradients: (torch.cat(gradients), None))
 
 
 def dynamic_partition(data: Any, partitions: Any, count: int, algorithm: str) -> Any:
-    ids = _integers(data, partitions, "partitions")
-    if not is_transformed():
-        return _OPS.cut(*_OPS.partition_with_offsets(data, ids, count, True, algorithm))
-    orders = _OPS.cut(*_OPS.partition_with_offsets(_counting(ids), ids, count, True, algorithm))
-    return [_slices(data, ids)[order] for order in orders]
+    ids = integers(data, partitions, "partitions")
+    if _is_traced(data):
+        return _OPS.cut(*_partition_with_offsets(data, ids, count, True, algorithm))
+    if _is_opaque(data):
+        orders = _OPS.cut(*_partition_with_offsets(_counting(ids), ids, count, True, algorithm))
+        return [_take(_slices(data, ids), order, False) for order in orders]
+    stacked, offsets = _partition_with_offsets(data, ids, count, True, algorithm)
+    return stacked.split(_sizes(offsets))
 
 
 # where
 
-_define(
-    _direct.where,
+
+def _where(mask: Any, algorithm: str) -> Any:
+    dense = mask.contiguous()
+    return all_coordinates(lambda most: run("where", [dense], most, False, False, algorithm), mask.numel(), torch.clone)
+
+
+_opaque_operator(
+    "where",
+    _where,
     "(Tensor mask, str algorithm) -> Tensor",
     lambda mask, _: mask.new_empty((_unknown_size(), mask.ndim), dtype=torch.int64),
-)
-_define(
-    _direct.where_with_count,
-    "(Tensor mask, SymInt capacity, str algorithm) -> (Tensor, Tensor)",
-    lambda mask, capacity, _: (
-        mask.new_empty((capacity, mask.ndim), dtype=torch.int64),
-        mask.new_empty((), dtype=torch.int64),
-    ),
 )
 
 
 def where(mask: Any, algorithm: str) -> Any:
-    return _OPS.where(mask.detach(), algorithm)
+    return (_OPS.where if _is_opaque(mask) else _where)(_constant(mask), algorithm)
 
 
-def where_with_count(mask: Any, capacity: int, algorithm: str) -> Any:
-    return _OPS.where_with_count(mask.detach(), capacity, algorithm)
+@_operator("(Tensor mask, SymInt capacity, str algorithm) -> (Tensor, Tensor)")
+def where_with_count(mask: Any, capacity: int, algorithm: str) -> tuple[Any, Any]:
+    coordinates, count = run("where", [_constant(mask)], capacity, True, False, algorithm)
+    return coordinates, count

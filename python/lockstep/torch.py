@@ -60,8 +60,12 @@ def _is_like(tensor: Any, other: Any) -> bool:
     return type(tensor) in _PLAIN and tensor.dtype == other.dtype and tensor.layout == other.layout
 
 
-def _instead_of(theirs: _Function) -> Callable[[Callable[..., Any]], _Function]:
-    """Ours returns None to leave a call to PyTorch, and never sees one with other keywords, such as `out`."""
+def _instead_of(theirs: _Function, kind: str, place: int = 0) -> Callable[[Callable[..., Any]], _Function]:
+    """Ours returns None to leave a call to PyTorch, and never sees one with other keywords, such as `out`.
+
+    Nor does it see one whose argument at `place` is too small for `kind`, since each step shows in those calls' time.
+    """
+    is_list = kind == "part of cat"
 
     def decorate(ours: Callable[..., Any]) -> _Function:
         known = frozenset(inspect.signature(ours).parameters)
@@ -69,7 +73,13 @@ def _instead_of(theirs: _Function) -> Callable[[Callable[..., Any]], _Function]:
         @functools.wraps(ours)
         def either(*arguments: Any, **keywords: Any) -> Any:
             try:
-                result = ours(*arguments, **keywords) if not keywords or known.issuperset(keywords) else None
+                is_small = (arguments[place][0] if is_list else arguments[place]).numel() < _LEAST[kind]
+            except (AttributeError, LookupError, TypeError):
+                is_small = False
+            if is_small:
+                return theirs(*arguments, **keywords)
+            try:
+                result = ours(*arguments, **keywords) if known.issuperset(keywords) else None
             except (TypeError, ValueError):  # PyTorch either takes the call, or raises what its users expect.
                 result = None
             return theirs(*arguments, **keywords) if result is None else result
@@ -92,7 +102,7 @@ def _is_last(dim: int, tensor: Any) -> bool:
     return dim in (-1, tensor.ndim - 1)
 
 
-@_instead_of(torch.topk)
+@_instead_of(torch.topk, "topk")
 def topk(input: Any, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
     if not _takes("topk", input) or (_needs_gradient(input) and not _is_faster("with gradient", input)):
         return None
@@ -109,12 +119,12 @@ def _sorts(input: Any, dim: int) -> bool:
     return _is_faster("with gradient" if _needs_gradient(input) else "sort", input, is_short)
 
 
-@_instead_of(torch.sort)
+@_instead_of(torch.sort, "sort")
 def sort(input: Any, dim: int = -1, descending: bool = False, *, stable: bool | None = False) -> Any:
     return torch.return_types.sort(_winners(input, input.shape[dim], dim, descending)) if _sorts(input, dim) else None
 
 
-@_instead_of(torch.argsort)
+@_instead_of(torch.argsort, "sort")
 def argsort(input: Any, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Any:
     if not _sorts(input, dim):
         return None
@@ -127,19 +137,19 @@ def _search(table: Any, queries: Any, **options: Any) -> Any:
     return _operations.searchsorted(table, queries, **options) if is_ours else None
 
 
-@_instead_of(torch.searchsorted)
+@_instead_of(torch.searchsorted, "search", 1)
 def searchsorted(
     sorted_sequence: Any, input: Any, *, out_int32: bool = False, right: bool = False, side: str | None = None
 ) -> Any:
     return _search(sorted_sequence, input, out_int32=out_int32, right=right, side=side)
 
 
-@_instead_of(torch.bucketize)
+@_instead_of(torch.bucketize, "search")
 def bucketize(input: Any, boundaries: Any, *, out_int32: bool = False, right: bool = False) -> Any:
     return _search(boundaries, input, out_int32=out_int32, right=right) if getattr(boundaries, "ndim", 0) == 1 else None
 
 
-@_instead_of(torch.cat)
+@_instead_of(torch.cat, "part of cat")
 def cat(tensors: Sequence[Any], dim: int = 0) -> Any:
     if not isinstance(tensors, list | tuple) or not tensors or not _takes("part of cat", tensors[0], _MOVED):
         return None
@@ -157,7 +167,7 @@ def cat(tensors: Sequence[Any], dim: int = 0) -> Any:
     return _operations.concat(parts, [0, *range(2, rank), 1].index(dim % rank)).movedim(-1, 1)
 
 
-@_instead_of(torch.nonzero)
+@_instead_of(torch.nonzero, "nonzero")
 def nonzero(input: Any, *, as_tuple: bool = False) -> Any:
     if not _takes("nonzero", input, _MOVED):
         return None

@@ -18,6 +18,16 @@ nb::dlpack::dtype dlpack_type(DType dtype) {
   return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
 }
 
+DType dtype_of(const nb::dlpack::dtype& type) {
+  using enum nb::dlpack::dtype_code;
+  for (int code = 0; code < kDTypeCount; ++code) {
+    if (dlpack_type(static_cast<DType>(code)) == type) return static_cast<DType>(code);
+  }
+  if (type.code == static_cast<std::uint8_t>(Float8_E4M3FN)) return DType::Float8E4M3FN;
+  if (type.code == static_cast<std::uint8_t>(Float8_E5M2)) return DType::Float8E5M2;
+  throw nb::type_error("the array's dtype is not one that lockstep takes");
+}
+
 /// DLPack's table of C functions for an array type, version 1, as far as the one that we call.
 struct ExchangeApi {
   std::uint32_t major_version;
@@ -80,9 +90,7 @@ nb::dlpack::dltensor describe(const Array& array) {
 }
 
 lockstep_tensor as_tensor(const nb::dlpack::dltensor& array) {
-  int code = 0;
-  while (code < kDTypeCount && dlpack_type(static_cast<DType>(code)) != array.dtype) ++code;
-  if (code == kDTypeCount) throw nb::type_error("the array's dtype is not one that lockstep takes");
+  const auto code = static_cast<std::int32_t>(dtype_of(array.dtype));
   const std::int64_t cols = array.ndim == 0 ? 1 : array.shape[array.ndim - 1];
   // The stride of an axis with one element, or of an array with none, means nothing.
   const bool has_stride = array.ndim == 2 && array.shape[0] > 1 && cols > 0;

@@ -1,6 +1,7 @@
 // The extension module lockstep._native. lockstep/_native.pyi describes it.
-#include <lockstep/status.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include <bit>
@@ -15,6 +16,8 @@
 #include "python/native/definitions.h"
 #include "python/native/operations.h"
 #include "python/native/ptx.h"
+#include "python/native/torch_kernels.h"
+#include "python/native/xla_kernels.h"
 
 namespace lockstep::python {
 namespace {
@@ -65,10 +68,11 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::list built_in;
   for (const harness::Operation* operation : harness::all_operations()) built_in.append(operation->name());
   module.attr("BUILT_IN") = built_in;
-  module.def("call", call, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
-             nb::arg());
-  module.def("device_status_message",
-             [](std::int32_t status) { return message_of(static_cast<DeviceStatus>(status)); });
+  module.def("call", call);
+  module.def("torch_schemas", torch_schemas);
+  module.def("implement_torch_kernels", implement_torch_kernels);
+  module.def("run_torch_kernel", run_torch_kernel);
+  module.def("xla_handlers", xla_handlers);
   module.def("lends_arrays", lends_arrays);
   module.def("serve", serve);
   define_ptx(module);

@@ -1,32 +1,33 @@
 """lockstep.torch against PyTorch, with lockstep's kernels taken at every size."""
 
+import re
 import runpy
 from collections import Counter
 
 import pytest
 
-from lockstep import _native
-
 torch = pytest.importorskip("torch")
 ours = pytest.importorskip("lockstep.torch")
+operators = pytest.importorskip("lockstep._torch_operators")
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
 @pytest.fixture
 def launches(monkeypatch):
-    counts, call = Counter(), _native.call
+    counts, run = Counter(), operators.run
 
     def counted(op, *arguments):
-        result = call(op, *arguments)
+        result = run(op, *arguments)
         counts[op] += 1
         return result
 
-    monkeypatch.setattr(_native, "call", counted)
+    monkeypatch.setattr(operators, "run", counted)
     return counts
 
 
 @pytest.fixture
 def _forced(monkeypatch):
+    monkeypatch.setattr(ours, "_LEAST", dict.fromkeys(ours._LEAST, 0))
     monkeypatch.setattr(ours, "_is_faster", lambda *_: True)
 
 
@@ -108,7 +109,7 @@ def test_errors_are_pytorchs(call):
 
 
 @pytest.mark.usefixtures("_forced")
-def test_a_compiled_function_trains(launches):
+def test_a_compiled_function_trains():
     def loss(m, x):
         both = m.cat([m.topk(x, 2).values, m.sort(x, descending=True).values], 1)
         return (both * m.bucketize(both, m.arange(3.0, device=DEVICE))).square().sum()
@@ -116,7 +117,12 @@ def test_a_compiled_function_trains(launches):
     x = scores(4, 6).requires_grad_()
     compiled = torch.compile(lambda x: loss(ours, x), fullgraph=True, backend="aot_eager")
     torch.testing.assert_close(torch.autograd.grad(compiled(x), x), torch.autograd.grad(loss(torch, x), x))
-    assert launches == {"topk": 2, "concat": 1, "searchsorted": 1}
+    for given, joins in ((x, {}), (x.detach(), {"concat": 1})):
+        compiled(given)
+        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+            compiled(given)
+        kernels = (re.fullmatch("lockstep::(.*)_kernel", event.name) for event in profile.events())
+        assert Counter(match[1] for match in kernels if match) == {"topk": 2, "searchsorted": 1} | joins
 
 
 @pytest.mark.parametrize("example", ["sampling_loop", "moe_layer"])

@@ -3,12 +3,14 @@
 import bisect
 import subprocess
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 import lockstep
+from lockstep import _native
 
 SCORES = np.random.default_rng(1).integers(-9, 9, (5, 6, 40)).astype(np.float32)
 VIEWS = {
@@ -96,6 +98,16 @@ def test_the_forms_that_leave_their_sizes_on_the_device(arrays):
     for capacity, expected in ((1, [[1]]), (3, [[1], [2], [-1]])):
         coordinates, total = lockstep.where_with_count(there([0, 5, 6]), capacity)
         assert (back(coordinates).tolist(), back(total).tolist()) == (expected, 2)
+
+
+@pytest.mark.parametrize(("count", "readings"), [(0, 1), (10, 1), (2**14, 1), (2**14 + 1, 2)])
+def test_where_reads_a_sparse_mask_once(count, readings):
+    mask = np.arange(40_000) < count
+    with mock.patch.object(_native, "call", wraps=_native.call) as call:
+        coordinates = lockstep.where(mask)
+    assert_array_equal(coordinates, np.argwhere(mask))
+    assert call.call_count == readings
+    assert coordinates.base is None or coordinates.base.size <= 2 * count + 1024
 
 
 DTYPES = ["int8", "uint8", "int32", "uint32", "int64", "uint64", "float16", "float32", "float64"]

@@ -146,6 +146,109 @@ def test_operators_pass_opcheck():
     torch.library.opcheck(torch.ops.lockstep.cut, (x, offsets))
 
 
+def kernel_calls():
+    """Each call of an operator without derivatives that the functions above make."""
+    calls = []
+
+    class Recorder(torch.utils._python_dispatch.TorchDispatchMode):
+        def __torch_dispatch__(self, operator, _types, arguments=(), keywords=None):
+            if operator.name().startswith("lockstep::") and operator.name().endswith("_kernel"):
+                calls.append((operator, arguments))
+            return operator(*arguments, **keywords or {})
+
+    x = scores(8)
+    with Recorder():
+        lockstep.topk(x.reshape(2, 4), 3, lengths=[1, 4])
+        lockstep.searchsorted(x.sort().values, x)
+        lockstep.bucketize(x, x.sort().values)
+        lockstep.where_with_count(x > 0, 8)
+        for function in MOVERS.values():
+            function(x)
+    assert len({operator for operator, _ in calls}) == 9
+    return calls
+
+
+def test_kernels_pass_opcheck():
+    for operator, arguments in kernel_calls():
+        torch.library.opcheck(operator, arguments)
+
+
+@pytest.mark.skipif(torch.__version__ < (2, 10), reason="PyTorch's C interface has no lists yet")
+def test_neither_a_kernel_nor_a_gradient_runs_python():
+    x = scores(8).requires_grad_()
+    loss = sum(function(x).sum() for function in [*MOVERS.values(), lambda x: lockstep.topk(x, 2).values])
+    calls, files = kernel_calls(), set()
+    sys.setprofile(lambda frame, event, _: event == "call" and files.add(frame.f_code.co_filename))
+    try:
+        with torch.autograd.set_multithreading_enabled(False):
+            loss.backward()
+        for operator, arguments in calls:
+            operator(*arguments)
+    finally:
+        sys.setprofile(None)
+    assert any(name.endswith("_ops.py") for name in files)
+    assert [name for name in files if "lockstep/_" in name or "_library" in name] == []
+
+
+OLD_RELEASE = """
+import torch, lockstep
+torch.__version__ = torch.torch_version.TorchVersion("2.9.1")
+lockstep._native.implement_torch_kernels = None
+x = torch.tensor([[1.0, 3], [2, 0]], requires_grad=True)
+lockstep.topk(x.T, 1).values.sum().backward()
+assert x.grad.tolist() == [[0, 1], [1, 0]]
+assert lockstep.where_with_count(x > 2, 2).coordinates.tolist() == [[0, 1], [-1, -1]]
+assert lockstep.split_v(x.detach(), [1, -1])[1].tolist() == [[2, 0]]
+"""
+
+
+def test_an_older_pytorch_gets_the_same_operators_in_python():
+    subprocess.run([sys.executable, "-c", "import lockstep._native" + OLD_RELEASE], check=True)
+
+
+def test_a_trace_made_without_gradients_has_them_later():
+    x = scores(8)
+    for name in ("jit", "export"):
+        for op, function in MOVERS.items():
+            y = x.clone().requires_grad_()
+            gradients = (torch.autograd.grad(f(y).square().sum(), y) for f in (TRACERS[name](function, x), function))
+            torch.testing.assert_close(*gradients, msg=f"{name}: {op}")
+
+
+def test_autocast_changes_nothing():
+    x = scores(8)
+    for op, function in OTHERS.items():
+        with torch.autocast(DEVICE, torch.bfloat16):
+            result = function(x)
+        torch.testing.assert_close(result, function(x), rtol=0, atol=0, msg=op)
+
+
+def test_lazy_signs_and_broadcast_tensors_are_read_as_they_show():
+    z = torch.tensor([1 + 2j, 3 - 1j], device=DEVICE).conj()
+    assert lockstep.concat([z, z[:1].expand(2)]).tolist() == [1 - 2j, 3 + 1j, 1 - 2j, 1 - 2j]
+    assert lockstep.topk(z.imag, 1).values.tolist() == [1]
+    assert lockstep.topk(z.real.expand(3, 2, 2), 1).indices.tolist() == [[[1]] * 2] * 3
+
+
+@pytest.mark.parametrize("dtype", [torch.float8_e4m3fn, torch.float8_e5m2])
+def test_float8_is_ordered_and_moved(dtype):
+    bits = torch.randperm(256, generator=torch.Generator().manual_seed(1)).to(DEVICE, torch.uint8)
+    x = bits.view(dtype)
+    wide = x.float()
+    values, indices = lockstep.topk(x, 256)
+    assert values.dtype == dtype
+    assert torch.equal(indices, wide.argsort(descending=True, stable=True))
+    torch.testing.assert_close(values.float(), wide[indices], rtol=0, atol=0, equal_nan=True)
+    assert torch.equal(lockstep.where(x), wide.nonzero())
+    edges = torch.tensor([-2.0, 0, 0.25], device=DEVICE)
+    assert torch.equal(lockstep.searchsorted(edges.to(dtype), x), lockstep.searchsorted(edges, wide))
+    assert torch.equal(lockstep.bucketize(x, edges), lockstep.bucketize(wide, edges))
+    for op in MOVERS.keys() - {"segmented_topk"}:
+        assert torch.equal(MOVERS[op](x[:8]).view(torch.uint8), MOVERS[op](bits[:8])), op
+    with pytest.raises(ValueError, match="differ"):
+        lockstep.concat([x, bits])
+
+
 def test_topk_has_pytorchs_tangent():
     x, tangent = scores(2, 9, 4)
     ours, theirs = (lambda x, topk=topk: topk(x, 2, 0).values for topk in (lockstep.topk, torch.topk))
