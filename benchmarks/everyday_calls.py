@@ -94,6 +94,21 @@ def masks() -> Iterator[tuple[str, Call]]:
         yield f"nonzero {' x '.join(map(str, shape))}", bound("nonzero", scores(*shape) > 1)
 
 
+def stitch(indices: list[Any], data: list[Any], module: Any) -> Any:
+    """PyTorch has no such function, and so gets what its users write."""
+    if module is not torch:
+        return lockstep.dynamic_stitch(indices, data)
+    places, slices = torch.cat(indices), torch.cat(data)
+    return slices.new_zeros(int(places.max()) + 1, *slices.shape[1:]).index_copy_(0, places, slices)
+
+
+def stitches() -> Iterator[tuple[str, Call]]:
+    for count, rows, cols in [(2, 8, 4), (64, 256, 64), (8, 16384, 1024)]:
+        indices = list(torch.randperm(count * rows, device="cuda").split(rows))
+        data = [scores(rows, cols) for _ in range(count)]
+        yield f"stitch {count} of {rows} x {cols}", functools.partial(stitch, indices, data)
+
+
 def seconds(call: Call, module: Any, count: int) -> float:
     torch.cuda.synchronize()
     start = time.perf_counter()
@@ -104,7 +119,9 @@ def seconds(call: Call, module: Any, count: int) -> float:
 
 
 def forced_seconds(call: Call, count: int) -> float:
-    with mock.patch.object(lockstep.torch, "_is_faster", lambda *_: True):  # noqa: PT008, since a mock takes time
+    with mock.patch.multiple(
+        lockstep.torch, _LEAST=dict.fromkeys(lockstep.torch._LEAST, 0), _is_faster=lambda *_: True
+    ):
         return seconds(call, lockstep.torch, count)
 
 
@@ -122,7 +139,7 @@ def main() -> None:
     table = csv.writer(sys.stdout, lineterminator="\n")
     table.writerow(["call", "pytorch_us", "lockstep_us", "forced_us"])
     gains = []
-    for group in (selections, sorts, searches, joins, masks):
+    for group in (selections, sorts, searches, joins, masks, stitches):
         for name, call in group():
             times = microseconds(call)
             table.writerow([name, *(f"{each:.1f}" for each in times)])

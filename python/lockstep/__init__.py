@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from lockstep._declaring import Operation, close, exact, operation
     from lockstep._failure import Failure
     from lockstep._harness import CheckResult, check
-    from lockstep._kernel import Unsupported, implements
+    from lockstep._kernel import implements
     from lockstep._operations import (
         Found,
         Partitioned,
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         where,
         where_with_count,
     )
+    from lockstep._schema import Unsupported
     from lockstep._search import SearchResult, search
 
     __version__: str

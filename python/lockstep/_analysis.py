@@ -45,6 +45,8 @@ class Rule:
 
 @dataclass(frozen=True)
 class Tuning:
+    """What `tune` returns. A rule has its losses `own`, `unseen` and `current`, its `ties`, and `choose`."""
+
     implementation: str
     device: str
     rules: dict[str, Rule]  #: By operation.

@@ -22,6 +22,8 @@ Function = Callable[..., Any]
 
 @dataclass(frozen=True)
 class CheckResult:
+    """What `check` returns for a pass."""
+
     passed: int
     output: str = field(repr=False)  #: What was covered, and what was not checked.
 

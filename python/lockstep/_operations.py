@@ -27,16 +27,22 @@ Side = Literal["left", "right"] | None
 
 
 class TopK(NamedTuple, Generic[Array, Indices]):
+    """What `topk` and `segmented_topk` return."""
+
     values: Array
     indices: Indices
 
 
 class Found(NamedTuple, Generic[Array]):
+    """What `where_with_count` returns."""
+
     coordinates: Array
     total: Array
 
 
 class Partitioned(NamedTuple, Generic[Array, Indices]):
+    """What `partition_with_offsets` returns."""
+
     data: Array
     offsets: Indices
 

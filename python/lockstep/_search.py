@@ -20,6 +20,8 @@ from lockstep._workloads import Workloads, workloads_file
 
 @dataclass(frozen=True)
 class SearchResult:
+    """What `search` returns."""
+
     times: dict[str, dict[str, float]]  #: For each workload, the microseconds of each finalist, the fastest first.
     wrong: dict[str, str]  #: The configurations that were left out, with the cause.
     output: str = field(repr=False)

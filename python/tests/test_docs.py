@@ -8,6 +8,7 @@ order; `sh fails` must find a bug. Every line of a `cpp` or `cmake` block must s
 import importlib.util
 import os
 import re
+import runpy
 import subprocess
 import sys
 import tomllib
@@ -71,6 +72,12 @@ def test_code_comes_from_the_examples(page):
     for _, code in blocks(page, "cpp", "cmake"):
         for line in code.splitlines():
             assert "".join(line.split()) in examples, line
+
+
+def test_the_api_reference_is_current():
+    drawn = runpy.run_path(str(ROOT / "docs/write_api.py"))["page"]()
+    assert all(f"### {name}\n" in drawn for name in lockstep.__all__)
+    assert drawn == (ROOT / "docs/api.md").read_text(), "run docs/write_api.py"
 
 
 @each_page
