@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <cstring>
-#include <cuda/atomic>
 #include <type_traits>
 
 #include "kernels/simt/base.h"
@@ -138,16 +137,46 @@ SIMT_DEVICE T atomic_max(T* address, std::type_identity_t<T> value) {
   return atomicMax(reinterpret_cast<AtomicWord<T>*>(address), AtomicWord<T>{value});
 }
 
+// The next two are relaxed atomics of the device's scope. They are spelt in PTX, since <cuda/atomic> would
+// add four seconds to the compiling of every file.
+
+/// The register that PTX holds a T in.
+template <class T>
+using Register = std::conditional_t<sizeof(T) == 8, std::uint64_t,
+                                    std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint16_t>>;
+
 /// Reads a word of global memory that another block may be about to write.
 template <class T>
 SIMT_DEVICE T poll(T* address) {
-  return cuda::atomic_ref<T, cuda::thread_scope_device>(*address).load(cuda::memory_order_relaxed);
+  static_assert(sizeof(T) <= 8);
+  Register<T> bits;
+  if constexpr (sizeof(T) == 1)
+    asm volatile("ld.relaxed.gpu.b8 %0,[%1];" : "=h"(bits) : "l"(address) : "memory");
+  if constexpr (sizeof(T) == 2)
+    asm volatile("ld.relaxed.gpu.b16 %0,[%1];" : "=h"(bits) : "l"(address) : "memory");
+  if constexpr (sizeof(T) == 4)
+    asm volatile("ld.relaxed.gpu.b32 %0,[%1];" : "=r"(bits) : "l"(address) : "memory");
+  if constexpr (sizeof(T) == 8)
+    asm volatile("ld.relaxed.gpu.b64 %0,[%1];" : "=l"(bits) : "l"(address) : "memory");
+  std::remove_cv_t<T> value;
+  memcpy(&value, &bits, sizeof(T));
+  return value;
 }
 
 /// Writes a word of global memory that other blocks may poll or write at the same time.
 template <class T>
 SIMT_DEVICE void publish(T* address, std::type_identity_t<T> value) {
-  cuda::atomic_ref<T, cuda::thread_scope_device>(*address).store(value, cuda::memory_order_relaxed);
+  static_assert(sizeof(T) <= 8);
+  Register<T> bits = 0;
+  memcpy(&bits, &value, sizeof(T));
+  if constexpr (sizeof(T) == 1)
+    asm volatile("st.relaxed.gpu.b8 [%0],%1;" ::"l"(address), "h"(bits) : "memory");
+  if constexpr (sizeof(T) == 2)
+    asm volatile("st.relaxed.gpu.b16 [%0],%1;" ::"l"(address), "h"(bits) : "memory");
+  if constexpr (sizeof(T) == 4)
+    asm volatile("st.relaxed.gpu.b32 [%0],%1;" ::"l"(address), "r"(bits) : "memory");
+  if constexpr (sizeof(T) == 8)
+    asm volatile("st.relaxed.gpu.b64 [%0],%1;" ::"l"(address), "l"(bits) : "memory");
 }
 
 /// A store that other threads may make to the same place, where it does not matter whose bytes stay.
