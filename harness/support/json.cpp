@@ -185,7 +185,7 @@ Members::Members(const Json& object, std::string_view what, std::initializer_lis
   for (const auto& [key, value] : as_object(object, what)) {
     if (std::ranges::find(keys, key) == keys.end()) {
       throw BadInput("unknown key \"{}\" in {}; the keys are {}", printable(key), what,
-                     fmt::join(keys, ", "));
+                     fmt::join(keys.begin(), keys.end(), ", "));
     }
   }
 }

@@ -83,7 +83,7 @@ def test_the_api_reference_is_current():
 @each_page
 def test_links_lead_somewhere(page):
     prose = re.sub(r"(?s)```.*?```", "", page.read_text())
-    links = re.findall(r"\]\(([^)#]*)(?:#([^)]*))?\)", prose)
+    links = re.findall(r"\]\((?!https://)([^)#]*)(?:#([^)]*))?\)", prose)
     for file, anchor in links:
         target = page.parent / file if file else page
         assert target.exists(), file

@@ -29,7 +29,7 @@ def gradients(op, function, *arrays, grad=True, **attrs):
 
 def test_right_backward_passes_pass_with_all_that_their_operations_declare(command):
     output = command("fuzz", "--impl", passes.__file__, "--cases=1280", "--max-elements=4096")
-    covered = dict(re.findall(r"^(\w+)_backward: (.*)", output, re.MULTILINE))
+    covered = dict(re.findall(r"^(\w+)_backward: .*\n.*\n  dtypes: (.*)", output, re.MULTILINE))
     assert len(covered) == 8
     for op in ("rms_norm", "cross_entropy"):
         assert all(re.search(rf"\b{dtype} \(", covered[op]) for dtype in passes.FLOATS)

@@ -207,10 +207,16 @@ def test_cupy_arrays_stay_on_their_gpu():
         assert result.device.id == 1
 
 
+def search_in_one_dtype(table, queries, side):
+    if table.dtype != queries.dtype:
+        raise ValueError("the contract rejects what Python's function compares exactly")
+    return lockstep.searchsorted(table, queries, side=side)
+
+
 ADAPTERS = {
     "topk": lambda x, k, largest, sorted: lockstep.topk(x, k, -1, largest, sorted),
     "segmented_topk": lambda x, offsets, k, largest, sorted: lockstep.segmented_topk(x, offsets, k, largest, sorted),
-    "searchsorted": lambda table, queries, side: lockstep.searchsorted(table, queries, side=side),
+    "searchsorted": search_in_one_dtype,
     "bucketize": lambda x, boundaries: lockstep.bucketize(x, boundaries),
     "concat": lambda *parts, axis: lockstep.concat(parts, axis),
     "split_v": lambda x, axis, size_splits: lockstep.split_v(x, size_splits, axis),
