@@ -125,7 +125,7 @@ properties::FuzzPlan fuzz_plan(const CommonOptions& common, const FuzzOptions& o
 
 ExitStatus run_command(const CommonOptions& common, const RunOptions& options);
 ExitStatus fuzz_command(const CommonOptions& common, const FuzzOptions& options);
-ExitStatus bench_command(const CommonOptions& common, const BenchOptions& options);
+ExitStatus bench_command(const CommonOptions& given, const BenchOptions& options);
 ExitStatus plan_command(const CommonOptions& common, const WorkloadOptions& options);
 ExitStatus search_command(const CommonOptions& common, const SearchOptions& options);
 ExitStatus tune_command(const TuneOptions& options);

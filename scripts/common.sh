@@ -67,6 +67,6 @@ need_python() {
 
   install_packages python3-venv python3-dev
   echo "Installing the Python packages of python/requirements/$1.txt into $venv" >&2
-  { python3 -m venv "$venv" && "$python" -m pip install --quiet --disable-pip-version-check -r "$requirements/$1.txt"; } >&2 || exit 4
+  { python3 -m venv "$venv" && "$python" -m pip install --quiet --no-compile --disable-pip-version-check -r "$requirements/$1.txt"; } >&2 || exit 4
   cat "$requirements"/*.txt >"$venv/$1.installed"
 }

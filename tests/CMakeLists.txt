@@ -76,6 +76,7 @@ if(LOCKSTEP_PYTHON)
     cmake_path(GET file STEM name)
     add_test(NAME Python.${name} COMMAND ${Python_EXECUTABLE} -m pytest --quiet ${file})
     # A file of which every test was skipped is reported as that, and not as passed.
-    set_tests_properties(Python.${name} PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python TIMEOUT 1800 SKIP_RETURN_CODE 5)
+    set_tests_properties(Python.${name} PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python TIMEOUT 1800 SKIP_RETURN_CODE 5
+                         COST 1)  # They are the longest, and so go first.
   endforeach()
 endif()

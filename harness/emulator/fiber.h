@@ -37,7 +37,7 @@ class Fiber {
   boost::context::detail::fcontext_t context_ = nullptr;
   Entry entry_ = nullptr;
   Fiber* next_ = nullptr;
-  const void* stack_bottom_ = nullptr;
+  [[maybe_unused]] const void* stack_bottom_ = nullptr;
   std::size_t stack_bytes_ = 0;
   [[maybe_unused]] void* asan_fake_stack_ = nullptr;
   [[maybe_unused]] void* tsan_fiber_ = nullptr;

@@ -66,7 +66,8 @@ std::string Params::choice(const std::string& key, std::initializer_list<std::st
   const std::string* text = take(key);
   if (text == nullptr) return std::string(*choices.begin());
   if (std::ranges::count(choices, *text) == 0) {
-    throw BadInput("{} must be {}, not \"{}\"", key, fmt::join(choices.begin(), choices.end(), " or "), printable(*text));
+    throw BadInput("{} must be {}, not \"{}\"", key, fmt::join(choices.begin(), choices.end(), " or "),
+                   printable(*text));
   }
   return *text;
 }

@@ -236,8 +236,8 @@ def test_a_reference_that_cannot_do_large_cases_leaves_them_out():
         return -x
 
     op = lockstep.operation("x: float32[n] -> float32[n]")(pairwise)
-    result = lockstep.check(op, lambda x: -x, cases=120)
-    assert result.passed == 120
+    result = lockstep.check(op, lambda x: -x, cases=300)
+    assert result.passed == 300
     assert re.search("left out: .*too many pairs", result.output)
 
 

@@ -40,7 +40,7 @@ def test_skipping_most_cases_draws_a_warning():
     with pytest.warns(UserWarning, match="most cases were skipped: .* an awkward width"):
         lockstep.check("topk", picky, cases=200, max_elements=200)
     with warnings.catch_warnings(action="error"):
-        lockstep.check("topk", topk, cases=50, max_elements=200)
+        lockstep.check("topk", topk, cases=50, max_elements=200, also_try={})
 
 
 def test_supporting_only_empty_inputs_is_no_pass():

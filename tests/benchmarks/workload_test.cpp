@@ -28,8 +28,8 @@ TEST(Workloads, ReadTheSameHoweverTheyWereSaved) {
         "\xef\xbb\xbfName;OP;DType;Params\r\n\r\n;;;\r\na b;TopK;INT8;cols=4 k=1",
         "My shapes\nparams\tnote\tname\tdtype\top\n\"cols=4 k=1\"\t\"two\nlines\"\ta b\tint8\ttopk\n",
         "\"name\", \"op\", \"dtype\", \"params\"\r a b , topk, int8, cols=4 k=1,,\r",
-        "# From R\n\"\",name,op,dtype,params,axis,clock\n#a \"note\n1,a b,topk,int8,cols=4 k=1,NA,NA\n# "
-        "2,c,topk,int8,k=1,NA,NA\n",
+        ("# From R\n\"\",name,op,dtype,params,axis,clock\n#a \"note\n1,a b,topk,int8,cols=4 k=1,NA,NA\n"
+         "# 2,c,topk,int8,k=1,NA,NA\n"),
         "name,op,dtype,params,note\na b,topk,int8,cols=4 k=1,gr\366\337er\n"}) {
     const std::vector<Workload> workloads = read_list(text);
     ASSERT_EQ(workloads.size(), 1) << text;
