@@ -6,7 +6,7 @@ option(LOCKSTEP_HARNESS "Build the emulator and the lockstep command" ${PROJECT_
 option(LOCKSTEP_PTX "Build the PTX interpreter into the command" ON)
 option(LOCKSTEP_TESTS "Build the tests" ${LOCKSTEP_HARNESS})
 option(LOCKSTEP_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
-option(LOCKSTEP_UNITY "Compile each folder of host code as one file: quicker from cold, slower after an edit" ON)
+option(LOCKSTEP_UNITY "Compile each library of host code as one file: quicker from cold, slower after an edit" ON)
 option(LOCKSTEP_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(LOCKSTEP_INSTALL "Install the CMake package" ${PROJECT_IS_TOP_LEVEL})
 set(LOCKSTEP_SANITIZE "" CACHE STRING "Host sanitizers: 'address,undefined' or 'thread'")

@@ -5,6 +5,8 @@ add_library(lockstep_host_flags INTERFACE)
 target_link_libraries(lockstep_host_flags INTERFACE fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 # ccache needs this to see which header was used.
 target_compile_options(lockstep_host_flags INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fpch-preprocess>)
+# Without optimisation, fmt 9 turns some on for itself, after which g++ 12 cannot compile Eigen's intrinsics.
+target_compile_options(lockstep_host_flags INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-DFMT_GCC_PRAGMA(x)=>")
 set(CMAKE_CXX_COMPILE_OPTIONS_PIE ${CMAKE_CXX_COMPILE_OPTIONS_PIC})
 
 # Makes the target `name`, which holds the usual headers and those that follow it. nlohmann/json.hpp is not
@@ -28,6 +30,5 @@ lockstep_precompile(lockstep_precompiled)
 function(lockstep_host_library name)
   lockstep_library(${name} ${ARGN})
   lockstep_use_precompiled(${name} lockstep_precompiled)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
-  lockstep_compile_together(${name} ${arg_SOURCES})
+  lockstep_compile_together(${name})
 endfunction()

@@ -56,17 +56,12 @@ if(LOCKSTEP_SANITIZE)
   list(APPEND lockstep_sanitize_flags -O1)
 endif()
 
-# The C++ files that match each pattern are compiled as one, so that their headers and templates are handled once,
-# by the linter too. Their private names must therefore differ.
+# A target's C++ files are compiled as one, so that their headers and templates are handled once, by the linter too.
+# Their private names must therefore differ.
 function(lockstep_compile_together name)
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ${LOCKSTEP_UNITY} UNITY_BUILD_MODE GROUP
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${LOCKSTEP_UNITY} UNITY_BUILD_BATCH_SIZE 0
                         UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTBEGIN(bugprone-suspicious-include)"
                         UNITY_BUILD_CODE_AFTER_INCLUDE "// NOLINTEND(bugprone-suspicious-include)")
-  foreach(pattern IN LISTS ARGN)
-    file(GLOB sources ${pattern})
-    string(MAKE_C_IDENTIFIER ${pattern} group)
-    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
 endfunction()
 
 # A static library of the files that match SOURCES, which may include anything by its path from the root.

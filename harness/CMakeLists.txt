@@ -1,5 +1,5 @@
 lockstep_library(lockstep_emulator SOURCES emulator/*.cpp PRIVATE Boost::context)
-lockstep_compile_together(lockstep_emulator emulator/*.cpp)
+lockstep_compile_together(lockstep_emulator)
 if(LOCKSTEP_SANITIZE STREQUAL "thread")
   target_compile_definitions(lockstep_emulator PRIVATE LOCKSTEP_THREAD_SANITIZER)
 endif()

@@ -2,7 +2,7 @@ add_subdirectory(mutants)
 
 lockstep_library(lockstep_emulated_adapters SOURCES own_kernels.cpp */adapter.cpp
                  PRIVATE lockstep_plugin lockstep_emulated_kernels)
-lockstep_compile_together(lockstep_emulated_adapters */adapter.cpp)
+lockstep_compile_together(lockstep_emulated_adapters)
 
 lockstep_host_library(lockstep_operations
   SOURCES builtins.cpp */contract.cpp */shapes.cpp common/*.cpp mutants/*mutants.cpp peers/peers.cpp
@@ -20,7 +20,7 @@ target_link_libraries(lockstep_own_plugin PRIVATE lockstep_plugin lockstep_emula
 
 if(LOCKSTEP_WITH_CUDA)
   lockstep_library(lockstep_gpu_adapters SOURCES own_kernels.cpp */adapter.cpp PRIVATE lockstep_plugin lockstep_kernels)
-  lockstep_compile_together(lockstep_gpu_adapters */adapter.cpp)
+  lockstep_compile_together(lockstep_gpu_adapters)
   lockstep_library(lockstep_peers SOURCES peers/*.cu PRIVATE lockstep_plugin CUDA::cudart_static)
   target_link_libraries(lockstep_own_plugin PRIVATE lockstep_gpu_adapters)
   # Only these files differ, so that adding CUDA to a build does not compile the others again.

@@ -8,7 +8,7 @@ namespace lockstep::benchmarks {
 namespace {
 
 /// The share of the variance that is noise, or too rough to model.
-constexpr double kNoise = 0.01;
+constexpr double kNoiseShare = 0.01;
 constexpr double kLeastVariance = 1e-4;
 /// A weight is one over the distance in which a parameter changes things.
 constexpr double kLeastWeight = 0.2;
@@ -32,7 +32,7 @@ struct Posterior {
     Eigen::MatrixXd covariance(whitened.size(), whitened.size());
     for (Eigen::Index i = 0; i < whitened.size(); ++i) {
       for (Eigen::Index j = 0; j <= i; ++j)
-        covariance(i, j) = surrogate.likeness(seen[i], seen[j]) + (i == j ? kNoise : 0);
+        covariance(i, j) = surrogate.likeness(seen[i], seen[j]) + (i == j ? kNoiseShare : 0);
     }
     factor.compute(covariance);
     whitened.array() -= mean;
@@ -90,7 +90,7 @@ std::vector<Guess> Surrogate::guesses(const Known& known) const {
     for (Eigen::Index i = 0; i < shares.size(); ++i) shares[i] = likeness(place, posterior.seen[i]);
     posterior.factor.matrixL().solveInPlace(shares);
     all[place] = {posterior.mean + shares.dot(posterior.whitened),
-                  std::sqrt(posterior.variance * (1 + kNoise - shares.squaredNorm()))};
+                  std::sqrt(posterior.variance * (1 + kNoiseShare - shares.squaredNorm()))};
   }
   return all;
 }

@@ -5,7 +5,7 @@ target_link_options(lockstep_ptx INTERFACE LINKER:--export-dynamic-symbol=lockst
 
 if(LOCKSTEP_WITH_CUDA)
   lockstep_library(lockstep_ptx_runtime SOURCES runtime/*.cpp PRIVATE lockstep_plugin)
-  lockstep_compile_together(lockstep_ptx_runtime runtime/*.cpp)
+  lockstep_compile_together(lockstep_ptx_runtime)
   add_library(lockstep::ptx_runtime ALIAS lockstep_ptx_runtime)
   _lockstep_add_ptx_sources(lockstep_ptx_runtime ${PROJECT_SOURCE_DIR}/kernels/simt/cuda/launcher.cu)
   target_include_directories(lockstep_ptx_runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

@@ -3,7 +3,7 @@
 file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*/*.cu ${PROJECT_SOURCE_DIR}/kernels/simt/cuda/*sort.cu)
 file(GLOB adapters CONFIGURE_DEPENDS ../*/adapter.cpp)
 lockstep_add_plugin(lockstep_ptx_lockstep PTX own_plugin.cpp ../own_kernels.cpp ${adapters} ${kernels})
-lockstep_compile_together(lockstep_ptx_lockstep ../*/adapter.cpp)
+lockstep_compile_together(lockstep_ptx_lockstep)
 target_include_directories(lockstep_ptx_lockstep PRIVATE ${lockstep_rules_dir})
 add_dependencies(lockstep_ptx_lockstep lockstep_policy_rules)
 

@@ -5,6 +5,7 @@ They serve NumPy and CuPy, and PyTorch where dtypes are mixed.
 
 import copy
 import itertools
+import math
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -196,4 +197,6 @@ def where(input: Any, algorithm: str) -> Any:
     library = library_of(input)
     mask = library.dense(input)
     with library.on_device(mask):
-        return all_coordinates(lambda most: where_with_count(mask, most, algorithm, False), mask.size, copy.copy)
+        return all_coordinates(
+            lambda most: where_with_count(mask, most, algorithm, False), math.prod(mask.shape), copy.copy
+        )

@@ -50,7 +50,8 @@ class Partitioned(NamedTuple, Generic[Array, Indices]):
 def _route(first: Any) -> Any:
     """The module that has the operations for this array."""
     torch, jax = sys.modules.get("torch"), sys.modules.get("jax")
-    if torch is not None and isinstance(first, torch.Tensor):
+    # Before 2.4, PyTorch cannot define our operators, and its tensors get plain calls.
+    if torch is not None and isinstance(first, torch.Tensor) and hasattr(torch.library, "custom_op"):
         import lockstep._torch_operators
 
         return lockstep._torch_operators

@@ -38,6 +38,11 @@ def _in_python(op: str, inputs: list[Any], *attributes: Any) -> list[Any]:
     return _call.call(op, algorithm, library, [library.dense(each) for each in inputs], numbers, validate)
 
 
+def teach_vmap(defined: Any, rule: Any) -> None:
+    if torch.__version__ >= (2, 5):
+        torch.library.register_vmap(defined, rule, lib=LIBRARY)
+
+
 def one_by_one(function: Any, info: Any, axes: Any, *arguments: Any) -> tuple[Any, int]:
     """A rule for vmap."""
 
@@ -67,7 +72,7 @@ def _define_all() -> None:
         LIBRARY.define(name + schema, tags=torch.Tag.pt2_compliant_tag)
         _KERNELS[op] = getattr(torch.ops.lockstep, name).default
         torch.library.register_fake(_KERNELS[op], functools.partial(_fake, op), lib=LIBRARY)
-        torch.library.register_vmap(_KERNELS[op], functools.partial(_batched, op), lib=LIBRARY)
+        teach_vmap(_KERNELS[op], functools.partial(_batched, op))
         for device in () if _IS_NATIVE else ("CPU", "CUDA"):
             LIBRARY.impl(name, functools.partial(_in_python, op), device)
     if _IS_NATIVE:
@@ -108,7 +113,7 @@ def run(op: str, inputs: list[Any], *attributes: Any) -> Any:
     except OverflowError as limit:
         raise Unsupported(str(limit)) from None
     except MemoryError:
-        raise torch.OutOfMemoryError(f"{op}: there is no memory left for the results or the workspace") from None
+        raise torch.cuda.OutOfMemoryError(f"{op}: there is no memory left for the results or the workspace") from None
     except (RuntimeError, ValueError):
         _explain(op, inputs, attributes)
         raise

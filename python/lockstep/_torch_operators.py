@@ -16,7 +16,7 @@ from lockstep import _direct
 from lockstep._arrays import Torch
 from lockstep._call import all_coordinates, operand, rows_named_by
 from lockstep._outputs import index_code
-from lockstep._torch_kernels import LIBRARY, PLAIN, one_by_one, run
+from lockstep._torch_kernels import LIBRARY, PLAIN, one_by_one, run, teach_vmap
 
 _OPS: Any = torch.ops.lockstep
 _ARRAYS = Torch()
@@ -70,7 +70,7 @@ def _opaque_operator(name: str, function: Function, schema: str, fake: Function)
     """For what a trace must not look into, since it reads values or depends on each rounding."""
     defined = torch.library.custom_op(f"lockstep::{name}", function, mutates_args=(), schema=schema)
     defined.register_fake(fake)
-    defined.register_vmap(functools.partial(one_by_one, defined))
+    teach_vmap(defined, functools.partial(one_by_one, defined))
     return defined
 
 
