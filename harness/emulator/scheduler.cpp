@@ -81,6 +81,10 @@ std::string Scheduler::run(const Launch& launch) {
 bool Scheduler::admit_cluster(unsigned first_block) {
   if (std::ranges::count(blocks_, false, &Block::resident) < launch_->cluster_size) return false;
   cluster_ = {};
+  // ThreadSanitizer would take a list that grows on an emulated thread for a race in the kernel.
+  if (launch_->cluster_size > 1)
+    cluster_.waiting.reserve(std::size_t{launch_->cluster_size} * launch_->threads);
+  runnable_.reserve(blocks_.size() * blocks_.front().warps.size());
   for (unsigned member = 0; member < launch_->cluster_size; ++member)
     admit(*std::ranges::find(blocks_, false, &Block::resident), first_block + member);
   return true;
