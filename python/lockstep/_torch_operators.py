@@ -41,7 +41,7 @@ def _is_opaque(like: Any) -> bool:
 def _differentiates(tensors: list[Any]) -> bool:
     if torch.autograd.forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active():
         return any(each.is_floating_point() or each.is_complex() for each in tensors)
-    return bool(torch.is_grad_enabled() and torch._C._any_requires_grad(tensors))
+    return bool(torch.is_grad_enabled() and any(each.requires_grad for each in tensors))
 
 
 def _constant(tensor: Any) -> Any:
