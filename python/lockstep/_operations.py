@@ -65,8 +65,11 @@ def _route(first: Any) -> Any:
 
 def _comparable(array: Any) -> Any:
     """The kernels do not compare float8, so it is widened to bfloat16, which holds each of its values."""
-    dtype = getattr(array, "dtype", None)
-    if dtype is None or dtype.itemsize > 1 or "float8" not in str(dtype):
+    try:  # PyTorch 2.4 cannot compile `hasattr` of a tensor.
+        dtype = array.dtype
+    except AttributeError:
+        return array
+    if dtype.itemsize > 1 or "float8" not in str(dtype):
         return array
     return array.bfloat16() if hasattr(array, "bfloat16") else array.astype("bfloat16")
 
