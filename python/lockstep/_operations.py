@@ -65,11 +65,10 @@ def _route(first: Any) -> Any:
 
 def _comparable(array: Any) -> Any:
     """The kernels do not compare float8, so it is widened to bfloat16, which holds each of its values."""
-    try:  # PyTorch 2.4 cannot compile `hasattr` of a tensor.
-        dtype = array.dtype
-    except AttributeError:
-        return array
-    if dtype.itemsize > 1 or "float8" not in str(dtype):
+    # PyTorch 2.4 cannot compile `hasattr` of a tensor.
+    torch = sys.modules.get("torch")
+    has_dtype = (torch is not None and isinstance(array, torch.Tensor)) or hasattr(array, "dtype")
+    if not has_dtype or array.dtype.itemsize > 1 or "float8" not in str(array.dtype):
         return array
     return array.bfloat16() if hasattr(array, "bfloat16") else array.astype("bfloat16")
 
