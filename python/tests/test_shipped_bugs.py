@@ -10,6 +10,7 @@ import os
 import re
 import time
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -141,7 +142,10 @@ def test_layouts(layout, seed):
 @seeds
 @pytest.mark.usefixtures("unshrunk")
 def test_a_strided_output(seed):
-    assert '"output_layouts"' in str(failure(scale, dense_output, seed=seed, layouts="any"))
+    # The message cuts a long case short, so the saved one is read.
+    saved = re.search(r"saved: +(.*):(\d+)", str(failure(scale, dense_output, seed=seed, layouts="any")))
+    case = json.loads(Path(saved[1]).read_text().splitlines()[int(saved[2]) - 1])
+    assert case["setup"]["output_layouts"] != ["dense"]
 
 
 @pytest.mark.parametrize(
