@@ -99,8 +99,8 @@ def test_errors_name_their_cause(call, error, cause):
 
 TIED = np.where(scores(3, 7) > 1, np.nan, scores(3, 7).round() + 0.0).astype(np.float32)
 DROP_INS = {
-    "top_k": lambda m: getattr(m, "top_k", jax.lax.top_k)(scores(4, 9).round() + 0.0, 3),
-    "top_k across rows": lambda m: getattr(m, "top_k", jax.lax.top_k)(scores(4, 9), k=2, axis=0),
+    "top_k": lambda m: (m if m is ours else jax.lax).top_k(scores(4, 9).round() + 0.0, 3),
+    "top_k across rows": lambda m: (m if m is ours else jax.lax).top_k(scores(4, 9), k=2, axis=0),
     "sort": lambda m: m.sort(TIED, axis=None),
     "argsort": lambda m: m.argsort(TIED, 0),
     "argsort, descending": lambda m: m.argsort(TIED, descending=True),

@@ -65,6 +65,8 @@ TRACERS = {
     "functionalize": lambda f, x: torch.func.functionalize(f),
     "vmap": lambda f, x: lambda y: torch.vmap(f, in_dims=-1)(torch.stack([x, y], -1))[1],
 }
+if not hasattr(torch.jit, "trace"):  # PyTorch 2.16 has none.
+    del TRACERS["jit"]
 PLACES = [[6, 0, 9, 0], [1, 6, 3, 4]]
 IDS = [2, 0, 0, 2, 1, 0, 2, 2]
 MOVERS = {
@@ -105,7 +107,7 @@ def test_a_trace_does_not_keep_the_sizes_of_partitions():
         return lockstep.dynamic_partition(x, (x > 0).long(), 2)[1]
 
     x = scores(8).abs()
-    for name in ("jit", "make_fx", "export"):
+    for name in sorted(TRACERS.keys() & {"jit", "make_fx", "export"}):
         assert torch.equal(TRACERS[name](positives, -x)(x), x)
 
 
@@ -208,7 +210,7 @@ def test_an_older_pytorch_gets_the_same_operators_in_python():
 
 def test_a_trace_made_without_gradients_has_them_later():
     x = scores(8)
-    for name in ("jit", "export"):
+    for name in sorted(TRACERS.keys() & {"jit", "export"}):
         for op, function in MOVERS.items():
             y = x.clone().requires_grad_()
             gradients = (torch.autograd.grad(f(y).square().sum(), y) for f in (TRACERS[name](function, x), function))
