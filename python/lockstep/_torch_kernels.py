@@ -9,7 +9,7 @@ import torch
 from torch.utils._pytree import tree_map
 
 from lockstep import _call, _native
-from lockstep._arrays import library_named
+from lockstep._arrays import dtype_name, library_named
 from lockstep._outputs import output_types
 from lockstep._schema import Unsupported
 
@@ -85,7 +85,7 @@ _define_all()
 def _explain(op: str, inputs: Sequence[Any], attributes: Sequence[Any]) -> None:
     """Raises for what PyTorch or the kernels could not take, as the operations do for other libraries."""
     for each in inputs:
-        if str(each.dtype).removeprefix("torch.") not in _native.NAMED_DTYPES:
+        if dtype_name(each.dtype) not in _native.NAMED_DTYPES:
             raise TypeError("the array's dtype is not one that lockstep takes") from None
     for argument, value in zip(_KERNELS[op]._schema.arguments[1:], attributes, strict=True):
         if "int" in str(argument.type):

@@ -8,18 +8,18 @@ import functools
 import importlib
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import torch
 
 from lockstep import _direct
-from lockstep._arrays import Torch
+from lockstep._arrays import Torch, library_named
 from lockstep._call import all_coordinates, operand, rows_named_by
 from lockstep._outputs import index_code
 from lockstep._torch_kernels import LIBRARY, PLAIN, one_by_one, run, teach_vmap
 
 _OPS: Any = torch.ops.lockstep
-_ARRAYS = Torch()
+_ARRAYS = cast(Torch, library_named("torch"))
 Function = Callable[..., Any]
 
 
