@@ -1,6 +1,6 @@
 """Times everyday calls by the wall clock, through PyTorch and through lockstep.torch, and writes a CSV. It needs a GPU.
 
-A time is the median over five batches of calls, each of which ends with one synchronisation. The column `forced` takes
+A time is the median over 21 batches of calls, each of which ends with one synchronisation. The column `forced` takes
 lockstep's kernels at any size, and so shows where lockstep.torch should begin to.
 """
 
@@ -130,7 +130,7 @@ def microseconds(call: Call) -> list[float]:
     timers = [functools.partial(seconds, call, module) for module in (torch, lockstep.torch)]
     timers.append(functools.partial(forced_seconds, call))
     count = max(5, int(BATCH_SECONDS / min(timer(3) for timer in timers * 2)))
-    batches = [[timer(count) for timer in timers] for _ in range(5)]
+    batches = [[timer(count) for timer in timers] for _ in range(21)]
     return [1e6 * statistics.median(times) for times in zip(*batches, strict=True)]
 
 

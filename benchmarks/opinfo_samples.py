@@ -13,7 +13,7 @@ import torch
 from torch.testing._internal.common_methods_invocations import op_db
 
 import lockstep.torch
-from lockstep import _torch_kernels, _torch_operators
+from lockstep import _native
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
@@ -31,7 +31,7 @@ def comparable(name: str, sample: Any, result: Any) -> Any:
 
 def outcome(name: str, sample: Any) -> str:
     expected = getattr(torch, name)(sample.input, *sample.args, **sample.kwargs)
-    with mock.patch.object(_torch_operators, "run", wraps=_torch_kernels.run) as kernel:
+    with mock.patch.object(_native, "run_torch_kernel", wraps=_native.run_torch_kernel) as kernel:
         got = getattr(lockstep.torch, name)(sample.input, *sample.args, **sample.kwargs)
     try:
         pair = (comparable(name, sample, each) for each in (got, expected))

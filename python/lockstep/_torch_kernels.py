@@ -94,26 +94,57 @@ def _explain(op: str, inputs: Sequence[Any], attributes: Sequence[Any]) -> None:
                     raise ValueError(f"{argument.name} must be an integer of up to 64 bits, not {number}") from None
 
 
-def _is_what_it_holds(tensor: Any) -> bool:
-    return type(tensor) in PLAIN and not (tensor.is_neg() or tensor.is_conj())
+# Looked up once, since each attribute of `torch` costs as much as the call.
+_is_compiling, _is_tracing = torch.compiler.is_compiling, torch._C._is_tracing
+_dispatch_modes, _has_function_mode = torch._C._len_torch_dispatch_stack, torch._C._is_torch_function_mode_enabled
+_has_transforms, _FORWARD = torch._C._are_functorch_transforms_active, torch.autograd.forward_ad
+_is_neg, _is_conj = torch.Tensor.is_neg, torch.Tensor.is_conj
+if _IS_NATIVE:
+    _lend = torch._C._aoti.unsafe_alloc_void_ptrs_from_tensors
+    _adopt = torch._C._aoti.alloc_tensors_by_stealing_from_void_ptrs
 
 
-def run(op: str, inputs: list[Any], *attributes: Any) -> Any:
-    """The outputs. The attributes are in the order of the schema, and end with `validate` and `algorithm`."""
-    is_watched = torch._C._len_torch_dispatch_stack() or torch._C._are_functorch_transforms_active()
+def is_unwatched() -> bool:
+    """Whether no trace, mode, transform or forward derivative has to see the operators that run."""
+    return not (
+        _is_compiling()
+        or _dispatch_modes()
+        or _has_transforms()
+        or _has_function_mode()
+        or _is_tracing()
+        or _FORWARD._current_level >= 0
+    )
+
+
+def are_what_they_hold(tensors: Sequence[Any]) -> bool:
+    return PLAIN.issuperset(map(type, tensors)) and not (any(map(_is_neg, tensors)) or any(map(_is_conj, tensors)))
+
+
+def launch(op: str, inputs: list[Any], *attributes: Any) -> Any:
+    """As `run`, past PyTorch's dispatcher. The inputs must be what they hold, and have memory."""
     try:
-        if is_watched or inputs[0].is_meta or not all(map(_is_what_it_holds, inputs)):
-            return _KERNELS[op](inputs, *attributes)
         if not _IS_NATIVE:
             return _in_python(op, inputs, *attributes)
-        if not inputs[0].is_cuda:
-            _call.warn_if_large(inputs)
-        handles = _native.run_torch_kernel(op, torch._C._aoti.unsafe_alloc_void_ptrs_from_tensors(inputs), attributes)
-        return torch._C._aoti.alloc_tensors_by_stealing_from_void_ptrs(handles)
+        return _adopt(_native.run_torch_kernel(op, _lend(inputs), attributes))
     except OverflowError as limit:
         raise Unsupported(str(limit)) from None
     except MemoryError:
         raise torch.cuda.OutOfMemoryError(f"{op}: there is no memory left for the results or the workspace") from None
+    except (RuntimeError, ValueError):
+        _explain(op, inputs, attributes)
+        raise
+
+
+def run(op: str, inputs: list[Any], *attributes: Any) -> Any:
+    """The outputs. The attributes are in the order of the schema, and end with `validate` and `algorithm`."""
+    if not (_dispatch_modes() or _has_transforms() or inputs[0].is_meta) and are_what_they_hold(inputs):
+        if not inputs[0].is_cuda:
+            _call.warn_if_large(inputs)
+        return launch(op, inputs, *attributes)
+    try:
+        return _KERNELS[op](inputs, *attributes)
+    except OverflowError as limit:
+        raise Unsupported(str(limit)) from None
     except (RuntimeError, ValueError):
         _explain(op, inputs, attributes)
         raise

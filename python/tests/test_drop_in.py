@@ -6,22 +6,23 @@ from collections import Counter
 
 import pytest
 
+from lockstep import _native
+
 torch = pytest.importorskip("torch")
 ours = pytest.importorskip("lockstep.torch")
-operators = pytest.importorskip("lockstep._torch_operators")
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
 @pytest.fixture
 def launches(monkeypatch):
-    counts, run = Counter(), operators.run
+    counts, run = Counter(), _native.run_torch_kernel
 
     def counted(op, *arguments):
         result = run(op, *arguments)
         counts[op] += 1
         return result
 
-    monkeypatch.setattr(operators, "run", counted)
+    monkeypatch.setattr(_native, "run_torch_kernel", counted)
     return counts
 
 
