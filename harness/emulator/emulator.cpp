@@ -9,6 +9,9 @@
 namespace lockstep::emulator {
 namespace {
 
+/// Spares the calls of emulated threads the check whether their scheduler has been made.
+constinit thread_local Scheduler* running = nullptr;
+
 std::string check_limits(const Launch& launch) {
   const auto exceeds = [](auto amount, const char* what, auto limit) {
     return "invalid launch: " + std::to_string(amount) + " " + what + ", where the limit is " +
@@ -41,7 +44,8 @@ Card& card() {
 const char* run_grid(const Launch& launch) {
   static thread_local std::string fault;
   fault = check_limits(launch);
-  if (fault.empty()) fault = scheduler().run(launch);
+  running = &scheduler();
+  if (fault.empty()) fault = running->run(launch);
   return fault.empty() ? nullptr : fault.c_str();
 }
 
@@ -49,26 +53,26 @@ void set_schedule(std::uint64_t seed) {
   scheduler().seed(seed);
 }
 void sync_block(Site site) {
-  scheduler().sync_block(site);
+  running->sync_block(site);
 }
 void sync_warp(Site site) {
-  scheduler().sync_warp(site);
+  running->sync_warp(site);
 }
 void arrive_in_cluster() {
-  scheduler().arrive_in_cluster();
+  running->arrive_in_cluster();
 }
 void wait_for_cluster(Site site) {
-  scheduler().wait_for_cluster(site);
+  running->wait_for_cluster(site);
 }
 const std::byte* shared_bytes_of(unsigned member) {
-  return scheduler().shared_bytes_of(member);
+  return running->shared_bytes_of(member);
 }
 void yield() {
-  scheduler().yield();
+  running->yield();
 }
 
 const std::uint64_t* exchange_in_warp(std::uint64_t value, Site site) {
-  return scheduler().exchange_in_warp(value, site);
+  return running->exchange_in_warp(value, site);
 }
 
 }  // namespace lockstep::emulator

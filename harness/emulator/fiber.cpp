@@ -19,8 +19,6 @@
 namespace lockstep::emulator {
 namespace {
 
-namespace context = boost::context;
-
 constexpr std::size_t kStackBytes = std::size_t{256} << 10;
 
 /// A process may have 65,530 memory maps, and a guarded stack takes two, so a dozen host threads would use
@@ -74,7 +72,12 @@ std::size_t next_stagger() {
 
 }  // namespace
 
-Fiber::Fiber() : stack_(stacks().take()), stack_bottom_(stack_), stack_bytes_(kStackBytes - next_stagger()) {
+Fiber::Fiber(Entry entry)
+    : stack_(stacks().take()),
+      entry_(entry),
+      stack_bottom_(stack_),
+      stack_bytes_(kStackBytes - next_stagger()) {
+  context_ = make_context(stack_ + stack_bytes_, stack_bytes_, &Fiber::start);
 #ifdef LOCKSTEP_THREAD_SANITIZER
   tsan_fiber_ = __tsan_create_fiber(0);
 #endif
@@ -97,18 +100,6 @@ Fiber::~Fiber() {
   stacks().give_back(stack_);
 }
 
-void Fiber::prepare(Entry entry) {
-  entry_ = entry;
-  void* top = stack_ + stack_bytes_;
-#ifdef __SANITIZE_ADDRESS__
-  // The frames that called finish() never returned, so their red zones are still poisoned.
-  constexpr std::size_t kAbandonedBytes = 4096;
-  __asan_unpoison_memory_region(static_cast<char*>(top) - kAbandonedBytes, kAbandonedBytes);
-  asan_fake_stack_ = nullptr;
-#endif
-  context_ = context::detail::make_fcontext(top, stack_bytes_, &Fiber::start);
-}
-
 void Fiber::switch_to(Fiber& next) {
   jump(next, true);
 }
@@ -116,7 +107,7 @@ void Fiber::finish(Fiber& next) {
   jump(next, false);
 }
 
-void Fiber::start(context::detail::transfer_t transfer) {
+void Fiber::start(Transfer transfer) {
   Fiber& self = *static_cast<Fiber*>(transfer.data)->next_;
   self.arrive(transfer);
   self.entry_();
@@ -131,10 +122,10 @@ void Fiber::jump(Fiber& next, [[maybe_unused]] bool returns) {
 #ifdef LOCKSTEP_THREAD_SANITIZER
   __tsan_switch_to_fiber(next.tsan_fiber_, __tsan_switch_to_fiber_no_sync);
 #endif
-  arrive(context::detail::jump_fcontext(next.context_, this));
+  arrive(lockstep_resume(next.context_, this));
 }
 
-void Fiber::arrive(context::detail::transfer_t transfer) {
+void Fiber::arrive(Transfer transfer) {
   Fiber& previous = *static_cast<Fiber*>(transfer.data);
   previous.context_ = transfer.fctx;
 #ifdef __SANITIZE_ADDRESS__

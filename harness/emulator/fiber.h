@@ -1,40 +1,46 @@
 // A stack and a saved context for one emulated thread, known to the sanitizers.
 #pragma once
 
-#include <boost/context/detail/fcontext.hpp>
 #include <cstddef>
+
+#include "harness/emulator/stack_switch.h"
 
 namespace lockstep::emulator {
 
-/// Uses Boost.Context's lowest layer, because a thread must hand over straight to the next, be dropped
+/// It switches stacks itself, because a thread must hand over straight to the next, be dropped
 /// half way after a fault, and tell the sanitizers of each switch.
 class Fiber {
  public:
-  /// Must end with finish().
+  /// It never returns.
   using Entry = void (*)();
   struct CallingThread {};
 
-  Fiber();
+  /// The first switch to it calls `entry`.
+  explicit Fiber(Entry entry);
   /// Stands for the host thread that constructs it.
   explicit Fiber(CallingThread tag);
   ~Fiber();
   Fiber(const Fiber&) = delete;
   Fiber& operator=(const Fiber&) = delete;
 
-  /// Makes the next switch to this fiber call `entry`.
-  void prepare(Entry entry);
+  /// Fetches the top of its stack, for a switch that is about to come.
+  void prefetch() const {
+    constexpr int kLine = 64;
+    for (int line = 0; line < 3; ++line)
+      __builtin_prefetch(static_cast<const char*>(context_) + line * kLine);
+  }
   /// Suspends this fiber, which must be the running one. Orders no memory for ThreadSanitizer.
   void switch_to(Fiber& next);
   /// As switch_to, but never to return.
   void finish(Fiber& next);
 
  private:
-  static void start(boost::context::detail::transfer_t transfer);
+  static void start(Transfer transfer);
   void jump(Fiber& next, bool returns);
-  void arrive(boost::context::detail::transfer_t transfer);
+  void arrive(Transfer transfer);
 
   char* stack_ = nullptr;
-  boost::context::detail::fcontext_t context_ = nullptr;
+  Context context_ = nullptr;
   Entry entry_ = nullptr;
   Fiber* next_ = nullptr;
   [[maybe_unused]] const void* stack_bottom_ = nullptr;

@@ -112,7 +112,6 @@ void Scheduler::admit(Block& block, unsigned index) {
     thread.view = {i, index, threads, static_cast<unsigned>(launch_->blocks), block.shared.data()};
     thread.warp = &warp;
     thread.arrivals = thread.waits = 0;
-    thread.fiber.prepare(&Scheduler::thread_main);
     warp.lanes[i % kLanes] = &thread;
   }
   release(&block.resident);
@@ -121,29 +120,39 @@ void Scheduler::admit(Block& block, unsigned index) {
 void Scheduler::thread_main() {
   Scheduler& self = scheduler();
   Thread& thread = *self.running_;
-  Block& block = *thread.warp->block;
-  acquire(&block.resident);
-  self.launch_->body(self.launch_->kernel);
-  release(&block.finished);
-  self.polls_since_progress_ = 0;
-  const bool block_is_done = ++block.finished == self.launch_->threads;
-  if (block_is_done && self.cluster_.completed < block.needed_until) self.fail(kEndedTooSoon);
-  thread.fiber.finish(block_is_done ? self.host_ : self.resume_next());
+  while (true) {
+    Block& block = *thread.warp->block;
+    acquire(&block.resident);
+    self.launch_->body(self.launch_->kernel);
+    release(&block.finished);
+    self.polls_since_progress_ = 0;
+    const bool block_is_done = ++block.finished == self.launch_->threads;
+    if (block_is_done && self.cluster_.completed < block.needed_until) self.fail(kEndedTooSoon);
+    thread.fiber.switch_to(block_is_done ? self.host_ : self.resume_next());
+  }
 }
 
-Scheduler::Thread* Scheduler::pick_thread() {
+[[gnu::noinline]] bool Scheduler::pick_warp() {
   while (active_ == nullptr || active_->ready == 0) {
     if (active_ != nullptr && active_->polling != 0) {
       active_->ready = std::exchange(active_->polling, 0);
       runnable_.push_back(active_);
     }
     active_ = nullptr;
-    if (runnable_.empty()) return nullptr;
+    if (runnable_.empty()) return false;
     std::swap(runnable_[random_() % runnable_.size()], runnable_.back());
     active_ = runnable_.back();
     runnable_.pop_back();
     lane_order_ = static_cast<unsigned>(random_());
+    // Each stack is a page of its own, so the misses are better met together than one by one.
+    for (std::uint32_t lanes = active_->ready; lanes != 0; lanes &= lanes - 1)
+      active_->lanes[std::countr_zero(lanes)]->fiber.prefetch();
   }
+  return true;
+}
+
+inline Scheduler::Thread* Scheduler::pick_thread() {
+  if ((active_ == nullptr || active_->ready == 0) && !pick_warp()) return nullptr;
   // Lanes run upwards or downwards from a drawn starting lane.
   const unsigned start = lane_order_ % kLanes;
   const std::uint32_t rotated = std::rotr(active_->ready, static_cast<int>(start));
@@ -153,14 +162,14 @@ Scheduler::Thread* Scheduler::pick_thread() {
   return active_->lanes[lane];
 }
 
-Fiber& Scheduler::resume_next() {
+inline Fiber& Scheduler::resume_next() {
   running_ = pick_thread();
   if (running_ == nullptr) return host_;
   current_thread = &running_->view;
   return running_->fiber;
 }
 
-void Scheduler::suspend() {
+inline void Scheduler::suspend() {
   Fiber& own = running_->fiber;
   if (Fiber& next = resume_next(); &next != &own) own.switch_to(next);
 }
@@ -170,13 +179,15 @@ void Scheduler::fail(std::string fault) {
   running_->fiber.finish(host_);
 }
 
+[[gnu::noinline]] void Scheduler::fail_at_two_places(const char* what, Site first, Site second) {
+  fail(std::string(what) + " wait at " + to_string(first) + " and at " + to_string(second));
+}
+
 void Scheduler::sync_block(Site site) {
   Block& block = *running_->warp->block;
   if (block.waiting == 0) block.site = site;
-  if (!same_place(block.site, site)) {
-    fail("divergent barrier: threads of one block wait at " + to_string(block.site) + " and at " +
-         to_string(site));
-  }
+  if (!same_place(block.site, site))
+    fail_at_two_places("divergent barrier: threads of one block", block.site, site);
   void* tag = &block.barrier_tags[block.phase];
   release(tag);
   if (++block.waiting == launch_->threads) {
@@ -197,14 +208,14 @@ void Scheduler::sync_block(Site site) {
 const std::uint64_t* Scheduler::exchange_in_warp(std::uint64_t value, Site site) {
   Warp& warp = *running_->warp;
   if (warp.meeting == 0) warp.site = site;
-  if (!same_place(warp.site, site)) {
-    fail("wrong warp mask: lanes of one warp wait at " + to_string(warp.site) + " and at " + to_string(site));
-  }
+  if (!same_place(warp.site, site)) fail_at_two_places("wrong warp mask: lanes of one warp", warp.site, site);
   const unsigned lane = running_->view.thread % kLanes;
   auto& values = warp.values[warp.phase];
   values[lane] = value;
   warp.meeting |= 1U << lane;
   if (warp.meeting == ~0U) {
+    values[kSumPlace] = std::reduce(values.begin(), values.begin() + kLanes);
+    values[kMaximumPlace] = *std::max_element(values.begin(), values.begin() + kLanes);
     warp.ready = std::exchange(warp.meeting, 0);
     warp.phase ^= 1;
     // Now and then let another warp in between two operations of this one.

@@ -45,7 +45,7 @@ class Scheduler {
     // Halves of the cluster's barrier that it has passed.
     unsigned arrivals = 0;
     unsigned waits = 0;
-    Fiber fiber;
+    Fiber fiber{&thread_main};
   };
 
   struct Warp {
@@ -59,7 +59,7 @@ class Scheduler {
     Site site;
     // Meetings alternate between two buffers, since a fast lane enters the next while others still read.
     unsigned phase = 0;
-    std::array<std::array<std::uint64_t, kLanes>, 2> values{};
+    std::array<std::array<std::uint64_t, kMaximumPlace + 1>, 2> values{};
   };
 
   struct Block {
@@ -85,14 +85,18 @@ class Scheduler {
     std::array<std::uint64_t, 2> barrier_tags{};
   };
 
-  static void thread_main();
+  /// Runs the kernel each time that its thread is admitted.
+  [[noreturn]] static void thread_main();
   /// Starts a cluster, or a lone block, if there is room for it.
   bool admit_cluster(unsigned first_block);
   void admit(Block& block, unsigned index);
+  /// False if no warp can run.
+  bool pick_warp();
   Thread* pick_thread();
   Fiber& resume_next();
   void suspend();
   void fail(std::string fault);
+  void fail_at_two_places(const char* what, Site first, Site second);
   [[nodiscard]] std::string describe_deadlock() const;
 
   const Launch* launch_ = nullptr;

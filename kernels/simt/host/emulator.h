@@ -63,8 +63,11 @@ void arrive_in_cluster();
 void wait_for_cluster(Site site);
 /// The shared memory of a block of the running thread's cluster.
 const std::byte* shared_bytes_of(unsigned member);
-/// Waits for the whole warp and returns its 32 values, which last until the caller's next warp operation.
+/// Waits for the whole warp and returns its 32 values, then their sum and their maximum. They last until the
+/// caller's next warp operation.
 const std::uint64_t* exchange_in_warp(std::uint64_t value, Site site);
+inline constexpr unsigned kSumPlace = 32;
+inline constexpr unsigned kMaximumPlace = 33;
 /// Lets other warps and blocks run.
 void yield();
 

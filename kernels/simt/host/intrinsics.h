@@ -72,24 +72,24 @@ T shuffle_up(T value, unsigned distance, Site site = Site::here()) {
 
 inline unsigned ballot(bool predicate, Site site = Site::here()) {
   const std::uint64_t own_bit = std::uint64_t{predicate} << (thread_index() % kWarpSize);
-  const std::uint64_t* bits = emulator::exchange_in_warp(own_bit, site);
-  return static_cast<unsigned>(std::reduce(bits, bits + kWarpSize));
+  return static_cast<unsigned>(emulator::exchange_in_warp(own_bit, site)[emulator::kSumPlace]);
 }
 
 inline std::uint32_t warp_max(std::uint32_t value, Site site = Site::here()) {
-  const std::uint64_t* values = emulator::exchange_in_warp(value, site);
-  return static_cast<std::uint32_t>(*std::max_element(values, values + kWarpSize));
+  return static_cast<std::uint32_t>(emulator::exchange_in_warp(value, site)[emulator::kMaximumPlace]);
 }
 
 inline std::uint32_t warp_sum(std::uint32_t value, Site site = Site::here()) {
-  const std::uint64_t* values = emulator::exchange_in_warp(value, site);
-  return static_cast<std::uint32_t>(std::reduce(values, values + kWarpSize));
+  return static_cast<std::uint32_t>(emulator::exchange_in_warp(value, site)[emulator::kSumPlace]);
 }
 
 // One host thread runs the whole grid. These are real atomics so that ThreadSanitizer knows them as such.
 template <class T>
 T atomic_add(T* address, std::type_identity_t<T> value) {
-  return std::atomic_ref<T>(*address).fetch_add(value, std::memory_order_relaxed);
+  const std::atomic_ref<T> word(*address);
+  const T old = word.load(std::memory_order_relaxed);
+  word.store(old + value, std::memory_order_relaxed);
+  return old;
 }
 
 template <class T>
