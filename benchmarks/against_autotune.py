@@ -12,7 +12,8 @@ from typing import Any
 import lockstep
 
 LAYERS = [(2304, 768), (768, 768), (3072, 768), (768, 3072)]  # GPT-2's.
-SEARCHED_BATCHES = [1, 16, 64, 128, 256, 384, 512, 768, 1024]
+# Times step up where another row of tiles begins, so both sides of those places are measured.
+SEARCHED_BATCHES = [1, *(edge + side for edge in (16, 32, 64, 128, 192, 256, 384, 512, 768) for side in (0, 1)), 1024]
 
 
 def shape(m: int, layer: tuple[int, int]) -> dict[str, Any]:
@@ -45,7 +46,7 @@ def race(example: Any, choose: Any, options: argparse.Namespace) -> list[float]:
         return example.launch(autotuned[0], x, w)
 
     draw = random.Random(0)
-    shapes = [shape(round(2 ** draw.uniform(1, 10)), layer) for layer in 3 * LAYERS]
+    shapes = [shape(round(2 ** draw.uniform(1, 10)), layer) for layer in 6 * LAYERS]
     functions = {"rule": by_rule, "autotune": by_autotune}
     rows = lockstep.bench(example.linear, functions, workloads=shapes, out=options.out / "unseen.csv", baseline="eager")
     times: dict[str, dict[str, float]] = defaultdict(dict)
@@ -60,7 +61,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True, help="a folder for the times and the rule")
     parser.add_argument("--rep", type=float, default=100, help="milliseconds that the autotuner gives a configuration")
-    for name in ("--jobs", "--cases", "--max-elements"):
+    for name in ("--tries", "--jobs", "--cases", "--max-elements"):
         parser.add_argument(name, type=int, help="as for lockstep search")
     options = parser.parse_args()
     sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "examples/tuning"))
@@ -71,11 +72,12 @@ def main() -> None:
         example.mine,
         workloads=[shape(m, layer) for layer in LAYERS for m in SEARCHED_BATCHES],
         out=options.out / "searched.csv",
+        tries=options.tries,
         jobs=options.jobs,
         cases=options.cases,
         max_elements=options.max_elements,
     )
-    tuning = lockstep.tune(options.out / "searched.csv", options.out / "rule.json")
+    tuning = lockstep.tune(options.out / "searched.csv", options.out / "rule.json", max_leaves=64, folds=1)
     print(found.output, tuning.output, sep="\n")
     ratios = race(example, tuning.rules["linear"].choose, options)
     print(f"rule over triton.autotune: {geometric_mean(ratios):.3f}, from {min(ratios):.3f} to {max(ratios):.3f}")

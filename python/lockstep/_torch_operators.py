@@ -7,6 +7,7 @@ one may be wanted, the kernels find where each slice comes from, and PyTorch's i
 import functools
 import importlib
 import itertools
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
@@ -16,7 +17,7 @@ from lockstep import _direct
 from lockstep._arrays import Torch, library_named
 from lockstep._call import all_coordinates, operand, rows_named_by
 from lockstep._outputs import index_code
-from lockstep._torch_kernels import LIBRARY, PLAIN, one_by_one, run, teach_vmap
+from lockstep._torch_kernels import LIBRARY, PLAIN, is_unwatched, launch, one_by_one, run, teach_vmap
 
 _OPS: Any = torch.ops.lockstep
 _ARRAYS = cast(Torch, library_named("torch"))
@@ -267,6 +268,10 @@ def split_v(whole: Any, sizes: Sequence[int], dim: int, algorithm: str) -> Any:
 
 # dynamic_stitch
 
+_MOST_JOINED = 2**21
+_UNSIGNED = {torch.int32: torch.uint32, torch.int64: torch.uint64}
+_NUMEL, _DTYPE = torch.Tensor.numel, operator.attrgetter("dtype")
+
 
 def _stitch_to_the_last_row(indices: list[Any], data: list[Any], *options: Any) -> Any:
     return run("dynamic_stitch", indices + data, rows_named_by(torch, indices), *options)[0]
@@ -296,8 +301,40 @@ def _dynamic_stitch(indices: list[Any], data: list[Any], rows: int | None, uniqu
     return _take(slices[0] if len(slices) == 1 else _joined(slices, 0), sources, not unique)
 
 
-def dynamic_stitch(indices: Sequence[Any], data: Sequence[Any], *options: Any) -> Any:
-    like = data[0]
+def _stitch_joined(indices: Sequence[Any], data: Sequence[Any], unique: bool, algorithm: str) -> Any:
+    """Small parts cost the host less to join than to describe. Returns None for all but plain, valid input."""
+    try:
+        counts, sizes = list(map(_NUMEL, indices)), list(map(_NUMEL, data))
+        if not 0 < sum(sizes) <= _MOST_JOINED or len({*map(_DTYPE, data)}) > 1 or len({*map(_DTYPE, indices)}) > 1:
+            return None
+        places, slices = torch.cat(indices), torch.cat(data)
+        is_plain = type(places) is type(slices) is torch.Tensor and not slices.requires_grad
+        width = slices.numel() // slices.shape[0]
+        if (
+            not is_plain
+            or places.device != slices.device
+            or places.ndim != 1
+            or sizes != [count * width for count in counts]
+        ):
+            return None
+        # Unsigned, a negative index would be the highest, so that one wait also validates.
+        unsigned = places.view(_UNSIGNED[places.dtype])
+    except (KeyError, RuntimeError, TypeError):
+        return None
+    highest = launch("topk", [unsigned], 1, True, False, index_code(True), True, False, "auto")[0].item()
+    if highest >= 2**31 - 1:
+        return None
+    return run("dynamic_stitch", [places, slices], highest + 1, unique, False, algorithm)[0]
+
+
+def dynamic_stitch(
+    indices: Sequence[Any], data: Sequence[Any], rows: int | None, unique: bool, validate: bool, algorithm: str
+) -> Any:
+    like, options = data[0], (rows, unique, validate, algorithm)
+    if rows is None and is_unwatched() and type(like) in PLAIN and not (like.requires_grad or like.is_meta):
+        output = _stitch_joined(indices, data, unique, algorithm)
+        if output is not None:
+            return output
     return _dynamic_stitch(
         _tensors(like, indices, "an index tensor", "int64"), _tensors(like, data, "a tensor"), *options
     )

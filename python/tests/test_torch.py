@@ -407,3 +407,20 @@ def test_a_triton_kernel_in_a_script_compiles_in_the_worker(tmp_path, monkeypatc
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / "cache"))
     (tmp_path / "script.py").write_text(UNINTERPRETED)
     subprocess.run([sys.executable, "script.py"], check=True)
+
+
+@pytest.mark.parametrize("index_dtype", [torch.int32, torch.int64])
+def test_small_parts_are_stitched_as_large_ones_are(index_dtype):
+    def stitch(places, *shapes, dtypes=(torch.float32, torch.float32)):
+        indices = [torch.tensor(each, dtype=index_dtype, device=DEVICE) for each in places]
+        data = [torch.full(shape, 1.0 + i, dtype=dtypes[i], device=DEVICE) for i, shape in enumerate(shapes)]
+        return lockstep.dynamic_stitch(indices, data)
+
+    assert stitch([[3, 0], [0]], (2, 1), (1, 1)).tolist() == [[2], [0], [0], [1]]
+    assert stitch([[[1, 2]], [0]], (1, 2), (1,)).tolist() == [2, 1, 1]
+    with pytest.raises(ValueError, match="negative"):
+        stitch([[3, -1], [0]], (2, 1), (1, 1))
+    with pytest.raises(ValueError, match="shape"):
+        stitch([[3, 1], [0]], (1, 1), (2, 1))
+    with pytest.raises(ValueError, match="dtype"):
+        stitch([[3, 1], [0]], (2, 1), (1, 1), dtypes=(torch.float32, torch.float64))
