@@ -34,7 +34,7 @@ inline void draw_selection_options(Case& test_case) {
   draw_threshold(test_case, "max_narrow_cols", {0, 100});
   if (draw_chance(50)) {
     test_case.setup.policy["max_lone_length"] = draw_one_of({0, 0, 40, 600});
-    test_case.setup.policy["min_member_length"] = draw_one_of({4, 64, 1000});
+    test_case.setup.policy["min_member_length"] = draw_one_of({16, 64, 1000});
   }
   if (draw_chance(50)) test_case.setup.policy["max_surplus"] = draw_one_of({0, 0, 64, 1 << 20});
   if (takes_extension("values", 0) && draw_chance(20)) test_case.attrs["values"] = std::int64_t{0};

@@ -112,8 +112,7 @@ bool Fuzzer::can_share_the_worker(const Case& test_case) const {
   const Declaration& declared = targets_.at(test_case.op).space.declaration;
   return plan_.may_use_threads && declared.thread_safe && declared.concurrent && declared.uses_stream &&
          (worker_->device().backend == LOCKSTEP_BACKEND_PTX ||
-          (!test_case.setup.streams && test_case.setup.calls <= Setup{}.calls &&
-           test_case.input_elements() <= Worker::kMaxElementsTogether));
+          (!test_case.setup.streams && test_case.input_elements() <= Worker::kMaxElementsTogether));
 }
 
 /// Gives the small cases of a batch their verdicts, unless one of them fails. Returns that one.
