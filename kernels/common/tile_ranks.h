@@ -56,6 +56,16 @@ class TileRanks {
     return reinterpret_cast<Counter*>(words_of(simt::warp_index()));
   }
 
+  /// Over the warp. That is so past a row's end, and in the high bytes of small integers.
+  template <unsigned Count>
+  SIMT_DEVICE static bool are_all_equal(const unsigned (&digits)[Count]) {
+    unsigned differences = 0;
+    const unsigned first = simt::shuffle(digits[0], 0);
+    SIMT_UNROLL
+    for (const unsigned digit : digits) differences |= digit ^ first;
+    return simt::ballot(differences != 0) == 0;
+  }
+
   /// For each item, how many earlier ones of the warp have its digit.
   template <unsigned PerThread, class DigitAt>
   SIMT_DEVICE void rank_in_warp(unsigned bits, DigitAt digit_at, unsigned (&ranks)[PerThread]) const {
@@ -70,6 +80,16 @@ class TileRanks {
       for (unsigned i = 0; i < kBatch; ++i) {
         digits[i] = digit_at(first + i);
         peers[i] = kAllOnes<unsigned>;
+      }
+      if (are_all_equal(digits)) {
+        Counter& counter = own_counters()[digits[0]];
+        simt::sync_warp();
+        SIMT_UNROLL
+        for (unsigned i = 0; i < kBatch; ++i)
+          ranks[first + i] = counter + i * simt::kWarpSize + simt::lane_index();
+        simt::sync_warp();
+        if (simt::lane_index() == 0) counter = static_cast<std::uint16_t>(counter + kBatch * simt::kWarpSize);
+        continue;
       }
       SIMT_NO_UNROLL
       for (unsigned bit = 1; bit >> bits == 0; bit *= 2) {

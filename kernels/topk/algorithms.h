@@ -77,6 +77,12 @@ void with_bits_and_index(const Rows& rows, const SelectionTuning& tuning, Functi
   });
 }
 
+/// For an algorithm that gives each row a whole block, most of which would then have nothing to do.
+inline bool has_many_short_rows(const Rows& rows, const simt::Device& device) {
+  const std::int64_t mean_length = rows.segmented ? rows.longest / rows.count : rows.longest;
+  return mean_length < 512 && rows.count > 10 * device.multiprocessors;
+}
+
 inline Status check_narrow(const Rows& rows) {
   return rows.longest <= std::int64_t{1} << 31 ? Status{}
                                                : unsupported("rows longer than 2^31 need filter_split");

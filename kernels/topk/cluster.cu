@@ -301,6 +301,8 @@ Status cluster(const Rows& rows, DType dtype, std::int64_t longest, DeviceStatus
   if (const Status narrow = check_narrow(rows); !narrow.ok()) return narrow;
   if (rows.most_winners() > kMaxClusterK) return unsupported("cluster takes k up to 8192");
   if (rows.count > simt::kMaxGridSize) return unsupported("cluster takes fewer rows");
+  if (has_many_short_rows(rows, execution.device()))
+    return unsupported("cluster takes rows of under 512 elements only up to 10 a multiprocessor");
   switch (dtype) {
     case DType::Float32:
       return launch<FloatFormat::Float32>(rows, longest, status, tuning, execution);

@@ -105,6 +105,8 @@ Status radix(const Rows& rows, Execution& execution) {
   if (const Status status = check_narrow(rows); !status.ok()) return status;
   if (rows.count * ceil_div<std::int64_t>(rows.longest, kDigits) > simt::kMaxGridSize / 8)
     return unsupported("radix takes up to 2^28 rows, and 2^36 elements");
+  if (has_many_short_rows(rows, execution.device()))
+    return unsupported("radix takes rows of under 512 elements only up to 10 a multiprocessor");
   with_unsigned(rows.element_bytes, [&]<class Bits>(Bits) { sort_by_bytes<Bits>(rows, execution); });
   return {};
 }
