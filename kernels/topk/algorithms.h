@@ -28,6 +28,8 @@ Status radix(const Rows& rows, Execution& execution);
 
 Status warp(const Rows& rows, const SelectionTuning& tuning, Execution& execution);
 Status maxima(const Rows& rows, Execution& execution);
+/// A quicker way of `warp` for some rows. Returns false, with nothing launched, for the others.
+bool try_best_eight(const Rows& rows, Execution& execution);
 
 /// `longest` is the length to be ready for; a longer segment takes a slow path. Reports bad offsets to
 /// `status`.

@@ -80,8 +80,9 @@ struct ClusterKernel {
                             ? Crew{members.value(), member, members.divide(simt::warp_index()).remainder}
                             : Crew::alone();
       Boundary boundary{};
-      if (!place_winners(row, crew, boundary)) return false;
-      write_winners(row, crew, boundary);
+      ValueBins<Format> bins{};
+      if (!place_winners(row, crew, bins, boundary)) return false;
+      write_winners(row, crew, bins, boundary);
     } else {
       simt::wait_for_predecessor();
       if (is_outdated(row)) return false;
@@ -101,7 +102,7 @@ struct ClusterKernel {
   }
 
   [[nodiscard]] SIMT_DEVICE bool place_winners(const Row<Bits>& row, const Crew& crew,
-                                               Boundary& boundary) const {
+                                               ValueBins<Format>& bins, Boundary& boundary) const {
     // Shares are whole groups of any size.
     const unsigned share =
         crew.members == 1 ? row.vectors : (members.divide(max_of(row.vectors, 1) - 1).quotient | 31) + 1;
@@ -140,8 +141,8 @@ struct ClusterKernel {
       if (chooses_alone) choosers = Crew::alone();
     }
     clear_histogram();
-    const ValueBins<Format> bins(sampled_bits << kKeyShift<Bits>, row.codec.is_ascending(),
-                                 wanted <= row.length / 32);
+    bins = ValueBins<Format>(sampled_bits << kKeyShift<Bits>, row.codec.is_ascending(),
+                             wanted <= row.length / 32);
 
     // Groups and scores go through one copy of the code.
     SIMT_NO_UNROLL
@@ -189,7 +190,8 @@ struct ClusterKernel {
     return stretch;
   }
 
-  SIMT_DEVICE void write_winners(const Row<Bits>& row, const Crew& crew, const Boundary& boundary) const {
+  SIMT_DEVICE void write_winners(const Row<Bits>& row, const Crew& crew, const ValueBins<Format>& bins,
+                                 const Boundary& boundary) const {
     const Output<Bits> output(row);
     const Score* placed = list<Score>(1);
     const unsigned settled = rows.sorted ? 0 : boundary.crew.begin;
@@ -212,6 +214,10 @@ struct ClusterKernel {
     if (crew.member == 0 && are_few) rank_pairwise(finalists, row.codec, emit);
     if (!rows.sorted) output.write_all(boundary.earlier_winners, {placed, boundary.own.begin});
     if (crew.member == 0 && !are_few) {
+      if (rows.sorted && crew.members == 1 && !boundary.is_by_key) {
+        if (rank_within_bins(placed, bins, 0, boundary, true, row.codec, list<Ranked>(0), emit)) return;
+        simt::sync_block();
+      }
       const unsigned home = crew.members > 1 ? 0 : 1;  // The list that the finalists are in.
       rank_by_bins<Bits>(finalists, row.k - settled, rows.sorted, row.codec, list<Score>(1 - home),
                          list<Ranked>(home), emit);

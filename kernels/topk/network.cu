@@ -1,7 +1,8 @@
 // `network`: a warp, or a few of its lanes, sorts a row of up to 1024 elements in registers with a bitonic
-// network. Ordering two plain words costs a third of ordering two entries, so it sorts words that hold 22
-// bits of a key and a rank, lowest digit first. It wins on many short rows with large k, and its time does
-// not depend on the data.
+// network. Ordering two plain words costs a third of ordering two entries, so it sorts words that hold a
+// key's leading 22 bits and its place. Few keys share those, so swapping neighbours usually settles each
+// later digit, and otherwise the network runs again. It wins on many short rows with large k.
+#include "kernels/simt/collectives.h"
 #include "kernels/topk/algorithms.h"
 #include "kernels/topk/parts/sorting_network.h"
 
@@ -12,7 +13,8 @@ constexpr unsigned kThreads = 128;
 constexpr unsigned kPerLane = 32;
 constexpr unsigned kRankBits = 10;
 constexpr unsigned kRankMask = (1U << kRankBits) - 1;
-constexpr unsigned kDigitBits = 32 - kRankBits;
+constexpr unsigned kFirstDigitBits = 32 - kRankBits;
+constexpr unsigned kLaterDigitBits = 32 - 2 * kRankBits;
 static_assert(kPerLane * simt::kWarpSize == kMaxNetworkCols && kMaxNetworkCols == 1U << kRankBits);
 
 using Words = PackedEntry[kPerLane];
@@ -41,16 +43,32 @@ SIMT_DEVICE void sort_across_lanes(Words& words, unsigned lanes) {
     order_across_lanes<true>(words, run - 1);
     SIMT_NO_UNROLL
     for (unsigned distance = run / 4; distance > 0; distance /= 2) order_across_lanes<false>(words, distance);
+    sort_bitonic(words);
+  }
+}
+
+/// Swaps neighbours for a few rounds. Returns whether the warp's words are then in order.
+SIMT_DEVICE bool sort_if_nearly_sorted(Words& words) {
+  constexpr unsigned kMaxRounds = 4;
+  const unsigned lane = simt::lane_index();
+  std::uint32_t& first = words[0].key;
+  std::uint32_t& last = words[kPerLane - 1].key;
+  SIMT_NO_UNROLL
+  for (unsigned round = 0;; ++round) {
+    const std::uint32_t before = simt::shuffle_up(last, 1);
+    const std::uint32_t after = simt::shuffle(first, lane + 1);
+    bool is_sorted = lane == 0 || before > first;
     SIMT_UNROLL
-    for (unsigned gap = kPerLane / 2; gap > 0; gap /= 2) {
-      SIMT_UNROLL
-      for (unsigned i = 0; i < kPerLane; ++i) {
-        if ((i & gap) != 0) continue;
-        const std::uint32_t first = words[i].key;
-        words[i].key = max_of(first, words[i + gap].key);
-        words[i + gap].key = min_of(first, words[i + gap].key);
-      }
-    }
+    for (unsigned i = 1; i < kPerLane; ++i) is_sorted &= words[i - 1].key > words[i].key;
+    if (simt::ballot(!is_sorted) == 0) return true;
+    if (round == kMaxRounds) return false;
+
+    if (lane > 0) first = min_of(first, before);
+    if (lane + 1 < simt::kWarpSize) last = max_of(last, after);
+    SIMT_UNROLL
+    for (unsigned i = 2; i < kPerLane; i += 2) order_words(words[i - 1], words[i]);
+    SIMT_UNROLL
+    for (unsigned i = 1; i < kPerLane; i += 2) order_words(words[i - 1], words[i]);
   }
 }
 
@@ -70,7 +88,6 @@ struct NetworkKernel {
   using Memory = WarpMemory<Key>;
   static constexpr unsigned kMaxThreads = kThreads;
   static constexpr unsigned kMinBlocks = sizeof(Key) == 4 ? 5 : 4;
-  static constexpr unsigned kDigits = ceil_div<unsigned>(8 * sizeof(Bits), kDigitBits);
 
   Rows rows;
   unsigned lane_bits;  ///< A row has 2^lane_bits lanes.
@@ -111,31 +128,48 @@ struct NetworkKernel {
     }
   }
 
-  /// A word's low bits are its rank so far, which makes each pass stable.
+  /// A word's low bits are its place, inverted, so the earlier wins a tie.
   SIMT_DEVICE void rank_places(Memory& memory) const {
     const unsigned first_rank = simt::lane_index() * kPerLane;
-    std::uint16_t* own_places = &memory.place_of(first_rank);
     Words words;
     SIMT_UNROLL
-    for (unsigned i = 0; i < kPerLane; ++i) words[i].key = first_rank + i;
+    for (unsigned i = 0; i < kPerLane; ++i)
+      words[i].key = (leading_word(memory.key_at(first_rank + i)) | kRankMask) - (first_rank + i);
     SIMT_NO_UNROLL
-    for (unsigned digit = kDigits; digit-- > 0;) {
-      SIMT_UNROLL
-      for (unsigned i = 0; i < kPerLane; ++i) {
-        own_places[i] = static_cast<std::uint16_t>(words[i].key);
-        const Key key = memory.key_at(words[i].key) << digit * kDigitBits;
-        words[i].key =
-            (static_cast<std::uint32_t>(key >> (8 * sizeof(Key) - 32)) | kRankMask) - (first_rank + i);
-      }
-      simt::sync_warp();
-      sort_across_lanes(words, 1U << lane_bits);
-      SIMT_UNROLL
-      for (auto& word : words) word.key = memory.place_of(~word.key & kRankMask);
-      simt::sync_warp();
+    for (unsigned settled = kFirstDigitBits;; settled += kLaterDigitBits) {
+      if (settled == kFirstDigitBits || !sort_if_nearly_sorted(words))
+        sort_across_lanes(words, 1U << lane_bits);
+      if (settled >= 8 * sizeof(Bits)) break;
+      take_next_digit(words, settled, memory);
     }
+    std::uint16_t* own_places = &memory.place_of(first_rank);
     SIMT_UNROLL
-    for (unsigned i = 0; i < kPerLane; ++i) own_places[i] = static_cast<std::uint16_t>(words[i].key);
+    for (unsigned i = 0; i < kPerLane; ++i)
+      own_places[i] = static_cast<std::uint16_t>(~words[i].key & kRankMask);
     simt::sync_warp();
+  }
+
+  SIMT_DEVICE static std::uint32_t leading_word(Key key) {
+    return static_cast<std::uint32_t>(key >> (8 * sizeof(Key) - 32));
+  }
+
+  /// Sorted words that tie so far form a run. Each word becomes its run's number, inverted, above the digit
+  /// after the key's `settled` bits.
+  SIMT_DEVICE void take_next_digit(Words& words, unsigned settled, Memory& memory) const {
+    constexpr std::uint32_t kRun = 1U << kFirstDigitBits;
+    std::uint32_t previous = simt::shuffle_up(words[kPerLane - 1].key, 1);
+    if ((simt::lane_index() & ((1U << lane_bits) - 1)) == 0) previous = ~words[0].key;
+    std::uint32_t runs = 0;
+    SIMT_UNROLL
+    for (PackedEntry& word : words) {
+      runs += (word.key ^ previous) > kRankMask ? kRun : 0;
+      previous = word.key;
+      const std::uint32_t digit = leading_word(memory.key_at(~previous & kRankMask) << settled) >> kRankBits;
+      word.key = ((digit & ~kRankMask) | (previous & kRankMask)) - runs;
+    }
+    const std::uint32_t earlier_runs = simt::warp_inclusive_sum(runs) - runs;
+    SIMT_UNROLL
+    for (PackedEntry& word : words) word.key -= earlier_runs;
   }
 };
 

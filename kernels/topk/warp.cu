@@ -149,11 +149,12 @@ void launch(const Rows& rows, unsigned lanes, Execution& execution) {
 
 Status warp(const Rows& rows, const SelectionTuning& tuning, Execution& execution) {
   if (rows.longest > kMaxWarpCols) return unsupported("warp takes rows of up to 512 elements");
+  // A round is quickest on a whole warp, so each row gets one for as long as the device has warps to spare.
+  const bool are_few = rows.count <= execution.device().multiprocessors * tuning.spare_warps;
+  if (!are_few && try_best_eight(rows, execution)) return {};
   with_unsigned(rows.element_bytes, [&]<class Bits>(Bits) {
     // Just past a power of two, longer stretches cost less than twice the lanes. Packed entries sort cheaply.
     const std::int64_t longest_stretch = sizeof(Bits) <= 2 ? 16 : 12;
-    // A round is quickest on a whole warp, so each row gets one for as long as the device has warps to spare.
-    const bool are_few = rows.count <= execution.device().multiprocessors * tuning.spare_warps;
     const unsigned lanes =
         are_few ? simt::kWarpSize
                 : power_of_two_within(ceil_div(rows.longest, longest_stretch), 1, simt::kWarpSize);

@@ -10,6 +10,8 @@ namespace lockstep::inline LOCKSTEP_TARGET::selection::clustered {
 template <FloatFormat Format>
 class ValueBins {
  public:
+  ValueBins() = default;
+
   /// Over the range of a sample, of which each thread brings one score. Passes one barrier.
   /// If `wants_few`, at most a 32nd of the scores, the range leaves out most. Those then share the last bin,
   /// and lanes that count in the same bin cost no more than one.

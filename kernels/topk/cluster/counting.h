@@ -21,6 +21,7 @@ struct Boundary {
   Span peer;
   Span own;
   unsigned earlier_winners;  ///< Of the members before this one.
+  bool is_by_key = false;    ///< Whether the bins are WindowBins.
 };
 
 /// A barrier must pass before the counting.
@@ -137,7 +138,8 @@ SIMT_DEVICE Boundary place_by_key(Source& source, Window<Ranked>& window, unsign
                                   unsigned slack, const KeyCodec& codec, const Crew& crew, Score* placed) {
   while (true) {
     const WindowBins<Bits> bins(window, key_bits, codec);
-    const Boundary boundary = count_bins(source, bins, k, crew);
+    Boundary boundary = count_bins(source, bins, k, crew);
+    boundary.is_by_key = true;
     if (boundary.crew.size() <= slack) {
       place(source, bins, boundary.bin, placed);
       return boundary;

@@ -53,6 +53,31 @@ SIMT_DEVICE void rank_by_merging(Ranked* entries, unsigned count, Emit emit) {
   }
 }
 
+/// For scores that `place` left in the order of their bins: calls `emit(rank, score)` for each, after
+/// comparing it with those of its bin. Returns false instead if that would take long, or if one of the first
+/// `unordered_bins` is in use. Either way it fills `entries`.
+template <class Binning, class Emit>
+SIMT_DEVICE bool rank_within_bins(const Score* placed, const Binning& bins, unsigned unordered_bins,
+                                  const Boundary& boundary, bool sorted, const KeyCodec& codec,
+                                  Ranked* entries, Emit emit) {
+  for (unsigned i = simt::thread_index(); i < boundary.own.end; i += kThreads)
+    entries[i] = ranked(placed[i], codec);
+  const std::uint32_t* bin_ends = Workbench::get().histogram;
+  const auto span_of = [&](unsigned bin) { return Span{bin == 0 ? 0 : bin_ends[bin - 1], bin_ends[bin]}; };
+  std::uint32_t fullest[] = {span_of(unordered_bins).begin > 0 ? kAllOnes<std::uint32_t> : 0};
+  for (unsigned bin = simt::thread_index(); bin <= boundary.bin; bin += kThreads)
+    fullest[0] = max_of(fullest[0], span_of(bin).size());
+  block_maxima(fullest);
+  if (sorted && fullest[0] > kMaxPairwise) return false;
+
+  SIMT_NO_UNROLL
+  for (unsigned i = simt::thread_index(); i < boundary.own.end; i += kThreads) {
+    const Span span = sorted || i >= boundary.own.begin ? span_of(bins.bin_of(placed[i])) : Span{i, i};
+    emit(span.begin + count_outranking(entries + span.begin, span.size(), entries[i]), placed[i]);
+  }
+  return true;
+}
+
 /// Calls `emit(rank, score or entry)` for at least the best k of a longer list. Unless `sorted`, ranks below
 /// k may be in any order. `spare` and `entries` have room for the list in whole runs, and `entries` may
 /// overlap it.
@@ -65,24 +90,9 @@ SIMT_DEVICE void rank_by_bins(const ScoreList& list, unsigned k, bool sorted, co
   const Boundary boundary =
       place_by_key<Bits>(list, window, 10, k, kMaxPairwise, codec, Crew::alone(), spare);
   simt::sync_block();
-
-  for (unsigned i = simt::thread_index(); i < boundary.own.end; i += kThreads)
-    entries[i] = ranked(spare[i], codec);
-  const std::uint32_t* bin_ends = Workbench::get().histogram;
-  const auto span_of = [&](unsigned bin) { return Span{bin == 0 ? 0 : bin_ends[bin - 1], bin_ends[bin]}; };
-  // Above a narrowed window, bins are in no order.
-  std::uint32_t fullest[] = {bin_ends[WindowBins<Bits>::kAbove - 1] > 0 ? kAllOnes<std::uint32_t> : 0};
-  for (unsigned bin = simt::thread_index(); bin < boundary.bin; bin += kThreads)
-    fullest[0] = max_of(fullest[0], span_of(bin).size());
-  block_maxima(fullest);
-  if (sorted && fullest[0] > kMaxPairwise) return rank_by_merging(entries, boundary.own.end, emit);
-
   const WindowBins<Bits> bins(window, 10, codec);
-  SIMT_NO_UNROLL
-  for (unsigned i = simt::thread_index(); i < boundary.own.end; i += kThreads) {
-    const Span span = sorted || i >= boundary.own.begin ? span_of(bins.bin_of(spare[i])) : Span{i, i};
-    emit(span.begin + count_outranking(entries + span.begin, span.size(), entries[i]), spare[i]);
-  }
+  if (!rank_within_bins(spare, bins, bins.kAbove, boundary, sorted, codec, entries, emit))
+    rank_by_merging(entries, boundary.own.end, emit);
 }
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::selection::clustered

@@ -30,6 +30,12 @@ struct SortingNetwork {
 template <unsigned Size>
 inline constexpr SortingNetwork<Size> kSortingNetwork{};
 
+SIMT_DEVICE void order_words(PackedEntry& first, PackedEntry& second) {
+  const std::uint32_t lower = min_of(first.key, second.key);
+  first.key = max_of(first.key, second.key);
+  second.key = lower;
+}
+
 template <unsigned First, unsigned Second, class Item>
 SIMT_DEVICE void order_pair(Item* items) {
   const Item a = items[First];
@@ -48,6 +54,18 @@ SIMT_DEVICE void apply_network(Item (&items)[Size], std::integer_sequence<unsign
 template <class Item, unsigned Size>
 SIMT_DEVICE void sort_in_registers(Item (&items)[Size]) {
   apply_network(items, std::make_integer_sequence<unsigned, kSortingNetwork<Size>.count>{});
+}
+
+/// Sorts words that fall and then rise, or the other way round.
+template <unsigned Size>
+SIMT_DEVICE void sort_bitonic(PackedEntry (&words)[Size]) {
+  SIMT_UNROLL
+  for (unsigned gap = Size / 2; gap > 0; gap /= 2) {
+    SIMT_UNROLL
+    for (unsigned i = 0; i < Size; ++i) {
+      if ((i & gap) == 0) order_words(words[i], words[i + gap]);
+    }
+  }
 }
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::selection
