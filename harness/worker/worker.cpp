@@ -36,14 +36,12 @@ std::vector<std::string> ImplementationInfo::select(const std::string& op, const
 }
 
 std::vector<std::string> sanitizer_command(const std::string& tool) {
+  std::vector<std::string> words{"compute-sanitizer", "--tool", tool, "--error-exitcode", "86"};
+  // Without it, the next allocation may begin where one ends, and an access past that end goes unseen.
+  if (tool == "memcheck") words.insert(words.end(), {"--padding", "256"});
   // kns matches any part of a mangled name, so this spells out the whole namespace of backend/cuda_probes.cu.
-  return {"compute-sanitizer",
-          "--tool",
-          tool,
-          "--error-exitcode",
-          "86",
-          "--kernel-name-exclude",
-          "kns=N8lockstep7harness6probes"};
+  words.insert(words.end(), {"--kernel-name-exclude", "kns=N8lockstep7harness6probes"});
+  return words;
 }
 
 Worker::Worker(std::vector<std::string> program, WorkerOptions options)
