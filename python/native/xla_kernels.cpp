@@ -79,7 +79,8 @@ ffi::Error run_on_host(ffi::RemainingArgs arguments, ffi::RemainingRets results,
 ffi::Error run_on_gpu(std::int32_t gpu, void* stream, ffi::ScratchAllocator scratch,
                       ffi::RemainingArgs arguments, ffi::RemainingRets results, ffi::Dictionary attributes) {
   return run_for_xla(gpu, stream, arguments, results, attributes, [&](std::size_t bytes) {
-    if (const auto memory = scratch.Allocate(bytes, 256)) return *memory;
+    // XLA refuses to promise more alignment than this. The kernels align their workspace themselves.
+    if (const auto memory = scratch.Allocate(bytes, 16)) return *memory;
     throw std::runtime_error("the GPU has no memory left for a workspace of " + std::to_string(bytes) +
                              " bytes");
   });
