@@ -48,6 +48,8 @@ def _round(library: Library, high: Any, low: Any, name: str, up: bool) -> Rounde
         near = library.cast(high + low, dtype)
         excess = library.cast(near, xp.float64) - high
         further = xp.nextafter(near, xp.full_like(near, np.inf if up else -np.inf))
+        # In float16, CuPy takes NaN to be next to an infinity.
+        further = xp.where(xp.isinf(near), xp.nan_to_num(near), further)
         return Rounded(xp.where(excess < low if up else excess > low, further, near))
 
     limits = np.iinfo(name)
