@@ -33,7 +33,9 @@ struct DynamicStitch {
   static Status check(const Problem& problem, const Buffers& buffers) {
     if (buffers.inputs.size() != problem.counts.size())
       return invalid("there must be one input for each count");
-    Status status = check_pointer(buffers.output, problem.rows * problem.slice_size, problem.dtype);
+    Status status = first_failure(
+        {check_pointer(buffers.output, problem.rows * problem.slice_size, problem.dtype),
+         check_pointer(buffers.highest_index, buffers.highest_index == nullptr ? 0 : 1, DType::Int64)});
     for (std::size_t i = 0; i < buffers.inputs.size() && status.ok(); ++i) {
       const StitchInput& input = buffers.inputs[i];
       if (!is_index(input.index_dtype)) return invalid("indices must be int32 or int64");
@@ -90,7 +92,8 @@ struct DynamicStitch {
             slice_bytes,
             static_cast<std::byte*>(buffers.output),
             buffers.status,
-            alignment.bytes()};
+            alignment.bytes(),
+            reinterpret_cast<std::uint64_t*>(buffers.highest_index)};
   }
 
   static Status run(Algorithm algorithm, const Problem& problem, const Buffers& buffers, const Policy& policy,
@@ -102,6 +105,7 @@ struct DynamicStitch {
     if (problem.slice_size == 0) {
       stitch::check_indices(job, execution);
     } else if (algorithm == Algorithm::Scatter) {
+      if (job.highest_index != nullptr) stitch::check_indices(job, execution);
       stitch::scatter(job, execution);
     } else if (algorithm == Algorithm::Gather) {
       stitch::gather(job, size_of(problem.dtype), wide_table, execution);

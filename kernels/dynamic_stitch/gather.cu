@@ -2,6 +2,7 @@
 // written once, in order, so duplicates and gaps cost nothing extra. The classic `gather` gives a thread an
 // element; `wide_gather` looks a slice up once and moves it in wide units.
 #include "kernels/dynamic_stitch/stitch.h"
+#include "kernels/simt/collectives.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::stitch {
 namespace {
@@ -35,7 +36,16 @@ struct FindWinnersKernel {
           simt::atomic_max(&winners[rows[i]], static_cast<Winner>(slice + 1));
         }
       }
+      if (stitch.highest_index != nullptr) raise_highest_index(rows);
     }
+  }
+
+  SIMT_DEVICE void raise_highest_index(const std::int64_t (&rows)[kPerThread]) const {
+    std::uint64_t highest = 0;
+    for (const std::int64_t row : rows) highest = max_of(highest, static_cast<std::uint64_t>(row));
+    highest = simt::warp_max(highest);
+    if (simt::lane_index() == 0 && highest > simt::poll(stitch.highest_index))
+      simt::atomic_max(stitch.highest_index, highest);
   }
 };
 
@@ -44,6 +54,7 @@ void find_winners(const Stitch& stitch, Winner* winners, Execution& execution) {
   using Kernel = FindWinnersKernel<Winner>;
   const auto tiles = Interleaving::of(ceil_div<std::int64_t>(stitch.slices, kThreads * Kernel::kPerThread),
                                       stitch.inputs.count);
+  if (stitch.highest_index != nullptr) execution.zero(stitch.highest_index, sizeof *stitch.highest_index);
   execution.launch({min_of(tiles.steps(), simt::kMaxGridSize), kThreads}, Kernel{stitch, winners, tiles});
 }
 

@@ -25,6 +25,7 @@ struct Stitch {
   std::byte* output;
   DeviceStatus* status;
   int widest_unit;
+  std::uint64_t* highest_index;  ///< May be null. Unsigned, so that a negative index is above all others.
 
   [[nodiscard]] SIMT_DEVICE const std::byte* source(const Input* input, std::int64_t slice) const {
     return input->data + (slice - input->first) * slice_bytes;
@@ -43,6 +44,7 @@ void gather(const Stitch& stitch, int element_bytes, bool wide_table, Execution&
 void wide_gather(const Stitch& stitch, bool wide_table, Execution& execution);
 /// Slices must not be empty.
 void scatter(const Stitch& stitch, Execution& execution);
+/// Finds `highest_index` too, as the gathers do.
 void check_indices(const Stitch& stitch, Execution& execution);
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::stitch

@@ -19,9 +19,12 @@ Adapter dynamic_stitch_adapter() {
       counts.push_back(indices.size());
       inputs.push_back({indices.data(), data.data(), indices.dtype()});
     }
-    invoke({output.dtype(), call.integer("rows"), plugin::Tensor::product(slice_shape), counts,
-            call.flag("unique")},
-           {inputs, output.data(), call.device_status()});
+    // A caller that asks for the highest index has only guessed the rows, in the shape of its output.
+    const bool is_guess = call.output_count() > 1;
+    invoke({output.dtype(), is_guess ? output.shape()[0] : call.integer("rows"),
+            plugin::Tensor::product(slice_shape), counts, call.flag("unique")},
+           {inputs, output.data(), call.device_status(),
+            is_guess ? call.output(1).data<std::int64_t>() : nullptr});
   };
   return adapt("dynamic_stitch", plan_dynamic_stitch, dynamic_stitch, default_dynamic_stitch_policy(),
                {{"max_narrow_count", &DynamicStitchPolicy::max_narrow_count}}, translate,

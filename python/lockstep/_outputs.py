@@ -68,6 +68,9 @@ def output_types(op: str, inputs: Sequence[Any], attributes: dict[str, Any]) -> 
             return [(_with_extent(shape, axis, 0 if is_too_much else _size(each)), first.dtype) for each in extents]
         case "dynamic_stitch":
             data = inputs[len(inputs) // 2]
+            if attributes.get("guesses"):
+                rows = sum(math.prod(each.shape) for each in inputs[: len(inputs) // 2])
+                return [((rows, *data.shape[first.ndim :]), data.dtype), ((), "int64")]
             return [((_size(attributes["rows"]), *data.shape[first.ndim :]), data.dtype)]
         case "dynamic_partition":
             offsets = _size(attributes["num_partitions"], 2**31 - 1) + 1

@@ -15,12 +15,13 @@ import torch
 
 from lockstep import _direct
 from lockstep._arrays import Torch, library_named
-from lockstep._call import all_coordinates, operand, rows_named_by
+from lockstep._call import all_coordinates, operand, rows_named_by, warn_if_large
 from lockstep._outputs import index_code
 from lockstep._torch_kernels import LIBRARY, PLAIN, is_unwatched, launch, one_by_one, run, teach_vmap
 
 _OPS: Any = torch.ops.lockstep
 _ARRAYS = cast(Torch, library_named("torch"))
+_REQUIRES_GRAD = operator.attrgetter("requires_grad")
 Function = Callable[..., Any]
 
 
@@ -39,10 +40,10 @@ def _is_opaque(like: Any) -> bool:
     return _is_traced(like) or torch._C._are_functorch_transforms_active()
 
 
-def _differentiates(tensors: list[Any]) -> bool:
+def _differentiates(tensors: Sequence[Any]) -> bool:
     if torch.autograd.forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active():
         return any(each.is_floating_point() or each.is_complex() for each in tensors)
-    return bool(torch.is_grad_enabled() and any(each.requires_grad for each in tensors))
+    return bool(torch.is_grad_enabled() and any(map(_REQUIRES_GRAD, tensors)))
 
 
 def _constant(tensor: Any) -> Any:
@@ -268,13 +269,18 @@ def split_v(whole: Any, sizes: Sequence[int], dim: int, algorithm: str) -> Any:
 
 # dynamic_stitch
 
-_MOST_JOINED = 2**21
-_UNSIGNED = {torch.int32: torch.uint32, torch.int64: torch.uint64}
-_NUMEL, _DTYPE = torch.Tensor.numel, operator.attrgetter("dtype")
 
-
-def _stitch_to_the_last_row(indices: list[Any], data: list[Any], *options: Any) -> Any:
-    return run("dynamic_stitch", indices + data, rows_named_by(torch, indices), *options)[0]
+def _stitch_to_the_last_row(
+    indices: Sequence[Any], data: Sequence[Any], unique: bool, validate: bool, algorithm: str, start: Function = run
+) -> Any:
+    """Most often each row is named once. So that is tried first, and the one wait tells whether it was so."""
+    inputs = [*indices, *data]
+    output, found = start("dynamic_stitch", inputs, 0, unique, True, False, algorithm)
+    if (count := output.shape[0]) == 0 or (highest := found.item()) == count - 1:
+        return output
+    del output
+    rows = rows_named_by(torch, indices) if highest < 0 else highest + 1
+    return start("dynamic_stitch", inputs, rows, unique, False, validate and highest < 0, algorithm)[0]
 
 
 _opaque_operator(
@@ -285,10 +291,11 @@ _opaque_operator(
 )
 
 
-def _stitched(indices: list[Any], data: list[Any], rows: int | None, *options: Any) -> Any:
+def _stitched(indices: list[Any], data: list[Any], rows: int | None, unique: bool, *options: Any) -> Any:
     if rows is not None:
-        return run("dynamic_stitch", indices + data, rows, *options)[0]
-    return (_OPS.stitch_to_the_last_row if _is_opaque(data[0]) else _stitch_to_the_last_row)(indices, data, *options)
+        return run("dynamic_stitch", indices + data, rows, unique, False, *options)[0]
+    to_the_last_row = _OPS.stitch_to_the_last_row if _is_opaque(data[0]) else _stitch_to_the_last_row
+    return to_the_last_row(indices, data, unique, *options)
 
 
 @_operator("(Tensor[] indices, Tensor[] data, SymInt? rows, bool unique, bool validate, str algorithm) -> Tensor")
@@ -301,40 +308,26 @@ def _dynamic_stitch(indices: list[Any], data: list[Any], rows: int | None, uniqu
     return _take(slices[0] if len(slices) == 1 else _joined(slices, 0), sources, not unique)
 
 
-def _stitch_joined(indices: Sequence[Any], data: Sequence[Any], unique: bool, algorithm: str) -> Any:
-    """Small parts cost the host less to join than to describe. Returns None for all but plain, valid input."""
-    try:
-        counts, sizes = list(map(_NUMEL, indices)), list(map(_NUMEL, data))
-        if not 0 < sum(sizes) <= _MOST_JOINED or len({*map(_DTYPE, data)}) > 1 or len({*map(_DTYPE, indices)}) > 1:
-            return None
-        places, slices = torch.cat(indices), torch.cat(data)
-        is_plain = type(places) is type(slices) is torch.Tensor and not slices.requires_grad
-        width = slices.numel() // slices.shape[0]
-        if (
-            not is_plain
-            or places.device != slices.device
-            or places.ndim != 1
-            or sizes != [count * width for count in counts]
-        ):
-            return None
-        # Unsigned, a negative index would be the highest, so that one wait also validates.
-        unsigned = places.view(_UNSIGNED[places.dtype])
-    except (KeyError, RuntimeError, TypeError):
-        return None
-    highest = launch("topk", [unsigned], 1, True, False, index_code(True), True, False, "auto")[0].item()
-    if highest >= 2**31 - 1:
-        return None
-    return run("dynamic_stitch", [places, slices], highest + 1, unique, False, algorithm)[0]
+def _needs_no_operator(indices: Sequence[Any], data: Sequence[Any]) -> bool:
+    """Asks each tensor as little as it can, since that is most of the time of a call with many parts."""
+    return (
+        is_unwatched()
+        and PLAIN.issuperset(map(type, itertools.chain(indices, data)))
+        and not (data[0].is_meta or data[0].is_complex() or any(map(torch.Tensor.is_neg, data)))
+        and not _differentiates(data)
+    )
 
 
 def dynamic_stitch(
     indices: Sequence[Any], data: Sequence[Any], rows: int | None, unique: bool, validate: bool, algorithm: str
 ) -> Any:
     like, options = data[0], (rows, unique, validate, algorithm)
-    if rows is None and is_unwatched() and type(like) in PLAIN and not (like.requires_grad or like.is_meta):
-        output = _stitch_joined(indices, data, unique, algorithm)
-        if output is not None:
-            return output
+    if _needs_no_operator(indices, data):
+        if not like.is_cuda:
+            warn_if_large(data)
+        if rows is None:
+            return _stitch_to_the_last_row(indices, data, unique, validate, algorithm, launch)
+        return launch("dynamic_stitch", [*indices, *data], rows, unique, False, validate, algorithm)[0]
     return _dynamic_stitch(
         _tensors(like, indices, "an index tensor", "int64"), _tensors(like, data, "a tensor"), *options
     )

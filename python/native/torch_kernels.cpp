@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <lockstep/plugin.hpp>
 #include <optional>
 #include <stdexcept>
 #include <utility>
@@ -102,7 +103,11 @@ Outputs split_v_outputs(Inputs inputs, Numbers numbers) {
 Outputs dynamic_stitch_outputs(Inputs inputs, Numbers numbers) {
   if (inputs.size() % 2 != 0)
     throw std::invalid_argument("there must be as many data tensors as index tensors");
-  return {slices_of(numbers[0], inputs[inputs.size() / 2], inputs[0])};
+  const lockstep_tensor& data = inputs[inputs.size() / 2];
+  if (numbers[2] == 0) return {slices_of(numbers[0], data, inputs[0])};
+  std::int64_t indices = 0;
+  for (const lockstep_tensor& each : inputs.first(inputs.size() / 2)) indices += plugin::Tensor(each).size();
+  return {slices_of(indices, data, inputs[0]), {DType::Int64, {}}};
 }
 
 Outputs dynamic_partition_outputs(Inputs inputs, Numbers numbers) {
@@ -136,7 +141,11 @@ const std::array<Operator, 9> kOperators{{
     {"bucketize", 2, {}, bucketize_outputs},
     {"concat", 1, {{"int", "axis"}}, concat_outputs},
     {"split_v", 1, {{"int", "axis"}, {"SymInt[]", "size_splits"}}, split_v_outputs},
-    {"dynamic_stitch", 2, {{"SymInt", "rows"}, {"bool", "unique"}}, dynamic_stitch_outputs},
+    // `guesses` takes the number of indices in place of `rows`, and adds the highest index as an output.
+    {"dynamic_stitch",
+     2,
+     {{"SymInt", "rows"}, {"bool", "unique"}, {"bool", "guesses"}},
+     dynamic_stitch_outputs},
     {"dynamic_partition", 2, {{"SymInt", "num_partitions"}}, dynamic_partition_outputs},
     // The kernel leaves coordinates past the count as they were. `pads` sets them to -1 first.
     {"where", 1, {{"SymInt", "capacity"}, {"bool", "pads"}}, where_outputs},

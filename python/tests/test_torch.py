@@ -239,7 +239,8 @@ def test_float8_is_ordered_and_moved(dtype):
     wide = x.float()
     values, indices = lockstep.topk(x, 256)
     assert values.dtype == dtype
-    assert torch.equal(indices, wide.argsort(descending=True, stable=True))
+    # On a GPU, PyTorch sorts a NaN with its sign set below all numbers.
+    assert torch.equal(indices.cpu(), wide.cpu().argsort(descending=True, stable=True))
     torch.testing.assert_close(values.float(), wide[indices], rtol=0, atol=0, equal_nan=True)
     assert torch.equal(lockstep.where(x), wide.nonzero())
     edges = torch.tensor([-2.0, 0, 0.25], device=DEVICE)
@@ -410,13 +411,18 @@ def test_a_triton_kernel_in_a_script_compiles_in_the_worker(tmp_path, monkeypatc
 
 
 @pytest.mark.parametrize("index_dtype", [torch.int32, torch.int64])
-def test_small_parts_are_stitched_as_large_ones_are(index_dtype):
+def test_a_stitch_finds_its_rows_whether_or_not_each_is_named_once(index_dtype):
     def stitch(places, *shapes, dtypes=(torch.float32, torch.float32)):
         indices = [torch.tensor(each, dtype=index_dtype, device=DEVICE) for each in places]
         data = [torch.full(shape, 1.0 + i, dtype=dtypes[i], device=DEVICE) for i, shape in enumerate(shapes)]
         return lockstep.dynamic_stitch(indices, data)
 
     assert stitch([[3, 0], [0]], (2, 1), (1, 1)).tolist() == [[2], [0], [0], [1]]
+    assert stitch([[0, 0], [0]], (2, 1), (1, 1)).tolist() == [[2]]
+    assert stitch([[2, 2], [0]], (2, 1), (1, 1)).tolist() == [[2], [0], [1]]
+    assert stitch([[5, 2], [0]], (2, 0), (1, 0)).shape == (6, 0)
+    assert stitch([[], []], (0, 2), (0, 2)).shape == (0, 2)
+    assert stitch([[*range(1, 3000)], [4000]], (2999,), (1,)).tolist() == [0] + [1] * 2999 + [0] * 1000 + [2]
     assert stitch([[[1, 2]], [0]], (1, 2), (1,)).tolist() == [2, 1, 1]
     with pytest.raises(ValueError, match="negative"):
         stitch([[3, -1], [0]], (2, 1), (1, 1))

@@ -35,6 +35,9 @@ struct DynamicStitchBuffers {
   std::span<const StitchInput> inputs = {};
   void* output = nullptr;
   DeviceStatus* status = nullptr;  ///< May be null. Set to BadIndex for an index outside [0, rows).
+  /// May be null. If there is any index, it gets the highest, in range or not, or a negative one if there is
+  /// one. So a caller can guess `rows`, and learn in the same call whether the guess was right.
+  std::int64_t* highest_index = nullptr;
 };
 
 enum class DynamicStitchAlgorithm : std::int32_t {
