@@ -1,6 +1,6 @@
 """Times everyday calls by the wall clock, through PyTorch and through lockstep.torch, and writes a CSV. It needs a GPU.
 
-A time is the median over 21 batches of calls, each of which ends with one synchronisation. The column `forced` takes
+A time is the median over 41 batches of calls, each of which ends with one synchronisation. The column `forced` takes
 lockstep's kernels at any size, and so shows where lockstep.torch should begin to.
 """
 
@@ -45,7 +45,7 @@ def route(x: Any, w: Any, module: Any) -> Any:
 def selections() -> Iterator[tuple[str, Call]]:
     shapes = [(1, 1, 1), (1, 100, 5), (32, 1000, 5), (64, 8, 2), (4096, 64, 8), (16384, 256, 8), (1, 32_000, 50)]
     shapes += [(1, 131_072, 50), (64, 131_072, 50), (32, 32_768, 2048), (1024, 10_000, 10), (1, 10**7, 1000)]
-    for rows, cols, k in [*shapes, (128, 4096, 1), (1024, 1024, 512)]:
+    for rows, cols, k in [*shapes, (128, 512, 1), (128, 1024, 1), (128, 4096, 1), (1024, 1024, 512)]:
         yield f"topk {k} of {rows} x {cols}", bound("topk", scores(rows, cols), k)
     yield "topk 50 of 8 x 128256 bfloat16", bound("topk", scores(8, 128_256, dtype=torch.bfloat16), 50)
     for rows, cols in [(64, 16), (512, 512), (4096, 1024)]:
@@ -130,7 +130,7 @@ def microseconds(call: Call) -> list[float]:
     timers = [functools.partial(seconds, call, module) for module in (torch, lockstep.torch)]
     timers.append(functools.partial(forced_seconds, call))
     count = max(5, int(BATCH_SECONDS / min(timer(3) for timer in timers * 2)))
-    batches = [[timer(count) for timer in timers] for _ in range(21)]
+    batches = [[timer(count) for timer in timers] for _ in range(41)]
     return [1e6 * statistics.median(times) for times in zip(*batches, strict=True)]
 
 

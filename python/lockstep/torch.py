@@ -30,12 +30,13 @@ _TopK, _Sorted = torch.return_types.topk, torch.return_types.sort
 #: The elements from which ours is faster by the wall clock, as benchmarks/everyday_calls.py shows them.
 _LEAST = {
     "topk": 2**14,
+    "topk of one": 2**18,
     "topk across rows": 2**22,
-    "with gradient": 2**24,
-    "sort": 2**18,
+    "with gradient": 2**23,
+    "sort": 2,
     "search": 4 * 10**6,
     "part of cat": 2**22,
-    "nonzero": 2**25,
+    "nonzero": 2**24,
 }
 
 
@@ -73,24 +74,26 @@ def _instead_of(theirs: _Function, kind: str, place: int = 0) -> Callable[[Calla
 
     Nor does it see one whose argument at `place` is too small for `kind`, since each step shows in those calls' time.
     """
-    is_list = kind == "part of cat"
+    is_list, is_topk = kind == "part of cat", kind == "topk"
+    needed = 2 if is_topk else place + 1
 
     def decorate(ours: Callable[..., Any]) -> _Function:
         known = frozenset(inspect.signature(ours).parameters)
 
         @functools.wraps(ours)
         def either(*arguments: Any, **keywords: Any) -> Any:
-            result = None
             # PyTorch either takes a call that raises here, or raises what its users expect.
             try:
-                if (
-                    len(arguments) <= place
-                    or (arguments[0][0] if is_list else arguments[place]).numel() >= _LEAST[kind]
-                ):
-                    result = ours(*arguments, **keywords) if known.issuperset(keywords) else None
+                # With k = 1, PyTorch has nothing to sort, and so one launch fewer.
+                is_large = len(arguments) < needed or (
+                    (arguments[0][0] if is_list else arguments[place]).numel()
+                    >= _LEAST["topk of one" if is_topk and arguments[1] == 1 else kind]
+                )
+                if is_large and known.issuperset(keywords) and (result := ours(*arguments, **keywords)) is not None:
+                    return result
             except (AttributeError, LookupError, TypeError, ValueError):
                 pass
-            return theirs(*arguments, **keywords) if result is None else result
+            return theirs(*arguments, **keywords) if keywords else theirs(*arguments)
 
         either.__doc__ = theirs.__doc__
         return cast(_Function, either)

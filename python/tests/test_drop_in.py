@@ -83,9 +83,10 @@ def test_results_are_pytorchs(name, launches):
 
 
 def test_small_tensors_and_those_on_the_host_go_to_pytorch(launches):
-    for call in OURS.values():
-        assert_same(call(ours), call(torch))
+    for name in OURS.keys() - {"argsort"}:  # Our sort is the faster one at any size.
+        assert_same(OURS[name](ours), OURS[name](torch))
     ours.topk(torch.zeros(2**22), 1)
+    ours.argsort(torch.zeros(2**10))
     assert not launches
 
 
