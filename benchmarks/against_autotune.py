@@ -46,7 +46,8 @@ def race(example: Any, choose: Any, options: argparse.Namespace) -> list[float]:
         return example.launch(autotuned[0], x, w)
 
     draw = random.Random(0)
-    shapes = [shape(round(2 ** draw.uniform(1, 10)), layer) for layer in 6 * LAYERS]
+    unseen = sorted({round(2 ** (step / 16)) for step in range(160)}.difference(SEARCHED_BATCHES))
+    shapes = [shape(m, layer) for layer in LAYERS for m in draw.sample(unseen, 6)]
     functions = {"rule": by_rule, "autotune": by_autotune}
     rows = lockstep.bench(example.linear, functions, workloads=shapes, out=options.out / "unseen.csv", baseline="eager")
     times: dict[str, dict[str, float]] = defaultdict(dict)
