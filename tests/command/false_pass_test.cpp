@@ -63,6 +63,11 @@ TEST(Sanitizer, LeavesOutOnlyTheKernelsOfTheHarness) {
     EXPECT_THAT(users, Not(matches));
 }
 
+TEST(Sanitizer, PadsAllocationsOnlyForTheToolThatTakesPadding) {
+  EXPECT_THAT(harness::sanitizer_command("memcheck"), ::testing::Contains("--padding"));
+  EXPECT_THAT(harness::sanitizer_command("racecheck"), Not(::testing::Contains("--padding")));
+}
+
 TEST_F(FalsePass, SupportingOnlyEmptyInputsIsInconclusive) {
   EXPECT_THAT(expect(4, "lockstep fuzz --cases 300 --max-elements 500 --junit r.xml" + faulty("only_empty")),
               AllOf(HasSubstr("nothing was checked but empty or bad input"), Not(HasSubstr("\n0 passed"))));
