@@ -4,11 +4,11 @@
 // reads its cell and then a few neighbouring entries: two or three sectors. Where the queries far outnumber
 // the entries, cells carry their first keys, and one sector mostly does. If they are in order, no map is
 // built: each tile of queries needs only a short stretch of the table, which goes to shared memory.
-#include "kernels/searchsorted/cell_map.h"
+#include "kernels/searchsorted/guide.h"
 #include "kernels/searchsorted/query_tile.h"
+#include "kernels/searchsorted/regrouping.h"
 #include "kernels/searchsorted/shared_keys.h"
 #include "kernels/simt/collectives.h"
-#include "kernels/simt/vector.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::search {
 namespace {
@@ -20,51 +20,6 @@ constexpr unsigned kZoneBlocks = kZones / kThreads;
 constexpr std::int64_t kMaxEntries = std::int64_t{1} << 31;
 /// Of the L2 cache: what scattered reads can count on while queries and positions stream through it.
 constexpr std::int64_t kCacheBytesPerMultiprocessor = 128 << 10;
-
-/// A cell's first entry, and the keys from it on, which settle most queries in one read. Past the table's end
-/// they are the highest key.
-template <class Key>
-struct alignas(simt::kVectorBytes) KeyedCell {
-  static constexpr unsigned kKeys = 3;
-  Key start;
-  Key keys[kKeys];
-};
-
-template <class Bits>
-struct Guide {
-  using Key = KeyOf<Bits>;
-  struct Findings {
-    KeyRange<Key> range;
-    bool queries_are_ordered;
-  };
-
-  Search search;
-  CellDensity density;
-  std::int64_t tiles;
-  unsigned max_stretch;
-  std::uint32_t crowded_above;  ///< More entries than this seldom share a cell by chance.
-  Findings* findings;
-  std::uint32_t* zone_starts;   ///< The first entry of each zone, and then the table's size.
-  std::uint32_t* cell_starts;   ///< The same for the cells.
-  KeyedCell<Key>* keyed_cells;  ///< If not null, in place of cell_starts.
-  std::uint32_t* tile_ends;     ///< Where the first and the last query of each tile lie in the table.
-
-  [[nodiscard]] SIMT_DEVICE std::uint32_t size() const { return static_cast<std::uint32_t>(search.size()); }
-  [[nodiscard]] SIMT_DEVICE auto key_at() const {
-    return [this](std::uint32_t i) { return search.entry<Bits>(i); };
-  }
-
-  [[nodiscard]] SIMT_DEVICE Zone zone(unsigned index) const {
-    const std::uint32_t first = density.first_cell(index, zone_starts[index]);
-    return {first, density.first_cell(index + 1, zone_starts[index + 1]) - first};
-  }
-
-  [[nodiscard]] SIMT_DEVICE std::uint32_t locate_tile_end(std::int64_t tile, bool last) const {
-    const std::int64_t query = min_of(tile * kTile + (last ? kTile - 1 : 0), search.queries_per_table - 1);
-    const Key key = search.codec.encode(static_cast<const Bits*>(search.queries)[query]);
-    return search.count_at_most<Bits>(key - (search.left && key > 0 ? 1 : 0), size());
-  }
-};
 
 /// Three jobs that are all chains of dependent reads, and so run side by side in one launch.
 template <class Bits>
@@ -85,14 +40,21 @@ struct SurveyKernel {
     } else if (simt::block_index() == kZoneBlocks) {
       judge_order();
     } else if (const std::int64_t end = index - (kZoneBlocks + 1) * kThreads; end < 2 * guide.tiles) {
-      guide.tile_ends[end] = guide.locate_tile_end(end / 2, end % 2 == 1);
+      guide.tile_ends[end] = locate_tile_end(end / 2, end % 2 == 1);
     }
+  }
+
+  [[nodiscard]] SIMT_DEVICE std::uint32_t locate_tile_end(std::int64_t tile, bool last) const {
+    const Search& search = guide.search;
+    const std::int64_t query = min_of(tile * kTile + (last ? kTile - 1 : 0), search.queries_per_table - 1);
+    const auto key = search.codec.encode(static_cast<const Bits*>(search.queries)[query]);
+    return search.count_at_most<Bits>(key - (search.left && key > 0 ? 1 : 0), guide.size());
   }
 
   /// Pairs of threads measure the stretch of evenly spaced tiles. A wrong verdict costs only time.
   SIMT_DEVICE void judge_order() const {
     const std::int64_t tile = guide.tiles * (simt::thread_index() / 2) / (kThreads / 2);
-    const std::uint32_t own = guide.locate_tile_end(tile, simt::thread_index() % 2 == 1);
+    const std::uint32_t own = locate_tile_end(tile, simt::thread_index() % 2 == 1);
     const std::uint32_t other = simt::shuffle_xor(own, 1);
     // In a table of middling size, the ends of a scattered tile are not far apart either.
     const std::uint32_t limit = clamp_to(guide.size() / 8, guide.max_stretch, 16 * guide.max_stretch);
@@ -261,6 +223,32 @@ struct OrderedKernel {
   }
 };
 
+/// It pays where the cache holds little of the table, and each line of that is wanted more than once.
+template <class Bits>
+bool is_worth_regrouping(const Search& search, const simt::Device& device) {
+  constexpr std::int64_t kLineBytes = 64;
+  const std::int64_t table_bytes = search.table_size * search.element_bytes;
+  return table_bytes >= 4 * device.multiprocessors * kCacheBytesPerMultiprocessor &&
+         search.queries_per_table * kLineBytes >= table_bytes &&
+         sizeof(typename RegroupKernel<Bits>::Memory) <= device.max_shared_bytes;
+}
+
+template <class Bits>
+void search_regrouped(const Guide<Bits>& guide, Execution& execution) {
+  using Groups = Regrouping<Bits>;
+  const auto groups = Groups::in_scratch(guide.search, execution);
+  const std::int64_t multiprocessors = execution.device().multiprocessors;
+  const std::int64_t blocks = min_of(groups.tiles, 2 * multiprocessors);
+  execution.launch({blocks, Groups::kThreads, sizeof(typename RegroupKernel<Bits>::Memory)},
+                   RegroupKernel<Bits>{guide, groups});
+  ScatteredKernel<Bits, false> scattered{guide};
+  scattered.guide.search = groups.applied_to(guide.search);
+  // One wave, which goes through the table once.
+  execution.launch({multiprocessors * scattered.kMinBlocks, kThreads, kZones * sizeof(Zone)}, scattered);
+  execution.launch({blocks, Groups::kThreads, UngroupKernel<Bits>::kSharedBytes},
+                   UngroupKernel<Bits>{guide, groups});
+}
+
 template <class Bits>
 void launch(const Search& search, const SearchPolicy& policy, Execution& execution) {
   Guide<Bits> guide{};
@@ -295,6 +283,8 @@ void launch(const Search& search, const SearchPolicy& policy, Execution& executi
                                     kZones * sizeof(Zone)};
   if (is_keyed) {
     execution.launch(scattered, ScatteredKernel<Bits, true>{guide});
+  } else if (is_worth_regrouping<Bits>(search, execution.device())) {
+    search_regrouped(guide, execution);
   } else {
     execution.launch(scattered, ScatteredKernel<Bits, false>{guide});
   }

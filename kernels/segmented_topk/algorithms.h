@@ -17,7 +17,7 @@ SIMT_DEVICE std::int64_t checked_length(const Rows& rows, std::int64_t segment, 
 }
 
 Status sort_segments(const Rows& rows, DeviceStatus* status, Execution& execution);
-Status bin_segments(const Rows& rows, DeviceStatus* status, const SegmentedTopkPolicy& policy,
+Status bin_segments(const Rows& rows, DType dtype, DeviceStatus* status, const SegmentedTopkPolicy& policy,
                     Execution& execution);
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::selection

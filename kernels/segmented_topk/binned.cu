@@ -9,6 +9,8 @@ namespace {
 constexpr unsigned kMaxTiers = 9;
 constexpr unsigned kBinThreads = 512;
 constexpr std::int64_t kMaxWarpK = 64;
+constexpr std::int64_t kMinClusterK = 256;
+constexpr std::int64_t kMinClusterMeanLength = 4096;
 constexpr std::int64_t kMaxBlockLength = std::int64_t{1} << 20;
 
 /// Tier i takes the segments of up to longest[i] elements that no earlier tier took. Giants make tier
@@ -102,9 +104,18 @@ Status run_tier(const Rows& tier, const SelectionTuning& tuning, Execution& exec
   return filter(tier, tuning, execution);
 }
 
+/// `cluster` suits any length, and is quicker than `filter` where a segment has many winners.
+Status run_as_one_tier(const Rows& rows, DType dtype, std::int64_t limit, const SelectionTuning& tuning,
+                       Execution& execution) {
+  const std::int64_t mean_length = rows.longest / rows.count;
+  if (rows.k < kMinClusterK || mean_length < kMinClusterMeanLength) return unsupported("tiers are quicker");
+  return cluster(rows, dtype, min_of(limit, 2 * mean_length), nullptr, tuning, execution,
+                 static_cast<std::uint32_t>(limit));
+}
+
 }  // namespace
 
-Status bin_segments(const Rows& rows, DeviceStatus* status, const SegmentedTopkPolicy& policy,
+Status bin_segments(const Rows& rows, DType dtype, DeviceStatus* status, const SegmentedTopkPolicy& policy,
                     Execution& execution) {
   const simt::Device& device = execution.device();
   const std::int64_t size = rows.longest;
@@ -145,6 +156,9 @@ Status bin_segments(const Rows& rows, DeviceStatus* status, const SegmentedTopkP
   // Tiers share nothing, so they overlap. The longest go first, and short segments fill the gaps they leave.
   Status result;
   const auto run_tiers = [&] {
+    Rows all = rows;
+    all.sorted = sort_in_blocks;
+    if (run_as_one_tier(all, dtype, block_limit, policy, execution).ok()) return;
     for (unsigned index = tiers.count; index-- > 0 && result.ok();) {
       if (has_giants || index + 1 < tiers.count) execution.overlap_next();
       result = run_tier(rows_of(index), policy, execution);

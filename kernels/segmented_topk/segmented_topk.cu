@@ -67,7 +67,7 @@ struct SegmentedTopk {
     if (algorithm == Algorithm::Sort) return selection::sort_segments(rows, buffers.status, execution);
     if (algorithm == Algorithm::Cluster)
       return selection::cluster(rows, problem.dtype, longest(problem), buffers.status, policy, execution);
-    return selection::bin_segments(rows, buffers.status, policy, execution);
+    return selection::bin_segments(rows, problem.dtype, buffers.status, policy, execution);
   }
 };
 

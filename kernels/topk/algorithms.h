@@ -32,9 +32,10 @@ Status maxima(const Rows& rows, Execution& execution);
 bool try_best_eight(const Rows& rows, Execution& execution);
 
 /// `longest` is the length to be ready for; a longer segment takes a slow path. Reports bad offsets to
-/// `status`.
+/// `status`. The winners of a segment longer than `longest_taken` are left to the caller.
 Status cluster(const Rows& rows, DType dtype, std::int64_t longest, DeviceStatus* status,
-               const SelectionTuning& tuning, Execution& execution);
+               const SelectionTuning& tuning, Execution& execution,
+               std::uint32_t longest_taken = kAllOnes<std::uint32_t>);
 
 /// Leaves the winners unsorted if they are too many for one block.
 Status filter(const Rows& rows, const SelectionTuning& tuning, Execution& execution);

@@ -46,6 +46,7 @@ struct ClusterKernel {
   unsigned max_surplus;
   unsigned list_bytes;
   unsigned max_groups;
+  unsigned longest_taken;
 
   /// Two lists follow the workbench. The first holds the chosen groups, and later a cluster's finalists. The
   /// second holds the groups' best scores, and later the placed scores.
@@ -75,7 +76,7 @@ struct ClusterKernel {
   [[nodiscard]] SIMT_DEVICE bool select(const Row<Bits>& row) const {
     const unsigned member = Most == Reach::Clusters ? members.divide(simt::block_index()).remainder : 0;
     const bool is_shared = Most == Reach::Clusters && row.length > max_lone_length;
-    if (row.k > 0 && (is_shared || member == 0)) {
+    if (row.k > 0 && row.length <= longest_taken && (is_shared || member == 0)) {
       const Crew crew = is_shared
                             ? Crew{members.value(), member, members.divide(simt::warp_index()).remainder}
                             : Crew::alone();
@@ -257,7 +258,7 @@ unsigned members_for(const Rows& rows, std::int64_t longest, const SelectionTuni
 
 template <FloatFormat Format>
 Status launch(const Rows& rows, std::int64_t longest, DeviceStatus* status, const SelectionTuning& tuning,
-              Execution& execution) {
+              Execution& execution, std::uint32_t longest_taken) {
   constexpr std::int64_t kBytes = sizeof(BitsOf<Format>);
   const simt::Device& device = execution.device();
   // One block is then much slower than the algorithms that share a row out, which `auto` goes on to.
@@ -285,7 +286,7 @@ Status launch(const Rows& rows, std::int64_t longest, DeviceStatus* status, cons
                       .starts_early = Kernel::kWaitsItself},
                      Kernel{rows, status, Divisor<std::uint32_t>(members), max_lone_length(rows, tuning),
                             static_cast<unsigned>(tuning.max_surplus), static_cast<unsigned>(list_bytes),
-                            static_cast<unsigned>(best_bytes / kBytes)});
+                            static_cast<unsigned>(best_bytes / kBytes), longest_taken});
   };
   const std::int64_t share = longest * kBytes / simt::kVectorBytes / members + 64;
   const std::int64_t best_bytes = min_of(min_of(share * kBytes, kMaxBestBytes), room);
@@ -303,7 +304,7 @@ Status launch(const Rows& rows, std::int64_t longest, DeviceStatus* status, cons
 }  // namespace
 
 Status cluster(const Rows& rows, DType dtype, std::int64_t longest, DeviceStatus* status,
-               const SelectionTuning& tuning, Execution& execution) {
+               const SelectionTuning& tuning, Execution& execution, std::uint32_t longest_taken) {
   if (const Status narrow = check_narrow(rows); !narrow.ok()) return narrow;
   if (rows.most_winners() > kMaxClusterK) return unsupported("cluster takes k up to 8192");
   if (rows.count > simt::kMaxGridSize) return unsupported("cluster takes fewer rows");
@@ -311,11 +312,11 @@ Status cluster(const Rows& rows, DType dtype, std::int64_t longest, DeviceStatus
     return unsupported("cluster takes rows of under 512 elements only up to 10 a multiprocessor");
   switch (dtype) {
     case DType::Float32:
-      return launch<FloatFormat::Float32>(rows, longest, status, tuning, execution);
+      return launch<FloatFormat::Float32>(rows, longest, status, tuning, execution, longest_taken);
     case DType::BFloat16:
-      return launch<FloatFormat::BFloat16>(rows, longest, status, tuning, execution);
+      return launch<FloatFormat::BFloat16>(rows, longest, status, tuning, execution, longest_taken);
     case DType::Float16:
-      return launch<FloatFormat::Float16>(rows, longest, status, tuning, execution);
+      return launch<FloatFormat::Float16>(rows, longest, status, tuning, execution, longest_taken);
     default:
       return unsupported("cluster takes float32, bfloat16 and float16");
   }
