@@ -167,7 +167,8 @@ def _as_conditions(requires: str | Sequence[str] | None) -> list[str]:
 
 
 def _is_attribute_value(default: Any) -> bool:
-    return isinstance(default, str) or (isinstance(default, int | float | np.generic) and bool(np.isfinite(default)))
+    is_number = isinstance(default, int | float | np.generic)
+    return isinstance(default, str) or (is_number and bool(np.isfinite(default)))
 
 
 def _name_of(reference: Function) -> str:

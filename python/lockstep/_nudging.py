@@ -69,7 +69,7 @@ class _Watched(np.ndarray):
 
     noise: _Noise
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *arguments: Any, **keywords: Any) -> Any:
+    def __array_ufunc__(self, ufunc: Any, method: Any, /, *arguments: Any, **keywords: Any) -> Any:
         return self._call(getattr(ufunc, method), arguments, keywords, ufunc.__name__)
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, keywords: Any) -> Any:

@@ -69,8 +69,8 @@ def output_types(op: str, inputs: Sequence[Any], attributes: dict[str, Any]) -> 
         case "dynamic_stitch":
             data = inputs[len(inputs) // 2]
             if attributes.get("guesses"):
-                rows = sum(math.prod(each.shape) for each in inputs[: len(inputs) // 2])
-                return [((rows, *data.shape[first.ndim :]), data.dtype), ((), "int64")]
+                count = sum(math.prod(each.shape) for each in inputs[: len(inputs) // 2])
+                return [((count, *data.shape[first.ndim :]), data.dtype), ((), "int64")]
             return [((_size(attributes["rows"]), *data.shape[first.ndim :]), data.dtype)]
         case "dynamic_partition":
             offsets = _size(attributes["num_partitions"], 2**31 - 1) + 1

@@ -66,7 +66,7 @@ def _is_like(tensor: Any, other: Any) -> bool:
 
 
 def _needs_gradient(tensor: Any) -> bool:
-    return tensor.requires_grad and _is_grad_enabled()
+    return bool(tensor.requires_grad and _is_grad_enabled())
 
 
 def _instead_of(theirs: _Function, kind: str, place: int = 0) -> Callable[[Callable[..., Any]], _Function]:
