@@ -223,13 +223,13 @@ struct OrderedKernel {
   }
 };
 
-/// It pays where the cache holds little of the table, and each line of that is wanted more than once.
+/// It pays where the cache holds little of the table, and each line of that is wanted twice or more.
 template <class Bits>
 bool is_worth_regrouping(const Search& search, const simt::Device& device) {
   constexpr std::int64_t kLineBytes = 64;
   const std::int64_t table_bytes = search.table_size * search.element_bytes;
-  return table_bytes >= 4 * device.multiprocessors * kCacheBytesPerMultiprocessor &&
-         search.queries_per_table * kLineBytes >= table_bytes &&
+  return table_bytes >= 8 * device.multiprocessors * kCacheBytesPerMultiprocessor &&
+         search.queries_per_table * kLineBytes >= 2 * table_bytes &&
          sizeof(typename RegroupKernel<Bits>::Memory) <= device.max_shared_bytes;
 }
 

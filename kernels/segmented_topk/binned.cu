@@ -109,8 +109,9 @@ Status run_as_one_tier(const Rows& rows, DType dtype, std::int64_t limit, const 
                        Execution& execution) {
   const std::int64_t mean_length = rows.longest / rows.count;
   if (rows.k < kMinClusterK || mean_length < kMinClusterMeanLength) return unsupported("tiers are quicker");
-  return cluster(rows, dtype, min_of(limit, 2 * mean_length), nullptr, tuning, execution,
-                 static_cast<std::uint32_t>(limit));
+  // Some segments may be far longer than the mean, and only a kernel that is ready for long ones has groups.
+  const std::int64_t longest = min_of(limit, max_of(2 * mean_length, tuning.max_surplus + 1));
+  return cluster(rows, dtype, longest, nullptr, tuning, execution, static_cast<std::uint32_t>(limit));
 }
 
 }  // namespace

@@ -141,10 +141,8 @@ template <class Bits, unsigned PerLane>
 void launch(const Rows& rows, unsigned lanes, Execution& execution) {
   const WarpKernel<Bits, PerLane> kernel{rows, static_cast<unsigned>(std::countr_zero(lanes)),
                                          static_cast<unsigned>(rows.most_winners())};
-  std::int64_t blocks = rows.blocks(execution.device(), kThreads / lanes);
-  // Most of binned's lists may be empty, and each block that finds it out costs time. One wave will do.
-  if (rows.list != nullptr) blocks = min_of(blocks, execution.device().multiprocessors * 12);
-  execution.launch({blocks, kThreads, kernel.shared_bytes()}, kernel);
+  execution.launch({rows.blocks(execution.device(), kThreads / lanes), kThreads, kernel.shared_bytes()},
+                   kernel);
 }
 
 }  // namespace
