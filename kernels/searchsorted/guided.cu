@@ -225,10 +225,10 @@ struct OrderedKernel {
 
 /// It pays where the cache holds little of the table, and each line of that is wanted twice or more.
 template <class Bits>
-bool is_worth_regrouping(const Search& search, const simt::Device& device) {
+bool is_worth_regrouping(const Search& search, const SearchPolicy& policy, const simt::Device& device) {
   constexpr std::int64_t kLineBytes = 64;
   const std::int64_t table_bytes = search.table_size * search.element_bytes;
-  return table_bytes >= 8 * device.multiprocessors * kCacheBytesPerMultiprocessor &&
+  return table_bytes >= policy.min_regrouped_bytes &&
          search.queries_per_table * kLineBytes >= 2 * table_bytes &&
          sizeof(typename RegroupKernel<Bits>::Memory) <= device.max_shared_bytes;
 }
@@ -283,7 +283,7 @@ void launch(const Search& search, const SearchPolicy& policy, Execution& executi
                                     kZones * sizeof(Zone)};
   if (is_keyed) {
     execution.launch(scattered, ScatteredKernel<Bits, true>{guide});
-  } else if (is_worth_regrouping<Bits>(search, execution.device())) {
+  } else if (is_worth_regrouping<Bits>(search, policy, execution.device())) {
     search_regrouped(guide, execution);
   } else {
     execution.launch(scattered, ScatteredKernel<Bits, false>{guide});

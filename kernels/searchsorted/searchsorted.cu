@@ -59,7 +59,9 @@ struct Searchsorted {
 }  // namespace
 
 Status search::check_policy(const SearchPolicy& policy) {
-  return require(is_within(policy.max_stretch, 1, kMaxStretch), "the policy's max_stretch must be 1 to 4096");
+  return first_failure(
+      {require(is_within(policy.max_stretch, 1, kMaxStretch), "the policy's max_stretch must be 1 to 4096"),
+       require(policy.min_regrouped_bytes >= 0, "the policy's min_regrouped_bytes is negative")});
 }
 
 std::int64_t search::feature_of(const Search& search, DType dtype, SearchFeature feature) {

@@ -11,7 +11,9 @@ Adapter bucketize_adapter() {
             call.device_status()});
   };
   return adapt("bucketize", plan_bucketize, bucketize, default_bucketize_policy(),
-               {{"max_stretch", &SearchPolicy::max_stretch}}, translate, search_formulas());
+               {{"max_stretch", &SearchPolicy::max_stretch},
+                {"min_regrouped_bytes", &SearchPolicy::min_regrouped_bytes}},
+               translate, search_formulas());
 }
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::adapters

@@ -20,7 +20,9 @@ Adapter searchsorted_adapter() {
            {table.data(), queries.data(), call.output(0).data()});
   };
   return adapt("searchsorted", plan_searchsorted, searchsorted, default_searchsorted_policy(),
-               {{"max_stretch", &SearchPolicy::max_stretch}}, translate, search_formulas());
+               {{"max_stretch", &SearchPolicy::max_stretch},
+                {"min_regrouped_bytes", &SearchPolicy::min_regrouped_bytes}},
+               translate, search_formulas());
 }
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::adapters

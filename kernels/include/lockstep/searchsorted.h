@@ -74,6 +74,8 @@ struct Names<SearchFeature> {
 struct SearchPolicy : Policy<SearchAlgorithm, SearchFeature> {
   /// The longest stretch of the table that Guided copies to shared memory for a tile of queries: 1 to 4096.
   std::int64_t max_stretch = 4096;
+  /// From a table of this size on, Guided first puts many scattered queries roughly in order. 0 or more.
+  std::int64_t min_regrouped_bytes = std::int64_t{1} << 27;
 };
 
 inline namespace LOCKSTEP_TARGET {
