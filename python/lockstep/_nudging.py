@@ -69,8 +69,9 @@ class _Watched(np.ndarray):
 
     noise: _Noise
 
-    def __array_ufunc__(self, ufunc: Any, method: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        return self._call(getattr(ufunc, method), arguments, keywords, ufunc.__name__)
+    def __array_ufunc__(self, *given: Any, **keywords: Any) -> Any:
+        ufunc, method, *arguments = given
+        return self._call(getattr(ufunc, method), tuple(arguments), keywords, ufunc.__name__)
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, keywords: Any) -> Any:
         if function in (np.dot, np.einsum, np.inner):
