@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <stdexcept>
 
 #include "harness/support/hash.h"
 
@@ -82,6 +83,7 @@ std::uint64_t draw_seed() {
 }
 
 std::int64_t draw_between(std::int64_t low, std::int64_t high) {
+  if (high < low) throw std::logic_error("a generator drew from an empty range");
   return low + static_cast<std::int64_t>(draw_seed() % static_cast<std::uint64_t>(high - low + 1));
 }
 

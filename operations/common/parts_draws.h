@@ -27,7 +27,9 @@ inline Parts draw_parts(std::int64_t budget) {
   const std::int64_t count =
       tall || is_long ? std::max<std::int64_t>(fit("parts", draw_between(1, 3)), 1) : draw_part_count(budget);
   const std::int64_t usual_outer = draw_chance(2) ? 0 : 1 + draw_size(is_long ? 3 : budget / count, {15, 31});
-  const std::int64_t outer = fit("rows", tall ? draw_between(budget / 4, 2 * budget / count) : usual_outer);
+  const std::int64_t tallest = 2 * budget / count;
+  const std::int64_t outer =
+      fit("rows", tall ? draw_between(std::min(budget / 4, tallest), tallest) : usual_outer);
   const std::int64_t inner =
       tall || declared().limits.contains("width") || draw_chance(60) ? 1 : draw_size(8);
   const std::int64_t widest =

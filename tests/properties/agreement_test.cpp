@@ -81,6 +81,21 @@ TEST_P(Operations, SavedCasesLoseNothing) {
   });
 }
 
+TEST_P(Operations, KeepToAnyOneDeclaredSize) {
+  const Operation& operation = find_operation(GetParam());
+  for (const std::string& name : operation.traits().sizes) {
+    for (const std::int64_t size : {1, 9, 300}) {
+      properties::CaseSpace space{GetParam(), 2000};
+      space.declaration.rejects_bad_input = false;
+      space.declaration.limits[name] = {.min = size, .max = size};
+      for (std::uint64_t index = 0; index < 40; ++index) {
+        const Case test_case = properties::generate_case(space, 1, index);
+        EXPECT_LT(test_case.input_elements(), 1 << 22) << name << " " << size << ", case " << index;
+      }
+    }
+  }
+}
+
 std::vector<std::string> operation_names() {
   std::vector<std::string> names;
   for (const Operation* operation : all_operations()) names.push_back(operation->name());
