@@ -1,6 +1,7 @@
 """Times everyday calls by the wall clock, through PyTorch and through lockstep.torch, and writes a CSV. It needs a GPU.
 
-A time is the median over 41 batches of calls, each of which ends with one synchronisation. The column `forced` takes
+PyTorch's time is the median over 61 batches of calls, each of which ends with one synchronisation. Each batch is
+followed by one of ours, and our time is PyTorch's times the median of those pairs' ratios. The column `forced` takes
 lockstep's kernels at any size, and so shows where lockstep.torch should begin to.
 """
 
@@ -126,12 +127,13 @@ def forced_seconds(call: Call, count: int) -> float:
 
 
 def microseconds(call: Call) -> list[float]:
-    """The three take turns, so that a drift of the machine meets them alike."""
+    """The three take turns, and are compared turn by turn, since the host's speed jumps by a third now and then."""
     timers = [functools.partial(seconds, call, module) for module in (torch, lockstep.torch)]
     timers.append(functools.partial(forced_seconds, call))
     count = max(5, int(BATCH_SECONDS / min(timer(3) for timer in timers * 2)))
-    batches = [[timer(count) for timer in timers] for _ in range(41)]
-    return [1e6 * statistics.median(times) for times in zip(*batches, strict=True)]
+    batches = [[timer(count) for timer in timers] for _ in range(61)]
+    theirs = statistics.median(batch[0] for batch in batches)
+    return [1e6 * theirs * statistics.median(batch[i] / batch[0] for batch in batches) for i in range(len(timers))]
 
 
 def main() -> None:

@@ -100,7 +100,7 @@ _dispatch_modes, _has_function_mode = torch._C._len_torch_dispatch_stack, torch.
 _has_transforms, _FORWARD = torch._C._are_functorch_transforms_active, torch.autograd.forward_ad
 _is_neg, _is_conj = torch.Tensor.is_neg, torch.Tensor.is_conj
 if _IS_NATIVE:
-    _lend = torch._C._aoti.unsafe_alloc_void_ptrs_from_tensors
+    _make_handle = torch._C._aoti.unsafe_alloc_void_ptr_from_tensor
     _adopt = torch._C._aoti.alloc_tensors_by_stealing_from_void_ptrs
 
 
@@ -117,7 +117,10 @@ def is_unwatched() -> bool:
 
 
 def are_what_they_hold(tensors: Sequence[Any]) -> bool:
-    return PLAIN.issuperset(map(type, tensors)) and not (any(map(_is_neg, tensors)) or any(map(_is_conj, tensors)))
+    if not PLAIN.issuperset(map(type, tensors)) or any(map(_is_neg, tensors)):
+        return False
+    # The kernels reject a complex tensor unless the first or the last is one too.
+    return not ((tensors[0].is_complex() or tensors[-1].is_complex()) and any(map(_is_conj, tensors)))
 
 
 def launch(op: str, inputs: list[Any], *attributes: Any) -> Any:
@@ -125,7 +128,7 @@ def launch(op: str, inputs: list[Any], *attributes: Any) -> Any:
     try:
         if not _IS_NATIVE:
             return _in_python(op, inputs, *attributes)
-        return _adopt(_native.run_torch_kernel(op, _lend(inputs), attributes))
+        return _adopt(_native.run_torch_kernel(op, inputs, attributes, _make_handle))
     except OverflowError as limit:
         raise Unsupported(str(limit)) from None
     except MemoryError:

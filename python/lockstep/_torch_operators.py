@@ -17,7 +17,16 @@ from lockstep import _direct
 from lockstep._arrays import Torch, library_named
 from lockstep._call import all_coordinates, operand, rows_named_by, warn_if_large
 from lockstep._outputs import index_code
-from lockstep._torch_kernels import LIBRARY, PLAIN, is_unwatched, launch, one_by_one, run, teach_vmap
+from lockstep._torch_kernels import (
+    LIBRARY,
+    PLAIN,
+    are_what_they_hold,
+    is_unwatched,
+    launch,
+    one_by_one,
+    run,
+    teach_vmap,
+)
 
 _OPS: Any = torch.ops.lockstep
 _ARRAYS = cast(Torch, library_named("torch"))
@@ -308,21 +317,11 @@ def _dynamic_stitch(indices: list[Any], data: list[Any], rows: int | None, uniqu
     return _take(slices[0] if len(slices) == 1 else _joined(slices, 0), sources, not unique)
 
 
-def _needs_no_operator(indices: Sequence[Any], data: Sequence[Any]) -> bool:
-    """Asks each tensor as little as it can, since that is most of the time of a call with many parts."""
-    return (
-        is_unwatched()
-        and PLAIN.issuperset(map(type, itertools.chain(indices, data)))
-        and not (data[0].is_meta or data[0].is_complex() or any(map(torch.Tensor.is_neg, data)))
-        and not _differentiates(data)
-    )
-
-
 def dynamic_stitch(
     indices: Sequence[Any], data: Sequence[Any], rows: int | None, unique: bool, validate: bool, algorithm: str
 ) -> Any:
     like, options = data[0], (rows, unique, validate, algorithm)
-    if _needs_no_operator(indices, data):
+    if is_unwatched() and are_what_they_hold([*indices, *data]) and not like.is_meta and not _differentiates(data):
         if not like.is_cuda:
             warn_if_large(data)
         if rows is None:

@@ -17,7 +17,9 @@ from lockstep._torch_kernels import PLAIN, are_what_they_hold, is_unwatched, lau
 
 __all__ = ["argsort", "bucketize", "cat", "nonzero", "searchsorted", "sort", "topk"]
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Call = Callable[..., Any]
+_Front = Callable[[_Call, _Call], _Call]
+_Function = TypeVar("_Function", bound=_Call)
 
 _ORDERED = {torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64}
 _ORDERED |= {torch.float16, torch.bfloat16, torch.float32, torch.float64}
@@ -69,36 +71,67 @@ def _needs_gradient(tensor: Any) -> bool:
     return bool(tensor.requires_grad and _is_grad_enabled())
 
 
-def _instead_of(theirs: _Function, kind: str, place: int = 0) -> Callable[[Callable[..., Any]], _Function]:
-    """Ours returns None to leave a call to PyTorch, and never sees one with other keywords, such as `out`.
+def _instead_of(theirs: _Function, front: _Front) -> Callable[[_Call], _Function]:
+    """Ours returns None to leave a call to PyTorch, and never sees one with other keywords, such as `out`."""
 
-    Nor does it see one whose argument at `place` is too small for `kind`, since each step shows in those calls' time.
-    """
-    is_list, is_topk = kind == "part of cat", kind == "topk"
-    needed = 2 if is_topk else place + 1
-
-    def decorate(ours: Callable[..., Any]) -> _Function:
+    def decorate(ours: _Call) -> _Function:
         known = frozenset(inspect.signature(ours).parameters)
 
-        @functools.wraps(ours)
-        def either(*arguments: Any, **keywords: Any) -> Any:
+        def attempt(*arguments: Any, **keywords: Any) -> Any:
             # PyTorch either takes a call that raises here, or raises what its users expect.
             try:
-                # With k = 1, PyTorch has nothing to sort, and so one launch fewer.
-                is_large = len(arguments) < needed or (
-                    (arguments[0][0] if is_list else arguments[place]).numel()
-                    >= _LEAST["topk of one" if is_topk and arguments[1] == 1 else kind]
-                )
-                if is_large and known.issuperset(keywords) and (result := ours(*arguments, **keywords)) is not None:
+                if known.issuperset(keywords) and (result := ours(*arguments, **keywords)) is not None:
                     return result
             except (AttributeError, LookupError, TypeError, ValueError):
                 pass
-            return theirs(*arguments, **keywords) if keywords else theirs(*arguments)
+            return theirs(*arguments, **keywords)
 
+        either = functools.update_wrapper(front(theirs, attempt), ours)
         either.__doc__ = theirs.__doc__
         return cast(_Function, either)
 
     return decorate
+
+
+# A front passes small calls straight on. Each spells its test out, since one more call in Python would cost them 1%.
+
+
+def _by_size(kind: str, place: int, theirs: _Call, attempt: _Call) -> _Call:
+    def either(*arguments: Any, **keywords: Any) -> Any:
+        try:
+            chosen = theirs if arguments[place].numel() < _LEAST[kind] else attempt
+        except (AttributeError, LookupError):
+            chosen = attempt
+        return chosen(*arguments, **keywords) if keywords else chosen(*arguments)
+
+    return either
+
+
+def _by_first_part(theirs: _Call, attempt: _Call) -> _Call:
+    def either(*arguments: Any, **keywords: Any) -> Any:
+        try:
+            chosen = theirs if arguments[0][0].numel() < _LEAST["part of cat"] else attempt
+        except (AttributeError, LookupError, TypeError):
+            chosen = attempt
+        return chosen(*arguments, **keywords) if keywords else chosen(*arguments)
+
+    return either
+
+
+def _by_size_and_k(theirs: _Call, attempt: _Call) -> _Call:
+    def either(*arguments: Any, **keywords: Any) -> Any:
+        try:
+            # With k = 1, PyTorch has nothing to sort, and so one launch fewer.
+            if (keywords["k"] if "k" in keywords else arguments[1]) == 1:
+                kind = "topk of one"
+            else:
+                kind = "with gradient" if arguments[0].requires_grad and _is_grad_enabled() else "topk"
+            chosen = theirs if arguments[0].numel() < _LEAST[kind] else attempt
+        except (AttributeError, LookupError):
+            chosen = attempt
+        return chosen(*arguments, **keywords) if keywords else chosen(*arguments)
+
+    return either
 
 
 def _winners(input: Any, k: int, dim: int, largest: bool, is_sorted: bool = True, values: bool = True) -> Any:
@@ -118,7 +151,7 @@ def _selects(input: Any, dim: int) -> bool:
     return dim in (-1, input.ndim - 1) or input.numel() >= _LEAST["topk across rows"]
 
 
-@_instead_of(torch.topk, "topk")
+@_instead_of(torch.topk, _by_size_and_k)
 def topk(input: Any, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
     return _TopK(_winners(input, k, dim, largest, sorted)) if _selects(input, dim) else None
 
@@ -128,12 +161,12 @@ def _sorts(input: Any, dim: int) -> bool:
     return _selects(input, dim) and input.is_contiguous() and _is_faster(input, dim in (-1, input.ndim - 1))
 
 
-@_instead_of(torch.sort, "sort")
+@_instead_of(torch.sort, functools.partial(_by_size, "sort", 0))
 def sort(input: Any, dim: int = -1, descending: bool = False, *, stable: bool | None = False) -> Any:
     return _Sorted(_winners(input, input.shape[dim], dim, descending)) if _sorts(input, dim) else None
 
 
-@_instead_of(torch.argsort, "sort")
+@_instead_of(torch.argsort, functools.partial(_by_size, "sort", 0))
 def argsort(input: Any, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Any:
     return _winners(input, input.shape[dim], dim, descending, values=False)[1] if _sorts(input, dim) else None
 
@@ -147,7 +180,7 @@ def _search(table: Any, queries: Any, right: bool, out_int32: bool) -> Any:
     return launch("searchsorted", [table, queries], right, _INT32 if out_int32 else _INT64, False, "auto")[0]
 
 
-@_instead_of(torch.searchsorted, "search", 1)
+@_instead_of(torch.searchsorted, functools.partial(_by_size, "search", 1))
 def searchsorted(
     sorted_sequence: Any, input: Any, *, out_int32: bool = False, right: bool = False, side: str | None = None
 ) -> Any:
@@ -155,7 +188,7 @@ def searchsorted(
     return _search(sorted_sequence, input, right or side == "right", out_int32) if is_clear else None
 
 
-@_instead_of(torch.bucketize, "search")
+@_instead_of(torch.bucketize, functools.partial(_by_size, "search", 0))
 def bucketize(input: Any, boundaries: Any, *, out_int32: bool = False, right: bool = False) -> Any:
     return _search(boundaries, input, right, out_int32) if boundaries.ndim == 1 else None
 
@@ -167,7 +200,7 @@ def _joined(parts: Sequence[Any], dim: int) -> Any:
     return _operations.concat(parts, dim) if is_alike else None
 
 
-@_instead_of(torch.cat, "part of cat")
+@_instead_of(torch.cat, _by_first_part)
 def cat(tensors: Sequence[Any], dim: int = 0) -> Any:
     if not isinstance(tensors, list | tuple) or not _takes(first := tensors[0], _MOVED):
         return None
@@ -186,7 +219,7 @@ def cat(tensors: Sequence[Any], dim: int = 0) -> Any:
     return whole if whole is None else whole.movedim(-1, 1)
 
 
-@_instead_of(torch.nonzero, "nonzero")
+@_instead_of(torch.nonzero, functools.partial(_by_size, "nonzero", 0))
 def nonzero(input: Any, *, as_tuple: bool = False) -> Any:
     if not _takes(input, _MOVED):
         return None

@@ -123,6 +123,15 @@ std::optional<std::int64_t> row_stride_of(std::span<const std::int64_t> shape, E
 
 }  // namespace
 
+bool takes_in_place(lockstep_tensor& tensor, const std::int64_t* strides, bool takes_gaps) {
+  const std::span shape(tensor.shape, static_cast<std::size_t>(tensor.rank));
+  const auto row_stride = row_stride_of(shape, strides);
+  // A tensor that is known to be all zeros may have no memory.
+  if (!row_stride || (tensor.data == nullptr && std::ranges::count(shape, 0) == 0)) return false;
+  tensor.row_stride = *row_stride;
+  return takes_gaps || shape.empty() || row_stride == shape.back();
+}
+
 void implement(const std::string& name, BoxedKernel kernel) {
   constexpr std::uint64_t kRelease = std::uint64_t{2} << 56 | std::uint64_t{10} << 48;
   for (const char* device : {"CPU", "CUDA"}) {
@@ -166,11 +175,8 @@ lockstep_tensor Tensor::readable(bool takes_gaps) {
   if (code == kNamedDTypeCount)
     throw std::invalid_argument("the array's dtype is not one that lockstep takes");
   const std::span shape(api().shape.of(handle_.get()), api().rank.of(handle_.get()));
-  const auto row_stride = row_stride_of(shape, api().strides.of(handle_.get()));
-  // A tensor that is known to be all zeros may have no memory.
-  const bool has_memory = data() != nullptr || std::ranges::count(shape, 0) > 0;
-  if (has_memory && row_stride && (takes_gaps || shape.empty() || row_stride == shape.back()))
-    return {data(), static_cast<Code>(code), static_cast<Code>(shape.size()), shape.data(), *row_stride};
+  lockstep_tensor tensor{data(), static_cast<Code>(code), static_cast<Code>(shape.size()), shape.data(), 0};
+  if (takes_in_place(tensor, api().strides.of(handle_.get()), takes_gaps)) return tensor;
 
   Tensor dense(static_cast<DType>(code), shape, gpu());
   api().copy(dense.handle_.get(), handle_.get(), 0);

@@ -24,6 +24,10 @@ void implement(const std::string& name, BoxedKernel kernel);
 
 void* current_stream(int gpu);
 
+/// Whether the kernels can read the tensor where it lies. If so, it sets the tensor's row stride. With
+/// `takes_gaps`, rows may lie at any even distance.
+bool takes_in_place(lockstep_tensor& tensor, const std::int64_t* strides, bool takes_gaps);
+
 /// Owns a reference to a tensor.
 class Tensor {
  public:
@@ -33,8 +37,8 @@ class Tensor {
 
   /// kHost for host memory.
   [[nodiscard]] int gpu() const;
-  /// Replaces the tensor by a dense copy where the kernels could not read it in place. With `takes_gaps`,
-  /// rows may lie at any even distance. The result points into the tensor.
+  /// Replaces the tensor by a dense copy where the kernels could not read it in place. The result points
+  /// into the tensor.
   lockstep_tensor readable(bool takes_gaps);
   [[nodiscard]] void* data() const;
   void fill(double value) const;

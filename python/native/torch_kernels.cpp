@@ -11,13 +11,13 @@
 #include <utility>
 
 #include "harness/tensor/tensor.h"
+#include "python/native/arrays.h"
 #include "python/native/kernel_call.h"
 #include "python/native/torch_interface.h"
 
 namespace lockstep::python {
 namespace {
 
-namespace nb = nanobind;
 using harness::Shape;
 using harness::TensorType;
 using Inputs = std::span<const lockstep_tensor>;
@@ -151,32 +151,68 @@ const std::array<Operator, 9> kOperators{{
     {"where", 1, {{"SymInt", "capacity"}, {"bool", "pads"}}, where_outputs},
 }};
 
-std::vector<torch::Tensor> run_operator(const Operator& self, std::vector<torch::Tensor> given,
-                                        Numbers numbers, bool validates, std::string algorithm) {
-  if (given.size() < self.least_inputs)
-    throw std::invalid_argument(std::string(self.op) + ": too few tensors");
+/// An operator's inputs, as the kernels can read them.
+class Given {
+ public:
+  Given(const Operator& self, std::size_t count) : first_may_have_gaps_(self.outputs == topk_outputs) {
+    if (count < self.least_inputs) throw std::invalid_argument(std::string(self.op) + ": too few tensors");
+    inputs_.reserve(count);
+  }
 
-  const int gpu = given[0].gpu();
+  void add(torch::Tensor tensor) {
+    note_device(tensor.gpu());
+    inputs_.push_back(tensor.readable(takes_gaps()));
+    owned_.push_back(std::move(tensor));
+  }
+
+  /// Quicker than making a handle, which is most of the time of a call with many parts. Returns false where
+  /// only a handle will do. The object must outlive the call.
+  bool try_borrowing(nb::handle object) {
+    const auto array = borrow_array(object);
+    if (!array) return false;
+    const bool on_gpu = array->device.device_type == nb::device::cuda::value;
+    if (!on_gpu && array->device.device_type != nb::device::cpu::value) return false;
+    lockstep_tensor tensor = as_tensor(*array);
+    if (!torch::takes_in_place(tensor, array->strides, takes_gaps())) return false;
+    note_device(on_gpu ? array->device.device_id : kHost);
+    inputs_.push_back(tensor);
+    return true;
+  }
+
+  [[nodiscard]] std::span<lockstep_tensor> inputs() { return inputs_; }
+  [[nodiscard]] int gpu() const { return gpu_; }
+
+ private:
+  [[nodiscard]] bool takes_gaps() const { return first_may_have_gaps_ && inputs_.empty(); }
+
+  void note_device(int gpu) {
+    if (!inputs_.empty() && gpu != gpu_) throw std::invalid_argument("the arrays lie on different devices");
+    gpu_ = gpu;
+  }
+
+  bool first_may_have_gaps_;
+  int gpu_ = kHost;
+  std::vector<lockstep_tensor> inputs_;
+  std::vector<torch::Tensor> owned_;
+};
+
+std::vector<torch::Tensor> run_operator(const Operator& self, Given& given, Numbers numbers, bool validates,
+                                        std::string algorithm) {
+  const int gpu = given.gpu();
   KernelCall call(self.op, std::move(algorithm), gpu, validates);
   for (std::size_t i = 0; i < self.attributes.size(); ++i) {
     const auto& [type, name] = self.attributes[i];
     call.add_attribute(name, numbers.subspan(i, type.ends_with("[]") ? std::dynamic_extent : 1));
   }
-  std::vector<lockstep_tensor> inputs;
-  inputs.reserve(given.size());
-  for (torch::Tensor& tensor : given) {
-    if (tensor.gpu() != gpu) throw std::invalid_argument("the arrays lie on different devices");
-    inputs.push_back(tensor.readable(inputs.empty() && self.outputs == topk_outputs));
-  }
 
-  const Outputs types = self.outputs(inputs, numbers);
+  const Outputs types = self.outputs(given.inputs(), numbers);
   std::vector<lockstep_tensor> outputs;
   outputs.reserve(types.size());
   for (const TensorType& type : types) {
     outputs.push_back({nullptr, static_cast<std::int32_t>(type.dtype),
                        static_cast<std::int32_t>(type.shape.size()), type.shape.data(), type.cols()});
   }
-  const auto bytes = static_cast<std::int64_t>(call.plan(inputs, outputs));
+  const auto bytes = static_cast<std::int64_t>(call.plan(given.inputs(), outputs));
 
   std::vector<torch::Tensor> results;
   results.reserve(types.size());
@@ -200,7 +236,7 @@ bool is_true(nb::handle object) {
 
 void run_on_stack(const Operator& self, torch::Value* stack) {
   const torch::Value* next = stack;
-  std::vector<torch::Tensor> given = torch::take_tensors(*next++);
+  std::vector<torch::Tensor> tensors = torch::take_tensors(*next++);
   std::vector<std::int64_t> numbers;
   for (const Argument& attribute : self.attributes) {
     const torch::Value value = *next++;
@@ -211,8 +247,10 @@ void run_on_stack(const Operator& self, torch::Value* stack) {
                                                  : static_cast<std::int64_t>(value));
     }
   }
-  stack[0] = torch::list_of(
-      run_operator(self, std::move(given), numbers, is_set(next[0]), torch::take_string(next[1])));
+  std::string algorithm = torch::take_string(next[1]);
+  Given given(self, tensors.size());
+  for (torch::Tensor& tensor : tensors) given.add(std::move(tensor));
+  stack[0] = torch::list_of(run_operator(self, given, numbers, is_set(next[0]), std::move(algorithm)));
 }
 
 /// PyTorch passes a kernel no context, so each needs a function of its own.
@@ -233,11 +271,8 @@ std::map<std::string, std::string> torch_schemas() {
   return schemas;
 }
 
-nanobind::list run_torch_kernel(std::string_view op, const nb::list& handles, const nb::tuple& attributes) {
-  std::vector<torch::Tensor> tensors;
-  tensors.reserve(handles.size());
-  for (const nb::handle each : handles)
-    tensors.emplace_back(std::bit_cast<torch::Value>(nb::cast<nb::capsule>(each).data()));
+nanobind::list run_torch_kernel(std::string_view op, const nb::list& inputs, const nb::tuple& attributes,
+                                nb::handle make_handle) {
   const auto* self = std::ranges::find(kOperators, op, &Operator::op);
   if (self == kOperators.end() || attributes.size() != self->attributes.size() + 2)
     throw std::invalid_argument("no operator takes these arguments");
@@ -255,9 +290,15 @@ nanobind::list run_torch_kernel(std::string_view op, const nb::list& handles, co
   }
   const bool validates = is_true(attributes[attributes.size() - 2]);
   auto algorithm = nb::cast<std::string>(attributes[attributes.size() - 1]);
+  Given given(*self, inputs.size());
+  for (const nb::handle each : inputs) {
+    if (!given.try_borrowing(each))
+      given.add(torch::Tensor(std::bit_cast<torch::Value>(nb::cast<nb::capsule>(make_handle(each)).data())));
+  }
+  std::vector<torch::Tensor> tensors;
   {
     const nb::gil_scoped_release unlocked;
-    tensors = run_operator(*self, std::move(tensors), numbers, validates, std::move(algorithm));
+    tensors = run_operator(*self, given, numbers, validates, std::move(algorithm));
   }
   nb::list results;
   for (torch::Tensor& tensor : tensors) results.append(nb::capsule(std::bit_cast<void*>(tensor.release())));

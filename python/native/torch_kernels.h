@@ -17,8 +17,9 @@ std::map<std::string, std::string> torch_schemas();
 void implement_torch_kernels();
 
 /// An operator's call without PyTorch's dispatcher, whose reading of Python's arguments takes several times
-/// as long as the rest. The tensors come and go as capsules of their handles, and pass to the receiver.
-nanobind::list run_torch_kernel(std::string_view op, const nanobind::list& handles,
-                                const nanobind::tuple& attributes);
+/// as long as the rest. The results are capsules of handles, as `make_handle` gives for a tensor. A handle
+/// passes to its receiver.
+nanobind::list run_torch_kernel(std::string_view op, const nanobind::list& inputs,
+                                const nanobind::tuple& attributes, nanobind::handle make_handle);
 
 }  // namespace lockstep::python
