@@ -70,6 +70,13 @@ std::size_t next_stagger() {
   return count++ * 320 % 4096;
 }
 
+#ifdef __SANITIZE_ADDRESS__
+thread_local struct {
+  Fiber* from;
+  Fiber* to;
+} last_switch;
+#endif
+
 }  // namespace
 
 Fiber::Fiber(Entry entry)
@@ -77,7 +84,13 @@ Fiber::Fiber(Entry entry)
       entry_(entry),
       stack_bottom_(stack_),
       stack_bytes_(kStackBytes - next_stagger()) {
-  context_ = make_context(stack_ + stack_bytes_, stack_bytes_, &Fiber::start);
+#ifdef __SANITIZE_ADDRESS__
+  entry = [] {
+    arrive();
+    last_switch.to->entry_();
+  };
+#endif
+  context_ = make_context(stack_ + stack_bytes_, stack_bytes_, entry);
 #ifdef LOCKSTEP_THREAD_SANITIZER
   tsan_fiber_ = __tsan_create_fiber(0);
 #endif
@@ -100,36 +113,33 @@ Fiber::~Fiber() {
   stacks().give_back(stack_);
 }
 
-void Fiber::switch_to(Fiber& next) {
-  jump(next, true);
+const void* Fiber::switch_to(Fiber& next, const void* result) {
+  leave_for(next, true);
+  result = lockstep_switch(&context_, next.context_, result);
+  arrive();
+  return result;
 }
+
 void Fiber::finish(Fiber& next) {
-  jump(next, false);
+  leave_for(next, false);
+  lockstep_switch(&context_, next.context_, nullptr);
 }
 
-void Fiber::start(Transfer transfer) {
-  Fiber& self = *static_cast<Fiber*>(transfer.data)->next_;
-  self.arrive(transfer);
-  self.entry_();
-}
-
-void Fiber::jump(Fiber& next, [[maybe_unused]] bool returns) {
-  next_ = &next;
+void Fiber::leave_for([[maybe_unused]] Fiber& next, [[maybe_unused]] bool returns) {
 #ifdef __SANITIZE_ADDRESS__
+  last_switch = {this, &next};
   __sanitizer_start_switch_fiber(returns ? &asan_fake_stack_ : nullptr, next.stack_bottom_,
                                  next.stack_bytes_);
 #endif
 #ifdef LOCKSTEP_THREAD_SANITIZER
   __tsan_switch_to_fiber(next.tsan_fiber_, __tsan_switch_to_fiber_no_sync);
 #endif
-  arrive(lockstep_resume(next.context_, this));
 }
 
-void Fiber::arrive(Transfer transfer) {
-  Fiber& previous = *static_cast<Fiber*>(transfer.data);
-  previous.context_ = transfer.fctx;
+void Fiber::arrive() {
 #ifdef __SANITIZE_ADDRESS__
-  __sanitizer_finish_switch_fiber(asan_fake_stack_, &previous.stack_bottom_, &previous.stack_bytes_);
+  const auto [from, to] = last_switch;
+  __sanitizer_finish_switch_fiber(to->asan_fake_stack_, &from->stack_bottom_, &from->stack_bytes_);
 #endif
 }
 

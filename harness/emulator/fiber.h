@@ -29,20 +29,20 @@ class Fiber {
     for (int line = 0; line < 3; ++line)
       __builtin_prefetch(static_cast<const char*>(context_) + line * kLine);
   }
-  /// Suspends this fiber, which must be the running one. Orders no memory for ThreadSanitizer.
-  void switch_to(Fiber& next);
+  /// Suspends this fiber, which must be the running one, and returns `result` when it is resumed. Orders no
+  /// memory for ThreadSanitizer.
+  const void* switch_to(Fiber& next, const void* result = nullptr);
   /// As switch_to, but never to return.
   void finish(Fiber& next);
 
  private:
-  static void start(Transfer transfer);
-  void jump(Fiber& next, bool returns);
-  void arrive(Transfer transfer);
+  // These tell the sanitizers.
+  void leave_for(Fiber& next, bool returns);
+  static void arrive();
 
   char* stack_ = nullptr;
   Context context_ = nullptr;
-  Entry entry_ = nullptr;
-  Fiber* next_ = nullptr;
+  [[maybe_unused]] Entry entry_ = nullptr;
   [[maybe_unused]] const void* stack_bottom_ = nullptr;
   std::size_t stack_bytes_ = 0;
   [[maybe_unused]] void* asan_fake_stack_ = nullptr;

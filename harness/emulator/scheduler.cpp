@@ -151,27 +151,35 @@ void Scheduler::thread_main() {
   return true;
 }
 
+/// The active warp must have a lane that is ready.
 inline Scheduler::Thread* Scheduler::pick_thread() {
-  if ((active_ == nullptr || active_->ready == 0) && !pick_warp()) return nullptr;
   // Lanes run upwards or downwards from a drawn starting lane.
   const unsigned start = lane_order_ % kLanes;
   const std::uint32_t rotated = std::rotr(active_->ready, static_cast<int>(start));
   const int step = (lane_order_ & kLanes) != 0 ? std::countr_zero(rotated) : 31 - std::countl_zero(rotated);
   const unsigned lane = (start + static_cast<unsigned>(step)) % kLanes;
   active_->ready &= ~(1U << lane);
-  return active_->lanes[lane];
+  running_ = active_->lanes[lane];
+  current_thread = &running_->view;
+  return running_;
 }
 
 inline Fiber& Scheduler::resume_next() {
-  running_ = pick_thread();
-  if (running_ == nullptr) return host_;
-  current_thread = &running_->view;
-  return running_->fiber;
+  return (active_ != nullptr && active_->ready != 0) || pick_warp() ? pick_thread()->fiber : host_;
 }
 
-inline void Scheduler::suspend() {
+// Nearly all of the emulator's time goes into the usual way from one lane to the next. That way calls nothing
+// and ends in the switch, so it needs no frame of its own.
+inline const void* Scheduler::suspend(const void* result) {
+  if (active_->ready == 0) return suspend_warp(result);
   Fiber& own = running_->fiber;
-  if (Fiber& next = resume_next(); &next != &own) own.switch_to(next);
+  return own.switch_to(pick_thread()->fiber, result);
+}
+
+[[gnu::noinline]] const void* Scheduler::suspend_warp(const void* result) {
+  Fiber& own = running_->fiber;
+  Fiber& next = resume_next();
+  return &next == &own ? result : own.switch_to(next, result);
 }
 
 void Scheduler::fail(std::string fault) {
@@ -184,13 +192,23 @@ void Scheduler::fail(std::string fault) {
 }
 
 void Scheduler::sync_block(Site site) {
-  Block& block = *running_->warp->block;
-  if (block.waiting == 0) block.site = site;
-  if (!same_place(block.site, site))
-    fail_at_two_places("divergent barrier: threads of one block", block.site, site);
+  Block& block = *active_->block;
   void* tag = &block.barrier_tags[block.phase];
   release(tag);
-  if (++block.waiting == launch_->threads) {
+  const bool is_usual = block.site.line == site.line && block.site.file == site.file;
+  if (++block.waiting < launch_->threads && is_usual) {
+    suspend();
+  } else {
+    open_or_close(block, site);
+  }
+  acquire(tag);
+}
+
+[[gnu::noinline]] void Scheduler::open_or_close(Block& block, Site site) {
+  if (block.waiting == 1) block.site = site;
+  if (!same_place(block.site, site))
+    fail_at_two_places("divergent barrier: threads of one block", block.site, site);
+  if (block.waiting == launch_->threads) {
     block.waiting = 0;
     block.phase ^= 1;
     polls_since_progress_ = 0;
@@ -201,18 +219,24 @@ void Scheduler::sync_block(Site site) {
     }
     active_ = nullptr;
   }
-  suspend();
-  acquire(tag);
+  suspend_warp(nullptr);
 }
 
 const std::uint64_t* Scheduler::exchange_in_warp(std::uint64_t value, Site site) {
-  Warp& warp = *running_->warp;
-  if (warp.meeting == 0) warp.site = site;
-  if (!same_place(warp.site, site)) fail_at_two_places("wrong warp mask: lanes of one warp", warp.site, site);
+  Warp& warp = *active_;
   const unsigned lane = running_->view.thread % kLanes;
   auto& values = warp.values[warp.phase];
   values[lane] = value;
   warp.meeting |= 1U << lane;
+  if (warp.meeting == ~0U || warp.site.line != site.line || warp.site.file != site.file)
+    return open_or_close(warp, site);
+  return static_cast<const std::uint64_t*>(suspend(values.data()));
+}
+
+[[gnu::noinline]] const std::uint64_t* Scheduler::open_or_close(Warp& warp, Site site) {
+  if (std::has_single_bit(warp.meeting)) warp.site = site;
+  if (!same_place(warp.site, site)) fail_at_two_places("wrong warp mask: lanes of one warp", warp.site, site);
+  auto& values = warp.values[warp.phase];
   if (warp.meeting == ~0U) {
     values[kSumPlace] = std::reduce(values.begin(), values.begin() + kLanes);
     values[kMaximumPlace] = *std::max_element(values.begin(), values.begin() + kLanes);
@@ -221,8 +245,7 @@ const std::uint64_t* Scheduler::exchange_in_warp(std::uint64_t value, Site site)
     // Now and then let another warp in between two operations of this one.
     if (random_() % 8 == 0) runnable_.push_back(std::exchange(active_, nullptr));
   }
-  suspend();
-  return values.data();
+  return static_cast<const std::uint64_t*>(suspend_warp(values.data()));
 }
 
 void Scheduler::sync_warp(Site site) {

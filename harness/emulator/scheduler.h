@@ -94,7 +94,11 @@ class Scheduler {
   bool pick_warp();
   Thread* pick_thread();
   Fiber& resume_next();
-  void suspend();
+  const void* suspend(const void* result = nullptr);
+  const void* suspend_warp(const void* result);
+  /// The part of a barrier, or of a warp's operation, that only the first and the last thread to come take.
+  void open_or_close(Block& block, Site site);
+  const std::uint64_t* open_or_close(Warp& warp, Site site);
   void fail(std::string fault);
   void fail_at_two_places(const char* what, Site first, Site second);
   [[nodiscard]] std::string describe_deadlock() const;

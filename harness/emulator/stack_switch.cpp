@@ -1,37 +1,37 @@
 #include "harness/emulator/stack_switch.h"
 
 #include <bit>
+#include <boost/context/detail/fcontext.hpp>
 
 namespace lockstep::emulator {
 
 #ifdef __x86_64__
 
-// Boost's switch also saves the modes of floating point, which no kernel changes, and resumes by a jump,
-// which upsets the prediction of returns. That would be a third of the emulator's time.
+// Boost's switch also saves the modes of floating point, which no kernel changes, and cannot be its caller's
+// last step. This one lands straight in the next thread's kernel. It does so by a jump, since a return would
+// be predicted to go where the last thread came from.
 asm(R"(
   .pushsection .text
-  .globl lockstep_resume
-  .hidden lockstep_resume
-  .type lockstep_resume, @function
+  .globl lockstep_switch
+  .hidden lockstep_switch
+  .type lockstep_switch, @function
   .p2align 4
-lockstep_resume:
-  .irp register, rbp, rbx, r12, r13, r14, r15
+lockstep_switch:
+  .irp register, rdx, rbp, rbx, r12, r13, r14, r15
   push %\register
   .endr
-  mov %rsp, %rax
-  mov %rdi, %rsp
-  .irp register, r15, r14, r13, r12, rbx, rbp
+  mov %rsp, (%rdi)
+  mov %rsi, %rsp
+  .irp register, r15, r14, r13, r12, rbx, rbp, rax, rcx
   pop %\register
   .endr
-  mov %rsi, %rdx  # The transfer, as a result and as an argument.
-  mov %rax, %rdi
-  ret
-  .size lockstep_resume, . - lockstep_resume
+  jmp *%rcx
+  .size lockstep_switch, . - lockstep_switch
   .popsection
 )");
 
-Context make_context(void* top, std::size_t /*bytes*/, void (*start)(Transfer)) {
-  constexpr int kSavedRegisters = 6;
+Context make_context(void* top, std::size_t /*bytes*/, void (*start)()) {
+  constexpr int kSavedRegisters = 7;
   void** words = static_cast<void**>(top);
   words[-1] = nullptr;  // Where `start` would return to, which ends a backtrace.
   words[-2] = std::bit_cast<void*>(start);
@@ -40,12 +40,22 @@ Context make_context(void* top, std::size_t /*bytes*/, void (*start)(Transfer)) 
 
 #else
 
-Context make_context(void* top, std::size_t bytes, void (*start)(Transfer)) {
-  return boost::context::detail::make_fcontext(top, bytes, start);
+Context make_context(void* top, std::size_t bytes, void (*start)()) {
+  using namespace boost::context::detail;
+  // The new context is entered once, to be told what to call.
+  const auto enter = [](transfer_t creator) {
+    const auto function = *static_cast<void (**)()>(creator.data);
+    const transfer_t left = jump_fcontext(creator.fctx, nullptr);
+    *static_cast<Context*>(left.data) = left.fctx;
+    function();
+  };
+  return jump_fcontext(make_fcontext(top, bytes, enter), &start).fctx;
 }
 
-Transfer lockstep_resume(Context context, void* message) {
-  return boost::context::detail::jump_fcontext(context, message);
+const void* lockstep_switch(Context* own, Context next, const void* result) {
+  const auto left = boost::context::detail::jump_fcontext(next, own);
+  *static_cast<Context*>(left.data) = left.fctx;
+  return result;
 }
 
 #endif

@@ -1,18 +1,17 @@
 // Moves the processor from one stack to another.
 #pragma once
 
-#include <boost/context/detail/fcontext.hpp>
 #include <cstddef>
 
 namespace lockstep::emulator {
 
-using Context = boost::context::detail::fcontext_t;
-/// What a resumed context gets: the one that was left, and its message.
-using Transfer = boost::context::detail::transfer_t;
+using Context = void*;
 
 /// A context that calls `start` when it is first resumed. `top` is a multiple of 16.
-Context make_context(void* top, std::size_t bytes, void (*start)(Transfer));
+Context make_context(void* top, std::size_t bytes, void (*start)());
 
-extern "C" Transfer lockstep_resume(Context context, void* message);
+/// Saves the running context in `own`, and resumes `next`. Returns `result` once `own` is resumed, so that
+/// its caller can end in a jump to it.
+extern "C" const void* lockstep_switch(Context* own, Context next, const void* result);
 
 }  // namespace lockstep::emulator

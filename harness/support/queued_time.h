@@ -1,6 +1,7 @@
 // How long a thread has waited for a core, which a busy machine adds to every time that is measured.
 #pragma once
 
+#include <algorithm>
 #include <fstream>
 #include <string>
 
@@ -16,16 +17,29 @@ inline double queued_seconds(const std::string& thread = "thread-self") {
   return queued_nanoseconds * 1e-9;
 }
 
-/// A stopwatch for one thread that leaves those waits out.
+/// A stopwatch for one thread that leaves those waits out, to within a millisecond.
 class UnqueuedStopwatch {
  public:
   [[nodiscard]] double seconds() const {
     const double elapsed = clock_.seconds();
-    return elapsed - (queued_seconds() - queued_before_);
+    return elapsed < kGrain ? elapsed : std::max(elapsed - (recent_queued_seconds() - queued_before_), 0.0);
   }
 
  private:
-  double queued_before_ = queued_seconds();
+  static constexpr double kGrain = 1e-3;
+
+  /// Asking the system takes as long as a small case does.
+  static double recent_queued_seconds() {
+    static thread_local double known = queued_seconds();
+    static thread_local Stopwatch age;
+    if (age.seconds() >= kGrain) {
+      known = queued_seconds();
+      age = {};
+    }
+    return known;
+  }
+
+  double queued_before_ = recent_queued_seconds();
   Stopwatch clock_;
 };
 

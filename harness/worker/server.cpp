@@ -23,7 +23,7 @@
 namespace lockstep::harness {
 namespace {
 
-constexpr int kMaxThreads = 6;
+constexpr int kMaxThreads = 12;
 constexpr double kCompileSeconds = 55;
 /// Loading may take as long as a call's timeout, or else the usual time, and on top of that the extra time.
 constexpr double kUsualLoadingSeconds = 30;
@@ -82,6 +82,12 @@ std::vector<std::string> declared_descriptions() {
     if (operation->signature() != nullptr) descriptions.push_back(operation->signature()->description);
   }
   return descriptions;
+}
+
+ParsedJob parse_job(const Json& job) {
+  Case test_case = parse_case(job[0].get<std::string>());
+  Declaration declaration = parse_declaration(find_operation(test_case.op), job[1].get<std::string>());
+  return {std::move(test_case), std::move(declaration), job[2].get<bool>()};
 }
 
 }  // namespace
@@ -179,16 +185,16 @@ void Server::run_definition(const std::function<void()>& call) const {
   // Other threads are in the tested code meanwhile. After any trouble, their cases are checked one by one.
   if (omp_in_parallel() != 0) return call();
   const std::string name = progress_.name();
-  const double allowed_seconds = progress_.allowed_seconds();
+  const double seconds = progress_.allowed_seconds();
   progress_.start(kDefinitionStep, (options_.timeout > 0 ? options_.timeout : kUsualDefinitionSeconds) +
                                        kExtraSecondsForPython);
   try {
     call();
   } catch (...) {
-    progress_.start(name, allowed_seconds);
+    progress_.start(name, seconds);
     throw;
   }
-  progress_.start(name, allowed_seconds);
+  progress_.start(name, seconds);
 }
 
 bool Server::guarded(const std::function<void()>& action) {
@@ -205,7 +211,7 @@ bool Server::guarded(const std::function<void()>& action) {
   return false;
 }
 
-CheckContext Server::context(std::int64_t elements, bool may_compile) {
+double Server::allowed_seconds(std::int64_t elements, bool may_compile) const {
   const bool sanitized = kHostIsSanitized || !options_.sanitizer.empty();
   const bool is_interpreted = backend_->inspector() != nullptr;
   const double per_element = is_interpreted                                      ? 1e-4
@@ -213,9 +219,12 @@ CheckContext Server::context(std::int64_t elements, bool may_compile) {
                                                                                  : 2e-6;
   const double usual =
       ((is_interpreted ? 20 : 5) + per_element * static_cast<double>(elements)) * (sanitized ? 50 : 1);
-  const double seconds =
-      options_.timeout > 0 ? options_.timeout : usual + (may_compile ? kCompileSeconds : 0);
-  return {backend_.get(), sanitized || is_interpreted,
+  return options_.timeout > 0 ? options_.timeout : usual + (may_compile ? kCompileSeconds : 0);
+}
+
+CheckContext Server::context(std::int64_t elements, bool may_compile) {
+  const double seconds = allowed_seconds(elements, may_compile);
+  return {backend_.get(), kHostIsSanitized || !options_.sanitizer.empty() || backend_->inspector() != nullptr,
           [this, seconds](const std::string& algorithm) { progress_.start(algorithm, seconds); },
           &progress_.call()};
 }
@@ -231,19 +240,10 @@ void Server::note(Fault fault) {
            (fault == (on_host ? Fault::StrayWrite : Fault::FailedLaunch));
 }
 
-Verdict Server::check_one(
-    const Json& request,
-    const std::function<CheckContext(const Case&, const Declaration&)>& context_for) const {
-  const Case test_case = parse_case(request[0].get<std::string>());
-  const Declaration declaration =
-      parse_declaration(find_operation(test_case.op), request[1].get<std::string>());
-  return check_case(test_case, implementations_.front(), declaration, context_for(test_case, declaration));
-}
-
 void Server::check(const Json& request) {
-  const Verdict verdict = check_one(request, [&](const Case& test_case, const Declaration& declaration) {
-    return context(test_case.input_elements(), declaration.compiles);
-  });
+  const ParsedJob job = parse_job(request);
+  const Verdict verdict = check_case(job.test_case, implementations_.front(), job.declaration,
+                                     context(job.test_case.input_elements(), job.declaration.compiles));
   if (verdict.finding) note(verdict.finding->fault);
   channel_.queue(to_line({{"result", verdict}}));
 }
@@ -257,22 +257,17 @@ void Server::state_call(const Json& request) {
 }
 
 void Server::check_together(const Json& request) {
-  // A small case mostly waits for the device, so a few threads with a stream each fill the gaps.
-  const bool is_interpreted = backend_->inspector() != nullptr;
-  const int threads = is_interpreted ? omp_get_max_threads() : std::min(omp_get_max_threads(), kMaxThreads);
-  while (std::ssize(siblings_) < threads) siblings_.push_back(backend_->sibling());
-  context(std::ssize(request) * Worker::kMaxElementsTogether).watch("all");
-  std::vector<Verdict> verdicts(request.size());
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-  for (std::size_t i = 0; i < verdicts.size(); ++i) {
-    try {
-      verdicts[i] = check_one(request[i], [&](const Case&, const Declaration&) {
-        return CheckContext{siblings_[omp_get_thread_num()].get(), kHostIsSanitized || is_interpreted};
-      });
-    } catch (const std::exception& error) {
-      verdicts[i].finding = {Fault::DeviceFault, error.what()};
-    }
+  if (!team_) {
+    const bool is_interpreted = backend_->inspector() != nullptr;
+    const int threads = is_interpreted ? omp_get_max_threads() : std::min(omp_get_max_threads(), kMaxThreads);
+    team_.emplace(implementations_.front(), *backend_, threads, kHostIsSanitized || is_interpreted,
+                  [this](std::optional<std::int64_t> elements) {
+                    // A crash may be the tested code's doing even when none of it is running.
+                    progress_.start("all", elements ? allowed_seconds(*elements, false) : 0);
+                  });
   }
+  const std::vector<Verdict> verdicts =
+      team_->check(request.size(), [&](std::size_t i) { return parse_job(request[i]); });
   spent_ = std::ranges::any_of(verdicts, [](const Verdict& verdict) { return verdict.finding.has_value(); });
   channel_.queue(to_line({{"result", verdicts}}));
 }

@@ -10,6 +10,7 @@
 
 #include "harness/check/checker.h"
 #include "harness/worker/channel.h"
+#include "harness/worker/check_team.h"
 #include "harness/worker/progress.h"
 #include "harness/worker/worker.h"
 
@@ -43,9 +44,7 @@ class Server {
   void watch_loading(const std::string& name) const;
   /// Runs a declared operation's own code, for whose time and crashes the tested code is not to blame.
   void run_definition(const std::function<void()>& call) const;
-  [[nodiscard]] Verdict check_one(
-      const nlohmann::ordered_json& request,
-      const std::function<CheckContext(const Case&, const Declaration&)>& context_for) const;
+  [[nodiscard]] double allowed_seconds(std::int64_t elements, bool may_compile) const;
   /// Runs `action`, and reports what it throws. Returns whether it threw nothing.
   bool guarded(const std::function<void()>& action);
 
@@ -53,8 +52,8 @@ class Server {
   Progress progress_{kProgressDescriptor};
   WorkerOptions options_;
   std::unique_ptr<Backend> backend_;
-  std::vector<std::unique_ptr<Backend>> siblings_;
   std::vector<Implementation> implementations_;
+  std::optional<CheckTeam> team_;
   bool spent_ = false;
 };
 

@@ -167,7 +167,7 @@ Verdict Worker::check(const Case& test_case, const std::string& declaration) {
 Verdict Worker::check_job(const Job& job, const std::function<void()>& meanwhile) {
   remember(job);
   Verdict verdict;
-  const Json message{{"check", Json::array({job.line, job.declaration})}};
+  const Json message{{"check", Json::array({job.line, job.declaration, job.is_long})}};
   if (const auto fatal = request(message, [&](const Json& result) { result.get_to(verdict); }, meanwhile)) {
     verdict = {fatal, {fatal->algorithm}, {}, type_of(parse_case(job.line).inputs[0]).dtype};
   }
@@ -179,7 +179,7 @@ std::vector<Verdict> Worker::check_together(const std::vector<Job>& jobs,
   Json list = Json::array();
   for (const Job& job : jobs) {
     remember(job);
-    list.push_back(Json::array({job.line, job.declaration}));
+    list.push_back(Json::array({job.line, job.declaration, job.is_long}));
   }
   std::vector<Verdict> verdicts(jobs.size());
   if (const auto fatal = request(

@@ -65,13 +65,13 @@ class Worker {
   struct Job {
     std::string line;  ///< The formatted case.
     std::string declaration;
+    bool is_long = false;  ///< Whether check_together lets several threads share its algorithms.
   };
 
   /// The same for a job. `meanwhile` is called while the worker is at it.
   Verdict check_job(const Job& job, const std::function<void()>& meanwhile);
 
-  static constexpr std::int64_t kMaxElementsTogether = 8192;
-  /// Checks small cases on several threads at once. They must not ask for the checks of streams. One fault
+  /// Checks cases on several threads at once. On a GPU they must not ask for the checks of streams. One fault
   /// can then spoil other verdicts, so after any finding only checking them one by one tells which case it
   /// was.
   std::vector<Verdict> check_together(const std::vector<Job>& jobs, const std::function<void()>& meanwhile);

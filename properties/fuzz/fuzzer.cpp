@@ -16,7 +16,10 @@ namespace {
 
 using namespace harness;
 
-constexpr std::size_t kBatch = 128;
+constexpr std::size_t kBatch = 256;
+constexpr std::int64_t kMostElementsOfAQuickCase = 8192;
+/// A case that is expected to take longer would keep the other threads waiting.
+constexpr double kMostSecondsOfAJob = 0.1;
 constexpr std::size_t kMostGroupsToShow = 5;
 /// After the first failure, so many show well enough what they share.
 constexpr std::int64_t kEnoughFailures = 50;
@@ -40,8 +43,9 @@ Fuzzer::Fuzzer(Worker& worker, FuzzPlan plan, Listener listener)
       listener_(std::move(listener)),
       source_(plan_.seed),
       next_index_(plan_.first),
-      pace_(std::min(plan_.seconds / 3,
-                     kHeadStartOfACase * static_cast<double>(plan_.cases) / static_cast<double>(plan_.step))),
+      pace_(std::min(plan_.seconds / 8,
+                     kHeadStartOfACase * static_cast<double>(plan_.cases) / static_cast<double>(plan_.step)),
+            plan_.seconds),
       deadline_(plan_.seconds) {
   for (const auto& [op, declaration] : plan_.declarations) {
     const Operation& operation = find_operation(op);
@@ -108,24 +112,50 @@ void Fuzzer::refill(std::size_t count) {
   }
 }
 
-bool Fuzzer::can_share_the_worker(const Case& test_case) const {
+bool Fuzzer::can_share_the_worker(const Pending& pending) const {
+  const Case& test_case = pending.test_case;
   const Declaration& declared = targets_.at(test_case.op).space.declaration;
-  return plan_.may_use_threads && declared.thread_safe && declared.concurrent && declared.uses_stream &&
-         (worker_->device().backend == LOCKSTEP_BACKEND_PTX ||
-          (!test_case.setup.streams && test_case.input_elements() <= Worker::kMaxElementsTogether));
+  if (!plan_.may_use_threads || !declared.thread_safe || !declared.concurrent || !declared.uses_stream)
+    return false;
+  const lockstep_backend backend = worker_->device().backend;
+  if (test_case.setup.streams && backend == LOCKSTEP_BACKEND_CUDA) return false;
+  if (!pending.is_large &&
+      (backend == LOCKSTEP_BACKEND_PTX || test_case.input_elements() <= kMostElementsOfAQuickCase))
+    return true;
+  // Only check_alone can replace a case on which a user's reference fails, or that turns out too slow.
+  return find_operation(test_case.op).signature() == nullptr &&
+         (pending.is_large || pace_.affords(test_case.op, pending.sizes, false));
 }
 
-/// Gives the small cases of a batch their verdicts, unless one of them fails. Returns that one.
+/// Gives the cases of a batch that can share the worker their verdicts, unless one of them fails. Returns
+/// that one.
 std::optional<Fuzzer::Suspect> Fuzzer::check_together(std::vector<Pending>& batch) {
+  std::multimap<double, std::size_t, std::greater<>> longest_first;
+  double promised = 0;
+  for (std::size_t place = 0; place < batch.size(); ++place) {
+    Pending& pending = batch[place];
+    if (!can_share_the_worker(pending)) continue;
+    if (pending.is_large &&
+        !(pace_.has_credit(promised) && pace_.affords(pending.test_case.op, pending.sizes, true))) {
+      leave_out(pending, kNoTime);
+      if (!can_share_the_worker(pending)) continue;
+    }
+    const double seconds = pace_.expected_seconds(pending.test_case.op, pending.sizes);
+    promised += pending.is_large ? seconds : 0;
+    longest_first.emplace(
+        seconds * static_cast<double>(std::max<std::int64_t>(pending.test_case.setup.calls / 2, 1)), place);
+  }
   std::vector<std::size_t> places;
   std::vector<Worker::Job> jobs;
-  for (std::size_t place = 0; place < batch.size(); ++place) {
-    if (batch[place].is_large || !can_share_the_worker(batch[place].test_case)) continue;
+  for (const auto& [seconds, place] : longest_first) {
     places.push_back(place);
     jobs.push_back(batch[place].job);
+    jobs.back().is_long = batch[place].is_large || seconds > kMostSecondsOfAJob;
   }
   if (jobs.empty()) return std::nullopt;
-  const std::vector<Verdict> verdicts = worker_->check_together(jobs, [&] { refill(kBatch); });
+  // The first batches are short, since only their times can tell which large cases there is time for.
+  const std::vector<Verdict> verdicts =
+      worker_->check_together(jobs, [&] { refill(std::min(2 * batch.size() + 8, kBatch)); });
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
     if (const auto& finding = verdicts[i].finding) return Suspect{places[i], *finding};
   }
@@ -133,7 +163,14 @@ std::optional<Fuzzer::Suspect> Fuzzer::check_together(std::vector<Pending>& batc
   return std::nullopt;
 }
 
-/// Puts a smaller case in the place of one that is too much for the implementation or for its reference.
+/// Puts a smaller case in its place.
+void Fuzzer::leave_out(Pending& pending, const std::string& objection) {
+  targets_.at(pending.test_case.op).coverage.leave_out(objection);
+  pending = make_pending(
+      pending.index, pending.is_large ? source_.usual(pending.index) : source_.small(pending.index), false);
+}
+
+/// Leaves out a case that is too much for the implementation or for its reference.
 Verdict Fuzzer::check_alone(Pending& pending) {
   const auto check = [&] { return worker_->check_job(pending.job, [&] { refill(1); }); };
   for (bool is_small = false; !is_small;) {
@@ -152,10 +189,8 @@ Verdict Fuzzer::check_alone(Pending& pending) {
       }
       pace_.spend(-spent.seconds_left(), pending.is_large);
     }
-    targets_.at(op).coverage.leave_out(objection);
     is_small = !pending.is_large;
-    pending = make_pending(pending.index,
-                           is_small ? source_.small(pending.index) : source_.usual(pending.index), false);
+    leave_out(pending, objection);
   }
   return within(pending.test_case.source, check);
 }
@@ -166,7 +201,7 @@ void Fuzzer::check_batch(std::vector<Pending> batch) {
   std::optional<Verdict> suspects_own;
   for (std::size_t place = 0; place < batch.size(); ++place) {
     Pending& pending = batch[place];
-    if (is_over() && (!suspect || failure_count_ > failures_before)) return;
+    if (!pending.verdict && is_over() && (!suspect || failure_count_ > failures_before)) continue;
     const Verdict verdict = pending.verdict ? *pending.verdict : check_alone(pending);
     if (suspect && place == suspect->place && !verdict.finding) {
       suspects_own = verdict;

@@ -93,8 +93,9 @@ class Fuzzer {
   [[nodiscard]] Pending make_pending(std::uint64_t index, harness::Case test_case, bool is_large) const;
   void refill(std::size_t count);
   [[nodiscard]] bool is_over() const;
-  [[nodiscard]] bool can_share_the_worker(const harness::Case& test_case) const;
+  [[nodiscard]] bool can_share_the_worker(const Pending& pending) const;
   std::optional<Suspect> check_together(std::vector<Pending>& batch);
+  void leave_out(Pending& pending, const std::string& objection);
   harness::Verdict check_alone(Pending& pending);
   void check_batch(std::vector<Pending> batch);
   void check_huge_cases();

@@ -14,12 +14,14 @@ constexpr double kSlowCase = 2;
 constexpr double kWary = 0.25;
 
 std::vector<double> extents_of(const std::string& op, const Sizes& sizes) {
-  constexpr double kLeast = 64;  // Below it, a call's time hardly depends on a size.
-  std::vector<double> extents{std::max(sizes.work, kLeast)};
+  // Below these, a call's time hardly depends on its work, or on one size. Each row may cost a whole block.
+  constexpr double kLeastWork = 64;
+  constexpr double kLeastSize = 8;
+  std::vector<double> extents{std::max(sizes.work, kLeastWork)};
   for (const std::string& name : harness::find_operation(op).traits().sizes) {
     const auto size = sizes.named.find(name);
-    extents.push_back(size == sizes.named.end() ? kLeast
-                                                : std::max(static_cast<double>(size->second), kLeast));
+    extents.push_back(size == sizes.named.end() ? kLeastSize
+                                                : std::max(static_cast<double>(size->second), kLeastSize));
   }
   return extents;
 }
@@ -44,12 +46,18 @@ bool Pace::affords(const std::string& op, const Sizes& sizes, bool is_large) con
   if (!is_large && !is_slow_) return true;
   if (is_large && !has_credit()) return false;
   const auto [seconds, growth] = nearest(op, sizes);
-  return seconds * growth * (seconds > kWary ? growth : 1) <= kLongestCase;
+  const double longest = is_large ? std::min(kLongestCase, run_seconds_ / 4) : kLongestCase;
+  return seconds * growth * (seconds > kWary ? growth : 1) <= longest;
 }
 
 bool Pace::explains(const std::string& op, const Sizes& sizes, bool is_large, double seconds) const {
   const Nearest sample = nearest(op, sizes);
   return sample.growth > 1 && 4 * sample.seconds * sample.growth * (is_large ? sample.growth : 1) >= seconds;
+}
+
+double Pace::expected_seconds(const std::string& op, const Sizes& sizes) const {
+  const Nearest sample = nearest(op, sizes);
+  return sample.seconds * sample.growth;
 }
 
 void Pace::spend(double seconds, bool is_large) {
