@@ -1,5 +1,5 @@
-// `teams` for bucketize, where a second launch would cost a third of the time. Values are compared with the
-// boundaries as they are, in float64, and spare blocks check the boundaries meanwhile.
+// `teams` for bucketize, where a second launch would cost a third of the time. Values are rounded down to
+// float32, which changes no comparison with a boundary, and spare blocks check the boundaries meanwhile.
 #include <cmath>
 #include <cstring>
 
@@ -46,9 +46,16 @@ SIMT_DEVICE double comparable(Bits bits, DType dtype, bool is_signed) {
                    : static_cast<double>(bits);
 }
 
+/// The greatest float32 that is at most `value`, or NaN.
+SIMT_DEVICE float rounded_down(double value) {
+  const auto nearest = static_cast<float>(value);
+  const auto bits = from_bits<std::uint32_t>(nearest);
+  return nearest > value ? from_bits<float>(bits >> 31 != 0 ? bits + 1 : bits - 1) : nearest;
+}
+
 template <class Bits>
 struct BucketTeamsKernel {
-  static constexpr unsigned kMaxThreads = Teams::kThreads;
+  static constexpr unsigned kMaxThreads = Teams::kMaxThreads;
   Teams teams;
   unsigned searching_blocks;
   bool is_signed;
@@ -58,12 +65,12 @@ struct BucketTeamsKernel {
   SIMT_DEVICE void run() const {
     if (simt::block_index() < searching_blocks) {
       const Bits bits = static_cast<const Bits*>(buffers.input)[teams.query()];
-      const std::uint32_t bucket = teams.count(buffers.boundaries, [&](float boundary) {
-        return !(comparable(bits, problem.dtype, is_signed) < static_cast<double>(boundary));
-      });
+      const float value = rounded_down(comparable(bits, problem.dtype, is_signed));
+      const std::uint32_t bucket =
+          teams.count(buffers.boundaries, [&](float boundary) { return !(value < boundary); });
       if (teams.stores()) buffers.buckets[teams.query()] = static_cast<std::int32_t>(bucket);
     } else if (const std::int64_t i =
-                   simt::grid_thread_index() - std::int64_t{searching_blocks} * kMaxThreads;
+                   simt::grid_thread_index() - std::int64_t{searching_blocks} * simt::block_size();
                i < problem.boundary_count) {
       check_boundary(buffers.boundaries, i, buffers.status);
     }
@@ -74,13 +81,13 @@ struct BucketTeamsKernel {
 
 Status bucketize_by_teams(const BucketizeProblem& problem, const BucketizeBuffers& buffers,
                           Execution& execution) {
-  if (problem.boundary_count > 1 << 26) return unsupported("teams takes up to 2^26 boundaries");
+  if (problem.boundary_count > kMaxNarrowTeamTable) return unsupported("teams takes up to 2^26 boundaries");
   const Teams teams(problem.count, problem.boundary_count, execution.device());
   const std::int64_t blocks =
-      teams.blocks() + ceil_div<std::int64_t>(problem.boundary_count, Teams::kThreads);
+      teams.blocks() + ceil_div<std::int64_t>(problem.boundary_count, teams.threads());
   if (blocks > simt::kMaxGridSize) return unsupported("teams takes under 2^38 values");
   with_unsigned(size_of(problem.dtype), [&]<class Bits>(Bits) {
-    execution.launch({blocks, Teams::kThreads},
+    execution.launch({blocks, teams.threads()},
                      BucketTeamsKernel<Bits>{teams, static_cast<unsigned>(teams.blocks()),
                                              is_signed_integer(problem.dtype), problem, buffers});
   });

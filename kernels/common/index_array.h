@@ -14,6 +14,12 @@ struct IndexInput {
   [[nodiscard]] SIMT_DEVICE std::int64_t load(std::int64_t at) const {
     return wide ? static_cast<const std::int64_t*>(data)[at] : static_cast<const std::int32_t*>(data)[at];
   }
+
+  /// Calls `use(array)`, which keeps the choice out of a loop.
+  template <class Use>
+  SIMT_DEVICE void with_array(Use use) const {
+    wide ? use(static_cast<const std::int64_t*>(data)) : use(static_cast<const std::int32_t*>(data));
+  }
 };
 
 struct IndexOutput {

@@ -63,6 +63,20 @@ SIMT_HOST_DEVICE Index partition_point(Index low, std::type_identity_t<Index> hi
   return low;
 }
 
+/// The same in half as many steps, of three probes each, for searches that wait for memory. In both, a test
+/// that holds for more positions never gives a lower result, even if those are no prefix.
+template <class Index, class IsBefore>
+SIMT_HOST_DEVICE Index partition_point_by_quarters(Index low, std::type_identity_t<Index> high,
+                                                   IsBefore is_before) {
+  for (Index quarter = 0; (quarter = (high - low) / 4) > 0;) {
+    const Index passed = Index{is_before(low + quarter)} + Index{is_before(low + 2 * quarter)} +
+                         Index{is_before(low + 3 * quarter)};
+    if (passed < 3) high = low + (passed + 1) * quarter;
+    if (passed > 0) low += passed * quarter + 1;
+  }
+  return partition_point(low, high, is_before);
+}
+
 /// Calls `function` with a zero of the unsigned type of `bytes` bytes: 1, 2, 4 or 8.
 template <class Function>
 auto with_unsigned(int bytes, Function function) {

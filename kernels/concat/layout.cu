@@ -42,6 +42,7 @@ Layout::Layout(const ConcatProblem& problem)
   for (const std::int64_t size : sizes_) rest_ -= max_of<std::int64_t>(size, 0);
   for (std::size_t part = 0; part < sizes_.size(); ++part) {
     widths_.include(row_bytes_of(part));
+    widest_bytes_ = max_of(widest_bytes_, row_bytes_of(part));
     filled_parts_ += row_bytes_of(part) > 0 ? 1 : 0;
     equal_widths_ = equal_widths_ && row_bytes_of(part) == row_bytes_of(0);
   }

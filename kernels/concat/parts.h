@@ -19,6 +19,7 @@ class Layout {
   [[nodiscard]] DType dtype() const { return dtype_; }
   [[nodiscard]] std::int64_t rows() const { return rows_; }
   [[nodiscard]] std::int64_t row_bytes() const { return row_bytes_; }
+  [[nodiscard]] std::int64_t widest_bytes() const { return widest_bytes_; }
   [[nodiscard]] std::size_t part_count() const { return sizes_.size(); }
   [[nodiscard]] std::int64_t filled_parts() const { return filled_parts_; }
   [[nodiscard]] bool has_equal_widths() const { return equal_widths_; }
@@ -33,6 +34,7 @@ class Layout {
   std::int64_t rows_ = 1;
   std::int64_t step_bytes_;
   std::int64_t row_bytes_ = 0;
+  std::int64_t widest_bytes_ = 0;
   std::int64_t rest_ = 0;
   std::int64_t filled_parts_ = 0;
   bool equal_widths_ = true;
@@ -71,12 +73,10 @@ struct Matrix {
   }
 };
 
-/// Calls `function(matrix)` with units as wide as every part allows, up to `max_unit_bytes`.
-template <class Function>
-void with_matrix(const Layout& layout, const Pointers& pointers, int max_unit_bytes, std::int64_t max_inline,
-                 Execution& execution, Function function) {
+/// The bytes of the widest unit that every part allows, up to `most`.
+inline int widest_unit(const Layout& layout, const Pointers& pointers, int most) {
   CommonAlignment alignment;
-  alignment.include(max_unit_bytes);
+  alignment.include(most);
   alignment.include(layout.unit_bytes());
   alignment.include(pointers.whole);
   for (std::size_t i = 0; i < pointers.parts.size(); ++i) {
@@ -84,19 +84,35 @@ void with_matrix(const Layout& layout, const Pointers& pointers, int max_unit_by
 
     alignment.include(pointers.parts[i]);
   }
-  with_unit(alignment.bytes(), [&]<class Unit>(Unit) {
-    constexpr auto kUnitBytes = static_cast<std::int64_t>(sizeof(Unit));
-    const auto as_units = [](const void* data) { return static_cast<Unit*>(const_cast<void*>(data)); };
-    const auto next = [&, index = std::size_t{0}, column = std::int64_t{0}]() mutable {
-      while (index < layout.part_count() && layout.row_bytes_of(index) == 0) ++index;
-      if (index == layout.part_count()) return Part<Unit>{nullptr, column};
-      const Part<Unit> part{as_units(pointers.parts[index]), column};
-      column += layout.row_bytes_of(index++) / kUnitBytes;
-      return part;
-    };
-    function(Matrix<Unit>{as_units(pointers.whole), layout.rows(), layout.row_bytes() / kUnitBytes,
-                          pointers.to_whole,
-                          make_range_table<Part<Unit>>(layout.filled_parts(), max_inline, next, execution)});
+  return alignment.bytes();
+}
+
+template <class Unit>
+Unit* as_units(const void* data) {
+  return static_cast<Unit*>(const_cast<void*>(data));
+}
+
+/// A function that gives each Part in turn, and then the mark of their end.
+template <class Unit>
+auto part_by_part(const Layout& layout, const Pointers& pointers) {
+  return [&, index = std::size_t{0}, column = std::int64_t{0}]() mutable {
+    while (index < layout.part_count() && layout.row_bytes_of(index) == 0) ++index;
+    if (index == layout.part_count()) return Part<Unit>{nullptr, column};
+    const Part<Unit> part{as_units<Unit>(pointers.parts[index]), column};
+    column += layout.row_bytes_of(index++) / static_cast<std::int64_t>(sizeof(Unit));
+    return part;
+  };
+}
+
+/// Calls `function(matrix)` with units as wide as every part allows, up to `max_unit_bytes`.
+template <class Function>
+void with_matrix(const Layout& layout, const Pointers& pointers, int max_unit_bytes, std::int64_t max_inline,
+                 Execution& execution, Function function) {
+  with_unit(widest_unit(layout, pointers, max_unit_bytes), [&]<class Unit>(Unit) {
+    function(Matrix<Unit>{as_units<Unit>(pointers.whole), layout.rows(),
+                          layout.row_bytes() / static_cast<std::int64_t>(sizeof(Unit)), pointers.to_whole,
+                          make_range_table<Part<Unit>>(layout.filled_parts(), max_inline,
+                                                       part_by_part<Unit>(layout, pointers), execution)});
   });
 }
 
@@ -107,6 +123,9 @@ Status fixed(const Layout& layout, const Pointers& pointers, Execution& executio
 void variable(const Layout& layout, const Pointers& pointers, const PartsPolicy& policy,
               Execution& execution);
 void wide(const Layout& layout, const Pointers& pointers, const PartsPolicy& policy, Execution& execution);
+/// A quicker way of `wide` for some problems. Returns false, with nothing launched, for the others.
+bool try_by_part(const Layout& layout, const Pointers& pointers, const PartsPolicy& policy,
+                 Execution& execution);
 void staged(const Layout& layout, const Pointers& pointers, Execution& execution);
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::parts

@@ -142,6 +142,7 @@ void choose_kernel(const Matrix<Unit>& matrix, const PartsPolicy& policy, Execut
 }  // namespace
 
 void wide(const Layout& layout, const Pointers& pointers, const PartsPolicy& policy, Execution& execution) {
+  if (try_by_part(layout, pointers, policy, execution)) return;
   with_matrix(layout, pointers, simt::kVectorBytes, kMostInline, execution, [&](const auto& matrix) {
     matrix.to_whole ? choose_kernel<true>(matrix, policy, execution)
                     : choose_kernel<false>(matrix, policy, execution);

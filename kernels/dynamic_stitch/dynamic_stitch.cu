@@ -23,11 +23,12 @@ struct DynamicStitch {
         return invalid("a count is negative, or they add up to over 2^48");
       slices += count;
     }
-    return first_failure({check_dtype(problem.dtype), require(problem.rows >= 0, "rows is negative"),
-                          check_shape({problem.rows, problem.slice_size}),
-                          check_shape({slices, problem.slice_size}),
-                          require(std::ssize(problem.counts) <= INT32_MAX, "there are 2^31 inputs or more"),
-                          check_max_narrow_count(policy.max_narrow_count)});
+    return first_failure(
+        {check_dtype(problem.dtype), require(problem.rows >= 0, "rows is negative"),
+         check_shape({problem.rows, problem.slice_size}), check_shape({slices, problem.slice_size}),
+         require(std::ssize(problem.counts) <= INT32_MAX, "there are 2^31 inputs or more"),
+         require(policy.min_windowed_rows >= 0, "the policy's min_windowed_rows is negative"),
+         check_max_narrow_count(policy.max_narrow_count)});
   }
 
   static Status check(const Problem& problem, const Buffers& buffers) {
@@ -106,7 +107,7 @@ struct DynamicStitch {
       stitch::check_indices(job, execution);
     } else if (algorithm == Algorithm::Scatter) {
       if (job.highest_index != nullptr) stitch::check_indices(job, execution);
-      stitch::scatter(job, execution);
+      if (!stitch::try_windows(job, policy.min_windowed_rows, execution)) stitch::scatter(job, execution);
     } else if (algorithm == Algorithm::Gather) {
       stitch::gather(job, size_of(problem.dtype), wide_table, execution);
     } else {

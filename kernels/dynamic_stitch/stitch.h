@@ -44,6 +44,8 @@ void gather(const Stitch& stitch, int element_bytes, bool wide_table, Execution&
 void wide_gather(const Stitch& stitch, bool wide_table, Execution& execution);
 /// Slices must not be empty.
 void scatter(const Stitch& stitch, Execution& execution);
+/// A quicker way of `scatter` for some problems. Returns false, with nothing launched, for the others.
+bool try_windows(const Stitch& stitch, std::int64_t min_rows, Execution& execution);
 /// Finds `highest_index` too, as the gathers do.
 void check_indices(const Stitch& stitch, Execution& execution);
 

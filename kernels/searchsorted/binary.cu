@@ -23,7 +23,9 @@ struct BinaryKernel {
       const auto query = static_cast<std::uint64_t>(min_of(first + simt::thread_index(), total - 1));
       const auto table = static_cast<std::int64_t>(queries_per_table.divide(query).quotient);
       QueryTile<Bits, kThreads, 1>(search, first, total).answer_each(search, [&](KeyOf<Bits> probe) {
-        return search.count_at_most<Bits>(probe, size, table * search.table_size);
+        const std::int64_t begin = table * search.table_size;
+        if (size > UINT32_MAX) return search.count_at_most<Bits>(probe, size, begin);
+        return std::int64_t{search.count_at_most<Bits>(probe, static_cast<std::uint32_t>(size), begin)};
       });
     }
   }
@@ -41,7 +43,7 @@ struct BinarySharedKernel {
     for (std::int64_t task = simt::block_index(); task < search.table_count * parts;
          task += simt::grid_size()) {
       const std::int64_t table = task / parts;
-      for (unsigned i = simt::thread_index(); i < size; i += kSharedThreads)
+      for (unsigned i = simt::thread_index(); i < size; i += simt::block_size())
         keys[i] = search.entry<Bits>(table * search.table_size + i);
       simt::sync_block();
       const std::int64_t end = (table + 1) * search.queries_per_table;
@@ -74,7 +76,10 @@ Status binary_shared(const Search& search, Execution& execution) {
       return unsupported("binary_shared needs the table to fit in shared memory");
     const std::int64_t parts =
         blocks_per_table(search, kSharedThreads, resident_blocks(bytes, 2, device), device);
-    execution.launch({min_of(search.table_count * parts, simt::kMaxGridSize), kSharedThreads, bytes},
+    // A smaller block still covers its table's one tile of queries.
+    const unsigned threads = power_of_two_within(max_of(search.queries_per_table, search.table_size / 4),
+                                                 simt::kWarpSize, kSharedThreads);
+    execution.launch({min_of(search.table_count * parts, simt::kMaxGridSize), threads, bytes},
                      BinarySharedKernel<Bits>{search, parts});
     return Status{};
   });

@@ -83,7 +83,8 @@ class KeyRange {
   template <class KeyAt>
   [[nodiscard]] SIMT_DEVICE std::uint32_t entries_before(unsigned zone, KeyAt key_at,
                                                          std::uint32_t size) const {
-    return partition_point(0U, size, [&](std::uint32_t i) { return zone_of(scale(key_at(i))) < zone; });
+    return partition_point_by_quarters(0U, size,
+                                       [&](std::uint32_t i) { return zone_of(scale(key_at(i))) < zone; });
   }
 
  private:
@@ -110,12 +111,12 @@ SIMT_DEVICE std::uint32_t search_cell(Key probe, std::uint32_t low, std::uint32_
   return partition_point(low, high, [&](std::uint32_t i) { return key_at(i) <= probe; });
 }
 
-/// The same, starting from where evenly spread entries would put the answer. That is seldom more than a few
-/// entries off, so it touches one or two sectors of a cell where halving would touch most.
+/// The same, starting from where evenly spread entries would put the answer. That `guess` is seldom more than
+/// a few entries off, so it touches one or two sectors of a cell where halving would touch most.
 template <class Key, class KeyAt>
-SIMT_DEVICE std::uint32_t gallop_in_cell(Key probe, std::uint32_t fraction, std::uint32_t low,
+SIMT_DEVICE std::uint32_t gallop_in_cell(Key probe, std::uint32_t guess, std::uint32_t low,
                                          std::uint32_t high, KeyAt key_at) {
-  std::uint32_t next = low + simt::multiply_high(fraction, high - low);
+  std::uint32_t next = min_of(max_of(guess, low), high - 1);
   SIMT_NO_UNROLL
   for (std::uint32_t step = 1; step <= 16 && low < high; step *= 2) {
     const bool is_above = key_at(next) <= probe;

@@ -29,6 +29,8 @@ struct Guide {
   std::int64_t tiles;
   unsigned max_stretch;
   std::uint32_t crowded_above;  ///< More entries than this seldom share a cell by chance.
+  /// A cell's start is only an estimate, which may differ from the true one in so many low bits.
+  unsigned grain_bits;
   Findings* findings;
   std::uint32_t* zone_starts;   ///< The first entry of each zone, and then the table's size.
   std::uint32_t* cell_starts;   ///< The same for the cells.
@@ -43,6 +45,12 @@ struct Guide {
   [[nodiscard]] SIMT_DEVICE Zone zone(unsigned index) const {
     const std::uint32_t first = density.first_cell(index, zone_starts[index]);
     return {first, density.first_cell(index + 1, zone_starts[index + 1]) - first};
+  }
+
+  /// A block copies all zones to its shared memory.
+  SIMT_DEVICE void stage_zones(Zone* zones) const {
+    for (unsigned index = simt::thread_index(); index < kZones; index += simt::block_size())
+      zones[index] = zone(index);
   }
 };
 

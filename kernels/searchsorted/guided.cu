@@ -4,7 +4,7 @@
 // reads its cell and then a few neighbouring entries: two or three sectors. Where the queries far outnumber
 // the entries, cells carry their first keys, and one sector mostly does. If they are in order, no map is
 // built: each tile of queries needs only a short stretch of the table, which goes to shared memory.
-#include "kernels/searchsorted/guide.h"
+#include "kernels/searchsorted/build_cells.h"
 #include "kernels/searchsorted/query_tile.h"
 #include "kernels/searchsorted/regrouping.h"
 #include "kernels/searchsorted/shared_keys.h"
@@ -20,6 +20,7 @@ constexpr unsigned kZoneBlocks = kZones / kThreads;
 constexpr std::int64_t kMaxEntries = std::int64_t{1} << 31;
 /// Of the L2 cache: what scattered reads can count on while queries and positions stream through it.
 constexpr std::int64_t kCacheBytesPerMultiprocessor = 128 << 10;
+constexpr std::int64_t kGrainBytes = 256;
 
 /// Three jobs that are all chains of dependent reads, and so run side by side in one launch.
 template <class Bits>
@@ -48,7 +49,9 @@ struct SurveyKernel {
     const Search& search = guide.search;
     const std::int64_t query = min_of(tile * kTile + (last ? kTile - 1 : 0), search.queries_per_table - 1);
     const auto key = search.codec.encode(static_cast<const Bits*>(search.queries)[query]);
-    return search.count_at_most<Bits>(key - (search.left && key > 0 ? 1 : 0), guide.size());
+    const auto probe = key - (search.left && key > 0 ? 1 : 0);
+    return partition_point_by_quarters(0U, guide.size(),
+                                       [&](std::uint32_t i) { return guide.key_at()(i) <= probe; });
   }
 
   /// Pairs of threads measure the stretch of evenly spaced tiles. A wrong verdict costs only time.
@@ -61,43 +64,6 @@ struct SurveyKernel {
     const bool is_short = max_of(own, other) - min_of(own, other) <= limit;
     const auto votes = simt::block_prefix_sum(is_short ? 1U : 0U, simt::shared_memory<unsigned>()).total;
     if (simt::thread_index() == 0) guide.findings->queries_are_ordered = votes > kThreads * 3 / 4;
-  }
-};
-
-template <class Bits>
-struct BuildCellsKernel {
-  static constexpr unsigned kMaxThreads = kThreads;
-  Guide<Bits> guide;
-
-  SIMT_DEVICE void run() const {
-    if (guide.findings->queries_are_ordered) return;
-    const auto range = guide.findings->range;
-    const std::uint32_t cells = guide.density.cell_count(guide.size());
-    for (std::int64_t index = simt::grid_thread_index(); index <= cells; index += simt::grid_thread_count()) {
-      const auto cell = static_cast<std::uint32_t>(index);
-      const unsigned zone_index =
-          partition_point(
-              1U, kZones,
-              [&](unsigned z) { return guide.density.first_cell(z, guide.zone_starts[z]) <= cell; }) -
-          1;
-      const Zone zone = guide.zone(zone_index);
-      const std::uint32_t start = partition_point(
-          guide.zone_starts[zone_index], guide.zone_starts[zone_index + 1],
-          [&](std::uint32_t i) { return range.place_in(zone, range.scale(guide.key_at()(i))).cell < cell; });
-      if (guide.keyed_cells != nullptr) {
-        guide.keyed_cells[cell] = keyed_cell(start);
-      } else {
-        guide.cell_starts[cell] = start;
-      }
-    }
-  }
-
-  [[nodiscard]] SIMT_DEVICE auto keyed_cell(std::uint32_t start) const {
-    KeyedCell<KeyOf<Bits>> cell{start, {}};
-    SIMT_UNROLL
-    for (unsigned i = 0; i < cell.kKeys; ++i)
-      cell.keys[i] = start + i < guide.size() ? guide.key_at()(start + i) : kAllOnes<KeyOf<Bits>>;
-    return cell;
   }
 };
 
@@ -114,8 +80,7 @@ struct ScatteredKernel {
     if (guide.findings->queries_are_ordered) return;
     simt::mark<"searchsorted.scattered_queries">();
     auto* zones = simt::shared_memory<Zone>();
-    for (unsigned zone = simt::thread_index(); zone < kZones; zone += kThreads)
-      zones[zone] = guide.zone(zone);
+    guide.stage_zones(zones);
     simt::sync_block();
 
     const auto range = guide.findings->range;
@@ -137,8 +102,14 @@ struct ScatteredKernel {
 
   [[nodiscard]] SIMT_DEVICE std::uint32_t search_between(Key probe, std::uint32_t fraction, std::uint32_t low,
                                                          std::uint32_t high) const {
-    if (high > low && high - low > guide.crowded_above) try_ends(probe, low, high, guide.key_at());
-    return gallop_in_cell(probe, fraction, low, high, guide.key_at());
+    const std::uint32_t guess = low + simt::multiply_high(fraction, high - low);
+    const bool is_crowded = high > low && high - low > guide.crowded_above;
+    if constexpr (!IsKeyed) {
+      low = low >> guide.grain_bits << guide.grain_bits;
+      high = min_of(high | ((1U << guide.grain_bits) - 1), guide.size());
+    }
+    if (is_crowded) try_ends(probe, low, high, guide.key_at());
+    return gallop_in_cell(probe, guess, low, high, guide.key_at());
   }
 
   template <unsigned Count>
@@ -177,6 +148,7 @@ struct OrderedKernel {
   static constexpr unsigned kMaxThreads = kThreads;
   static constexpr unsigned kMinBlocks = sizeof(Key) == 4 ? 5 : 3;
   Guide<Bits> guide;
+  std::int64_t tiles_ahead;
 
   SIMT_DEVICE void run() const {
     if (!guide.findings->queries_are_ordered) return;
@@ -184,8 +156,18 @@ struct OrderedKernel {
       const Tile tile(guide.search, index * kTile, guide.search.queries_per_table);
       const std::uint32_t a = guide.tile_ends[2 * index];
       const std::uint32_t b = guide.tile_ends[2 * index + 1];
+      if (simt::thread_index() == 0 && index + tiles_ahead + 1 < guide.tiles) prefetch(index + tiles_ahead);
       search_stretch(tile, min_of(a, b), max_of(a, b));
     }
+  }
+
+  /// A tile's reads follow one another, and would each wait for the memory.
+  SIMT_DEVICE void prefetch(std::int64_t tile) const {
+    simt::prefetch(static_cast<const Bits*>(guide.search.queries) + tile * kTile, kTile * sizeof(Bits));
+    const std::uint32_t low = min_of(guide.tile_ends[2 * tile], guide.tile_ends[2 * tile + 1]);
+    const std::uint32_t entries = max_of(guide.tile_ends[2 * tile], guide.tile_ends[2 * tile + 1]) - low;
+    if (entries <= guide.max_stretch)
+      simt::prefetch(static_cast<const Bits*>(guide.search.tables) + low, entries * sizeof(Bits));
   }
 
   SIMT_DEVICE void search_stretch(const Tile& tile, std::uint32_t low, std::uint32_t high) const {
@@ -265,6 +247,11 @@ void launch(const Search& search, const SearchPolicy& policy, Execution& executi
   guide.max_stretch = static_cast<unsigned>(policy.max_stretch);
   const std::int64_t cells = guide.density.cell_count(static_cast<std::uint32_t>(search.table_size));
   guide.crowded_above = static_cast<std::uint32_t>(5 + 2 * search.table_size / cells);
+  // A grain costs each query a little, and saves reads only where a cell spans many sectors.
+  const std::int64_t cell_bytes =
+      search.table_size * search.element_bytes / max_of<std::int64_t>(cells - kZones, 1);
+  if (cell_bytes >= kGrainBytes)
+    guide.grain_bits = std::countr_zero(static_cast<unsigned>(kGrainBytes / sizeof(Bits)));
   guide.findings = execution.scratch<typename Guide<Bits>::Findings>(1);
   guide.zone_starts = execution.scratch<std::uint32_t>(kZones + 1);
   guide.cell_starts = execution.scratch<std::uint32_t>(is_keyed ? 0 : cells + 1);
@@ -277,8 +264,16 @@ void launch(const Search& search, const SearchPolicy& policy, Execution& executi
   execution.launch({kZoneBlocks + 1 + ceil_div<std::int64_t>(2 * guide.tiles, kThreads), kThreads,
                     simt::kWarpSize * sizeof(unsigned)},
                    SurveyKernel<Bits>{guide});
-  execution.launch({min_of(ceil_div<std::int64_t>(cells, kThreads), wave), kThreads},
-                   BuildCellsKernel<Bits>{guide});
+  // A run pays while the device stays full, and its cells share a few sectors of the table.
+  const auto run_length = static_cast<unsigned>(clamp_to<std::int64_t>(
+      min_of(2 * cells / (wave * kThreads), 64 / max_of<std::int64_t>(cell_bytes, 1)), 1, 4));
+  const BuildCellsKernel<Bits> build{guide, run_length};
+  execution.launch(
+      {min_of(ceil_div<std::int64_t>(cells, build.kMaxThreads * run_length), wave), build.kMaxThreads},
+      build);
+  execution.overlap_next();
+  execution.launch({min_of(guide.tiles, 16 * wave), kThreads, stretch_bytes},
+                   OrderedKernel<Bits>{guide, 3 * execution.device().multiprocessors});
   const simt::LaunchShape scattered{min_of(kPerThread * guide.tiles, 2 * wave), kThreads,
                                     kZones * sizeof(Zone)};
   if (is_keyed) {
@@ -288,7 +283,6 @@ void launch(const Search& search, const SearchPolicy& policy, Execution& executi
   } else {
     execution.launch(scattered, ScatteredKernel<Bits, false>{guide});
   }
-  execution.launch({min_of(guide.tiles, 4 * wave), kThreads, stretch_bytes}, OrderedKernel<Bits>{guide});
 }
 
 }  // namespace

@@ -62,8 +62,7 @@ struct RegroupKernel {
     if (guide.findings->queries_are_ordered) return;
     simt::mark<"searchsorted.regrouped_queries">();
     Memory& memory = *simt::shared_memory<Memory>();
-    for (unsigned zone = simt::thread_index(); zone < kZones; zone += kMaxThreads)
-      memory.zones[zone] = guide.zone(zone);
+    guide.stage_zones(memory.zones);
     for (std::int64_t tile = simt::block_index(); tile < groups.tiles; tile += simt::grid_size())
       order(tile, memory);
   }

@@ -81,7 +81,7 @@ class SampledTable {
     const std::uint32_t above = passed < samples_ ? digests()[passed] : kAllOnes<std::uint32_t>;
     const float share = static_cast<float>(digest - below) / (static_cast<float>(above - below) + 1);
     const auto fraction = static_cast<std::uint32_t>(min_of(share, 0.9999F) * 0x1p32F);
-    return gallop_in_cell(probe, fraction, low, high, key_at());
+    return gallop_in_cell(probe, low + simt::multiply_high(fraction, high - low), low, high, key_at());
   }
 
   const KeyCodec& codec_;

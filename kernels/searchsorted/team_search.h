@@ -7,11 +7,14 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET::search {
 
+/// The most entries that a 32-bit TeamSearch takes.
+inline constexpr std::int64_t kMaxNarrowTeamTable = 1 << 26;
+
 /// `Index` must hold 33 times the table's size.
 template <class Index>
 class TeamSearch {
  public:
-  static constexpr unsigned kThreads = 128;
+  static constexpr unsigned kMaxThreads = 512;
 
   /// Larger teams read more sectors, so they shrink as the queries grow in number.
   TeamSearch(std::int64_t queries, std::int64_t size, const simt::Device& device)
@@ -19,16 +22,20 @@ class TeamSearch {
     constexpr std::int64_t kLanesPerMultiprocessor = 1024;
     const std::int64_t affordable =
         device.multiprocessors * kLanesPerMultiprocessor / max_of<std::int64_t>(queries, 1);
-    // A team need not outnumber the entries.
-    const unsigned lanes = std::bit_floor(
-        static_cast<unsigned>(clamp_to<std::int64_t>(min_of(affordable, 2 * size), 1, simt::kWarpSize)));
+    // A team need not outnumber the entries, and a table of one sector or two needs none.
+    const unsigned lanes = std::bit_floor(static_cast<unsigned>(
+        clamp_to<std::int64_t>(size <= 16 ? 1 : min_of(affordable, 2 * size), 1, simt::kWarpSize)));
     lane_bits_ = static_cast<unsigned>(std::countr_zero(lanes));
+    // Small blocks spread over the device, but many take long to start.
+    threads_ =
+        (queries << lane_bits_) <= device.multiprocessors * kLanesPerMultiprocessor ? 128 : kMaxThreads;
     ways_ = Divisor<Index>(lanes + 1);
     while (first_step_ * (lanes + 1) <= size_) first_step_ *= lanes + 1;
   }
 
-  [[nodiscard]] SIMT_HOST_DEVICE std::int64_t blocks() const {
-    return ceil_div<std::int64_t>(queries_ << lane_bits_, kThreads);
+  [[nodiscard]] unsigned threads() const { return threads_; }
+  [[nodiscard]] std::int64_t blocks() const {
+    return ceil_div<std::int64_t>(queries_ << lane_bits_, threads_);
   }
 
   /// Teams past the last query repeat it, since every lane must take part.
@@ -38,6 +45,7 @@ class TeamSearch {
   /// The number of entries for which `is_before` holds, if they are a prefix of the table.
   template <class Entry, class IsBefore>
   [[nodiscard]] SIMT_DEVICE Index count(const Entry* table, IsBefore is_before) const {
+    if (lane_bits_ == 0) return count_alone(table, is_before);
     const unsigned team_lanes = kAllOnes<unsigned> >> (simt::kWarpSize - (1U << lane_bits_))
                                                           << (simt::lane_index() - member());
     Index found = 0;
@@ -57,6 +65,18 @@ class TeamSearch {
   }
 
  private:
+  /// Queries that leave no lanes to share are many enough for each instruction to count.
+  template <class Entry, class IsBefore>
+  [[nodiscard]] SIMT_DEVICE Index count_alone(const Entry* table, IsBefore is_before) const {
+    if (size_ == 0) return 0;
+    // The first step leaves a power of two of answers.
+    Index found = is_before(table[first_step_ - 1]) ? size_ + 1 - first_step_ : 0;
+    SIMT_NO_UNROLL
+    for (Index step = first_step_ / 2; step > 0; step /= 2)
+      found += is_before(table[found + step - 1]) ? step : 0;
+    return found;
+  }
+
   [[nodiscard]] SIMT_DEVICE std::int64_t team() const { return simt::grid_thread_index() >> lane_bits_; }
   [[nodiscard]] SIMT_DEVICE unsigned member() const {
     return simt::thread_index() & ((1U << lane_bits_) - 1);
@@ -67,6 +87,7 @@ class TeamSearch {
   Index first_step_ = 1;
   Divisor<Index> ways_;
   unsigned lane_bits_;
+  unsigned threads_;
 };
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::search

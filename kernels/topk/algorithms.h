@@ -28,8 +28,11 @@ Status radix(const Rows& rows, Execution& execution);
 
 Status warp(const Rows& rows, const SelectionTuning& tuning, Execution& execution);
 Status maxima(const Rows& rows, Execution& execution);
-/// A quicker way of `warp` for some rows. Returns false, with nothing launched, for the others.
+
+// Quicker ways of `warp` and `filter` for some rows. For the others they return false, with nothing
+// launched.
 bool try_best_eight(const Rows& rows, Execution& execution);
+bool try_counting_ranks(const Rows& rows, const SelectionTuning& tuning, Execution& execution);
 
 /// `longest` is the length to be ready for; a longer segment takes a slow path. Reports bad offsets to
 /// `status`. The winners of a segment longer than `longest_taken` are left to the caller.

@@ -8,6 +8,7 @@
 #include "kernels/common/divisor.h"
 #include "kernels/common/report.h"
 #include "kernels/topk/algorithms.h"
+#include "kernels/topk/cluster/best.h"
 #include "kernels/topk/cluster/output.h"
 #include "kernels/topk/cluster/ranking.h"
 
@@ -256,6 +257,18 @@ unsigned members_for(const Rows& rows, std::int64_t longest, const SelectionTuni
   return members;
 }
 
+template <FloatFormat Format, bool Largest>
+void find_best(const Rows& rows, DeviceStatus* status, unsigned members, const SelectionTuning& tuning,
+               Execution& execution) {
+  using Kernel = BestKernel<Format, Largest>;
+  execution.launch({.blocks = rows.count * members,
+                    .threads = kThreads,
+                    .shared_bytes = sizeof(typename Kernel::Memory),
+                    .cluster_size = members,
+                    .starts_early = true},
+                   Kernel{rows, status, Divisor<std::uint32_t>(members), max_lone_length(rows, tuning)});
+}
+
 template <FloatFormat Format>
 Status launch(const Rows& rows, std::int64_t longest, DeviceStatus* status, const SelectionTuning& tuning,
               Execution& execution, std::uint32_t longest_taken) {
@@ -270,6 +283,11 @@ Status launch(const Rows& rows, std::int64_t longest, DeviceStatus* status, cons
   const auto blocks = clamp_to<std::int64_t>(device.multiprocessors / rows.count, 1, simt::kMaxClusterSize);
   if (rows.segmented && longest > 2 * rows.longest / rows.count && longest > kMaxUnevenShare * blocks)
     return unsupported("cluster takes long segments only if `longest` is at most twice their mean length");
+  if (rows.k == 1 && longest_taken == kAllOnes<std::uint32_t>) {
+    (rows.codec.is_ascending() ? find_best<Format, true> : find_best<Format, false>)(rows, status, members,
+                                                                                     tuning, execution);
+    return {};
+  }
   const std::int64_t list_bytes = round_up<std::int64_t>(
       sort_room(rows.most_winners() + kSlack + 16) * std::int64_t{sizeof(Score)}, sizeof(Packed));
   const std::int64_t room =

@@ -61,6 +61,7 @@ unsigned threads_for(const Rows& rows, const simt::Device& device) {
 
 Status filter(const Rows& all_rows, const SelectionTuning& tuning, Execution& execution) {
   if (const Status status = check_narrow(all_rows); !status.ok()) return status;
+  if (try_counting_ranks(all_rows, tuning, execution)) return {};
   Rows rows = all_rows;
   rows.sorted = rows.sorted && fits_block_sort(rows, tuning, execution.device());
   const unsigned threads = threads_for(rows, execution.device());
@@ -80,8 +81,9 @@ Status filter(const Rows& all_rows, const SelectionTuning& tuning, Execution& ex
     const auto room = static_cast<std::int64_t>(spare_bytes / sizeof(Entry) / kSortItems * kSortItems);
     if (k > room) return unsupported("filter needs room for k entries in shared memory");
     const auto capacity = static_cast<unsigned>(min_of(sort_room(wanted), room));
-    execution.launch({rows.blocks(execution.device()), threads, BlockMemory<Entry>::bytes(threads, capacity)},
-                     FilterKernel<Bits>{rows, capacity, max_sample, margins});
+    execution.launch(
+        {rows.blocks(execution.device(), threads), threads, BlockMemory<Entry>::bytes(threads, capacity)},
+        FilterKernel<Bits>{rows, capacity, max_sample, margins});
     return Status{};
   });
 }

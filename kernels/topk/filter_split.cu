@@ -12,6 +12,8 @@ using namespace split;
 
 /// The finalists lie in one gap of the sample, but the gap that holds the k-th entry tends to be a long one.
 constexpr unsigned kFinalistGaps = 8;
+constexpr std::int64_t kLongestBin = 64;
+constexpr unsigned kMaxFineBins = 640;
 
 template <class Bits, class Index>
 void launch(const Rows& rows, const SelectionTuning& tuning, const SegmentShares& shares,
@@ -38,6 +40,9 @@ void launch(const Rows& rows, const SelectionTuning& tuning, const SegmentShares
   state.rows = rows;
   state.shares = shares;
   state.max_splitters = gaps + 2;
+  // One block chooses among the entries of a bin, so a long gap gets several.
+  while ((shortest / sample) >> state.bin_bits > kLongestBin && 2 * state.max_bins() <= kMaxFineBins)
+    ++state.bin_bits;
   const std::int64_t row_count = rows.segmented ? shares.max_rows : rows.count;
   std::int64_t share_count = shares.max_shares;
   if (!rows.segmented) {
@@ -57,30 +62,29 @@ void launch(const Rows& rows, const SelectionTuning& tuning, const SegmentShares
   state.finalists_per_share = places_per_share(min_of(gaps, kFinalistGaps));
   state.brackets = execution.scratch<Bracket<Index>>(row_count);
   state.splitters = execution.scratch<Entry>(row_count * state.max_splitters);
-  state.histograms = execution.scratch<Index>(row_count * state.max_splitters);
+  state.histograms = execution.scratch<Index>(row_count * state.max_bins());
   state.candidates =
       StoredEntries<Bits, Index>::in_scratch(share_count * state.candidates_per_share, execution);
   state.finalists =
       StoredEntries<Bits, Index>::in_scratch(share_count * state.finalists_per_share, execution);
 
-  const std::int64_t row_blocks = rows.blocks(device);
   const std::int64_t share_blocks = min_of(share_count, simt::kMaxGridSize);
   const std::int64_t sorted_room = sort_room(state.max_splitters + 2 * kSurplus);
   const unsigned sample_threads = max_of(sample / kSamplesPerThread, sort_threads(sorted_room));
-  execution.launch(
-      {row_blocks, sample_threads, Memory::bytes(sample_threads, static_cast<std::size_t>(sorted_room))},
-      BracketKernel<Bits, Index>{state, sample, margins});
+  execution.launch({rows.blocks(device, sample_threads), sample_threads,
+                    Memory::bytes(sample_threads, static_cast<std::size_t>(sorted_room))},
+                   BracketKernel<Bits, Index>{state, sample, margins});
 
   const ScanKernel<Bits, Index> scan{state, share_count};
   execution.launch({share_blocks, scan.kMaxThreads, scan.shared_bytes()}, scan);
   beside_scan();
 
-  const unsigned sift_threads = power_of_two_within(ceil_div(state.max_splitters, kBinsPerThread), 128, 512);
+  const unsigned sift_threads = power_of_two_within(ceil_div(state.max_bins(), kBinsPerThread), 128, 512);
   execution.launch({share_blocks, sift_threads, sizeof(Memory)}, SiftKernel<Bits, Index>{state, share_count});
 
   const unsigned settle_threads =
       power_of_two_within(rows.longest / 256, simt::kWarpSize, simt::kMaxBlockSize);
-  execution.launch({row_blocks, settle_threads, Memory::bytes(settle_threads, 0)},
+  execution.launch({rows.blocks(device, settle_threads), settle_threads, Memory::bytes(settle_threads, 0)},
                    SettleKernel<Bits, Index>{state});
 }
 

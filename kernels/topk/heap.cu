@@ -122,7 +122,8 @@ Status heap(const Rows& rows, std::int64_t shared_bytes, Execution& execution) {
 
   const auto shards = static_cast<unsigned>(
       clamp_to<std::int64_t>(min_of(heaps - 1, rows.longest / (2 * rows.k)), 1, simt::kMaxBlockSize));
-  const simt::LaunchShape shape{rows.blocks(execution.device()), round_up(shards, simt::kWarpSize),
+  const simt::LaunchShape shape{rows.blocks(execution.device(), simt::kWarpSize),
+                                round_up(shards, simt::kWarpSize),
                                 static_cast<std::size_t>((shards + 1) * heap_bytes)};
   with_unsigned(rows.element_bytes,
                 [&]<class Bits>(Bits) { execution.launch(shape, HeapKernel<Bits>{rows, shards}); });

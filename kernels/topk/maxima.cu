@@ -61,7 +61,8 @@ Status maxima(const Rows& rows, Execution& execution) {
     if (shared_bytes > execution.device().max_shared_bytes) {
       return unsupported("maxima needs the maxima of a row's groups to fit in shared memory");
     }
-    execution.launch({rows.blocks(execution.device()), threads, shared_bytes}, Kernel{rows, room, groups});
+    execution.launch({rows.blocks(execution.device(), threads), threads, shared_bytes},
+                     Kernel{rows, room, groups});
     return Status{};
   });
 }

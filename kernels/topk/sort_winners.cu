@@ -105,7 +105,7 @@ void launch(Rows rows, const SelectionTuning& tuning, Execution& execution) {
                       {execution.scratch<Index>(spare_slots), sizeof(Index) == 8}};
   Rows tasks = rows;
   tasks.count *= tiles_per_row;
-  const simt::LaunchShape shape{tasks.blocks(execution.device()), sort_threads(tile),
+  const simt::LaunchShape shape{tasks.blocks(execution.device(), sort_threads(tile)), sort_threads(tile),
                                 Kernel::shared_bytes(tile)};
 
   Winners source = outputs;

@@ -141,8 +141,8 @@ template <class Bits, unsigned PerLane>
 void launch(const Rows& rows, unsigned lanes, Execution& execution) {
   const WarpKernel<Bits, PerLane> kernel{rows, static_cast<unsigned>(std::countr_zero(lanes)),
                                          static_cast<unsigned>(rows.most_winners())};
-  execution.launch({rows.blocks(execution.device(), kThreads / lanes), kThreads, kernel.shared_bytes()},
-                   kernel);
+  execution.launch(
+      {rows.blocks(execution.device(), kThreads, kThreads / lanes), kThreads, kernel.shared_bytes()}, kernel);
 }
 
 }  // namespace

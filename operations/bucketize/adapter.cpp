@@ -10,10 +10,8 @@ Adapter bucketize_adapter() {
            {data.data(), boundaries.data<const float>(), call.output(0).data<std::int32_t>(),
             call.device_status()});
   };
-  return adapt("bucketize", plan_bucketize, bucketize, default_bucketize_policy(),
-               {{"max_stretch", &SearchPolicy::max_stretch},
-                {"min_regrouped_bytes", &SearchPolicy::min_regrouped_bytes}},
-               translate, search_formulas());
+  return adapt("bucketize", plan_bucketize, bucketize, default_bucketize_policy(), search_knobs(), translate,
+               search_formulas());
 }
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::adapters

@@ -44,6 +44,11 @@ Knobs<Policy> with_selection_knobs(Knobs<Policy> knobs) {
   return knobs;
 }
 
+inline Knobs<SearchPolicy> search_knobs() {
+  return {{"max_stretch", &SearchPolicy::max_stretch},
+          {"min_regrouped_bytes", &SearchPolicy::min_regrouped_bytes}};
+}
+
 inline Formulas search_formulas() {
   return {{"entries", "tables * table_size"},
           {"table_key_bytes", "table_size * (element_bytes > 4 ? element_bytes : 4)"},

@@ -27,8 +27,9 @@ Adapter dynamic_stitch_adapter() {
             is_guess ? call.output(1).data<std::int64_t>() : nullptr});
   };
   return adapt("dynamic_stitch", plan_dynamic_stitch, dynamic_stitch, default_dynamic_stitch_policy(),
-               {{"max_narrow_count", &DynamicStitchPolicy::max_narrow_count}}, translate,
-               {{"whole_sectors", "slice_bytes % 32 == 0"}});
+               {{"max_narrow_count", &DynamicStitchPolicy::max_narrow_count},
+                {"min_windowed_rows", &DynamicStitchPolicy::min_windowed_rows}},
+               translate, {{"whole_sectors", "slice_bytes % 32 == 0"}});
 }
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::adapters

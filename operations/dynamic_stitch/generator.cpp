@@ -22,6 +22,14 @@ IntegerList draw_targets(std::int64_t count, std::int64_t rows, bool permutation
   return targets;
 }
 
+/// As the indices from a partition are.
+void sort_each_input(std::span<std::int64_t> targets, const IntegerList& counts) {
+  for (const std::int64_t count : counts) {
+    std::ranges::sort(targets.first(static_cast<std::size_t>(count)));
+    targets = targets.subspan(static_cast<std::size_t>(count));
+  }
+}
+
 }  // namespace
 
 Case draw_dynamic_stitch(std::int64_t budget) {
@@ -39,6 +47,7 @@ Case draw_dynamic_stitch(std::int64_t budget) {
   const bool permutation = draw_chance(45);
   const std::int64_t rows = permutation ? total : 1 + draw_main_size(2 * total + 2);
   IntegerList targets = draw_targets(total, rows, permutation);
+  if (draw_chance(30)) sort_each_input(targets, counts);
   // Now and then the promise is broken, which must still be safe.
   Case test_case{.op = "dynamic_stitch",
                  .attrs = {{"unique", draw_chance(permutation ? 75 : 6)}},
@@ -67,6 +76,7 @@ Case draw_dynamic_stitch(std::int64_t budget) {
   }
   test_case.inputs.insert(test_case.inputs.end(), data.begin(), data.end());
   draw_threshold(test_case, "max_narrow_count", {0});
+  if (draw_chance(50)) test_case.setup.policy["min_windowed_rows"] = 0;
   return test_case;
 }
 

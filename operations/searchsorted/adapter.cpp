@@ -19,9 +19,7 @@ Adapter searchsorted_adapter() {
             .index_dtype = call.dtype("index_dtype")},
            {table.data(), queries.data(), call.output(0).data()});
   };
-  return adapt("searchsorted", plan_searchsorted, searchsorted, default_searchsorted_policy(),
-               {{"max_stretch", &SearchPolicy::max_stretch},
-                {"min_regrouped_bytes", &SearchPolicy::min_regrouped_bytes}},
+  return adapt("searchsorted", plan_searchsorted, searchsorted, default_searchsorted_policy(), search_knobs(),
                translate, search_formulas());
 }
 

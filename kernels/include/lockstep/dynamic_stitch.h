@@ -70,6 +70,8 @@ struct Names<DynamicStitchFeature> {
 struct DynamicStitchPolicy : Policy<DynamicStitchAlgorithm, DynamicStitchFeature> {
   /// The most indices for which the table of winners has 32-bit entries: 0 to 2^32 - 1.
   std::int64_t max_narrow_count = 0xffffffff;
+  /// From this many rows on, Scatter brings slices of up to 8 bytes together in shared memory: at least 0.
+  std::int64_t min_windowed_rows = std::int64_t{1} << 22;
 };
 
 inline namespace LOCKSTEP_TARGET {

@@ -185,6 +185,17 @@ SIMT_DEVICE void store_contended(T* address, const T& value) {
   *address = value;
 }
 
+/// Asks the L2 cache to fetch the aligned runs of 16 bytes in a stretch of global memory. One thread can ask
+/// for many kilobytes. Before sm_90 it does nothing.
+SIMT_DEVICE void prefetch([[maybe_unused]] const void* first, [[maybe_unused]] std::uint32_t bytes) {
+#if __CUDA_ARCH__ >= 900
+  const std::uint32_t lead = (0 - reinterpret_cast<std::uintptr_t>(first)) % 16;
+  if (bytes < lead + 16) return;
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0],%1;" ::"l"(static_cast<const char*>(first) + lead),
+               "r"((bytes - lead) / 16 * 16));
+#endif
+}
+
 SIMT_DEVICE unsigned popcount(std::uint32_t bits) {
   return static_cast<unsigned>(__popc(bits));
 }

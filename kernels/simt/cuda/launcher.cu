@@ -106,7 +106,7 @@ void Launcher::launch_function(const void* function, PerDevice<bool>& waits, con
   config.dynamicSmemBytes = (shape.shared_bytes + sizeof(uint4) - 1) / sizeof(uint4) * sizeof(uint4);
   config.stream = stream_;
   config.attrs = attributes;
-  void* arguments[] = {const_cast<void*>(parameter), &independent};
+  void* arguments[] = {&independent, const_cast<void*>(parameter)};
   record(cudaLaunchKernelExC(&config, function, arguments));
   follows_own_kernel_ = true;
 }

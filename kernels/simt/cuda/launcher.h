@@ -29,11 +29,12 @@ inline constexpr unsigned kResidentThreads = 1536;
 inline constexpr unsigned kResidentThreads = 2048;
 #endif
 
+// The flag comes first: behind a large kernel, reading it would be a cache miss of its own.
 template <class Kernel, unsigned MinBlocks = min_blocks<Kernel>()>
 __global__ void __launch_bounds__(Kernel::kMaxThreads, MinBlocks* Kernel::kMaxThreads <= kResidentThreads
                                                            ? MinBlocks
                                                            : kResidentThreads / Kernel::kMaxThreads)
-    run(const __grid_constant__ Kernel kernel, const bool independent) {
+    run(const bool independent, const __grid_constant__ Kernel kernel) {
 #if __CUDA_ARCH__ >= 900
   // Waiting for the predecessor comes first, so launching early hides latency and changes nothing else.
   if constexpr (!requires { Kernel::kWaitsItself; }) {

@@ -116,6 +116,8 @@ template <class T>
   *address = value;
 }
 
+inline void prefetch(const void* /*first*/, std::uint32_t /*bytes*/) {}
+
 inline unsigned popcount(std::uint32_t bits) {
   return static_cast<unsigned>(std::popcount(bits));
 }

@@ -59,12 +59,14 @@ struct BracketKernel {
 
     const bool keeps_everything = ranks.cut > size;
     const unsigned splitter_count = last - first + (keeps_everything ? 2 : 1);
-    for (unsigned bin = simt::thread_index(); bin < splitter_count; bin += simt::block_size()) {
+    const bool has_sure_bin = ranks.sure > 0;
+    const unsigned bin_count = ((splitter_count - (has_sure_bin ? 1 : 0)) << state.bin_bits) + 1;
+    for (unsigned bin = simt::thread_index(); bin < bin_count; bin += simt::block_size()) {
       state.histogram_of(position)[bin] = 0;
     }
     if (simt::thread_index() == 0) {
       if (keeps_everything) splitters[splitter_count - 1] = Entry::lowest();
-      state.brackets[position] = {splitter_count, ranks.sure > 0, 0, 0, 0, 0, 0};
+      state.brackets[position] = {splitter_count, bin_count, has_sure_bin, 0, 0, 0, 0, 0};
     }
   }
 };

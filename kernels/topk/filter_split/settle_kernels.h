@@ -36,15 +36,14 @@ struct SiftKernel {
     SIMT_UNROLL
     for (unsigned i = 0; i < kBinsPerThread; ++i) {
       const unsigned bin = simt::thread_index() * kBinsPerThread + i;
-      if (bin < bracket.splitter_count) counts.at[i] = state.histogram_of(share.position)[bin];
+      if (bin < bracket.bin_count) counts.at[i] = state.histogram_of(share.position)[bin];
     }
     const auto boundary = find_boundary_bin<Entry>(counts, row.k - sure);
     if (boundary.inside > state.finalist_room(share)) return;
     if (share.part == 0 && simt::thread_index() == 0) bracket.missing = row.k - sure - boundary.before;
 
-    const Entry* splitters = state.splitters_of(share.position);
-    const Entry winner_cut = splitters[max_of(boundary.bin, 1) - 1];
-    const Entry finalist_cut = splitters[boundary.bin];
+    const Entry winner_cut = state.end_of_bin(share.position, max_of(boundary.bin, 1) - 1);
+    const Entry finalist_cut = state.end_of_bin(share.position, boundary.bin);
     const auto wins = [&](const Entry& entry) { return boundary.bin > 0 && reaches(entry, winner_cut); };
     const auto finalists = state.finalists_of(share.position);
     source.for_each_batch([&](const auto& batch) {

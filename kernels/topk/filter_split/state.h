@@ -10,9 +10,9 @@ namespace lockstep::inline LOCKSTEP_TARGET::selection::split {
 /// One row's progress.
 template <class Index>
 struct Bracket {
-  /// The splitters are neighbours in the sorted sample. An entry's bin is the number that outrank it, and
-  /// one that all outrank is dropped.
+  /// The splitters are neighbours in the sorted sample. An entry that all outrank is dropped.
   unsigned splitter_count;
+  unsigned bin_count;
   /// Whether bin 0 is taken to hold winners only, which then go straight to the output.
   bool has_sure_bin;
   Index sure_count;
@@ -39,6 +39,7 @@ struct State {
   SegmentShares shares;
   unsigned parts_per_matrix_row;
   unsigned max_splitters;
+  unsigned bin_bits;  ///< A gap between two splitters has 2^bin_bits bins.
   std::int64_t candidates_per_share;
   std::int64_t finalists_per_share;
   Bracket<Index>* brackets;
@@ -88,7 +89,23 @@ struct State {
     return splitters + position * max_splitters;
   }
   [[nodiscard]] SIMT_DEVICE Index* histogram_of(std::int64_t position) const {
-    return histograms + position * max_splitters;
+    return histograms + position * max_bins();
+  }
+  [[nodiscard]] SIMT_HOST_DEVICE unsigned max_bins() const { return (max_splitters << bin_bits) + 1; }
+
+  /// An entry's bin is the first whose end it reaches. The bins of a gap take equal steps of key.
+  [[nodiscard]] SIMT_DEVICE Entry end_of_bin(std::int64_t position, unsigned bin) const {
+    using Key = typename Entry::Key;
+    const Bracket<Index>& bracket = brackets[position];
+    const Entry* all = splitters_of(position);
+    const unsigned lower = (bin >> bin_bits) + (bracket.has_sure_bin ? 1 : 0);
+    const Entry last = all[bracket.splitter_count - 1];
+    Entry end = all[max_of(lower, 1) - 1];
+    const Key lower_key = all[min_of(lower, bracket.splitter_count - 1)].key;
+    // The row's best lie above the sample's, and seldom by four times as much as the splitters span.
+    if (lower == 0) end.key += 4 * min_of<Key>(end.key - last.key, (kAllOnes<Key> - end.key) / 4);
+    end.key -= ((end.key - lower_key) >> bin_bits) * (bin & ((1U << bin_bits) - 1));
+    return end;
   }
 };
 

@@ -41,6 +41,14 @@ struct Row {
     return simt::load_vector(data + column_of(vector));
   }
 
+  /// The elements of the head and the tail, which are fewer than a warp's lanes.
+  [[nodiscard]] SIMT_DEVICE unsigned edges() const {
+    return static_cast<unsigned>(length - vectors * kPerVector);
+  }
+  [[nodiscard]] SIMT_DEVICE Index column_of_edge(unsigned edge) const {
+    return edge + (edge < head ? 0 : vectors * kPerVector);
+  }
+
   SIMT_DEVICE void write(Index rank, Bits value, Index column) const {
     const std::int64_t slot = first_slot + static_cast<std::int64_t>(rank);
     if (winners.values != nullptr) static_cast<Bits*>(winners.values)[slot] = value;
@@ -139,10 +147,12 @@ struct Rows {
   [[nodiscard]] std::int64_t most_vectors() const { return longest * element_bytes / simt::kVectorBytes; }
 
   /// The grid for kernels that loop over the rows, `rows_per_block` at a time. The number of listed
-  /// segments is not known on the host and idle blocks cost time, so their grid is a few waves at most.
-  [[nodiscard]] std::int64_t blocks(const simt::Device& device, std::int64_t rows_per_block = 1) const {
-    return min_of(ceil_div(count, rows_per_block),
-                  segmented ? device.multiprocessors * 32 : simt::kMaxGridSize);
+  /// segments is not known on the host and idle blocks cost time, so their grid is no more than a device can
+  /// hold.
+  [[nodiscard]] std::int64_t blocks(const simt::Device& device, unsigned threads,
+                                    std::int64_t rows_per_block = 1) const {
+    const std::int64_t most = device.multiprocessors * min_of(2048 / threads, 32);
+    return min_of(ceil_div(count, rows_per_block), segmented ? most : simt::kMaxGridSize);
   }
 };
 
