@@ -20,7 +20,6 @@ constexpr unsigned kZoneBlocks = kZones / kThreads;
 constexpr std::int64_t kMaxEntries = std::int64_t{1} << 31;
 /// Of the L2 cache: what scattered reads can count on while queries and positions stream through it.
 constexpr std::int64_t kCacheBytesPerMultiprocessor = 128 << 10;
-constexpr std::int64_t kGrainBytes = 256;
 
 /// Three jobs that are all chains of dependent reads, and so run side by side in one launch.
 template <class Bits>
@@ -250,8 +249,9 @@ void launch(const Search& search, const SearchPolicy& policy, Execution& executi
   // A grain costs each query a little, and saves reads only where a cell spans many sectors.
   const std::int64_t cell_bytes =
       search.table_size * search.element_bytes / max_of<std::int64_t>(cells - kZones, 1);
-  if (cell_bytes >= kGrainBytes)
-    guide.grain_bits = std::countr_zero(static_cast<unsigned>(kGrainBytes / sizeof(Bits)));
+  if (!is_keyed && cell_bytes >= policy.grain_bytes)
+    guide.grain_bits =
+        std::countr_zero(std::bit_floor(static_cast<std::size_t>(policy.grain_bytes) / sizeof(Bits)));
   guide.findings = execution.scratch<typename Guide<Bits>::Findings>(1);
   guide.zone_starts = execution.scratch<std::uint32_t>(kZones + 1);
   guide.cell_starts = execution.scratch<std::uint32_t>(is_keyed ? 0 : cells + 1);

@@ -61,6 +61,7 @@ struct Searchsorted {
 Status search::check_policy(const SearchPolicy& policy) {
   return first_failure(
       {require(is_within(policy.max_stretch, 1, kMaxStretch), "the policy's max_stretch must be 1 to 4096"),
+       require(is_within(policy.grain_bytes, 8, 1 << 20), "the policy's grain_bytes must be 8 to 2^20"),
        require(policy.min_regrouped_bytes >= 0, "the policy's min_regrouped_bytes is negative")});
 }
 

@@ -46,7 +46,8 @@ Knobs<Policy> with_selection_knobs(Knobs<Policy> knobs) {
 
 inline Knobs<SearchPolicy> search_knobs() {
   return {{"max_stretch", &SearchPolicy::max_stretch},
-          {"min_regrouped_bytes", &SearchPolicy::min_regrouped_bytes}};
+          {"min_regrouped_bytes", &SearchPolicy::min_regrouped_bytes},
+          {"grain_bytes", &SearchPolicy::grain_bytes}};
 }
 
 inline Formulas search_formulas() {

@@ -22,6 +22,7 @@ inline std::uint64_t draw_neighbour(DType dtype, std::uint64_t bits) {
 inline void draw_search_options(Case& test_case) {
   draw_threshold(test_case, "max_stretch", {1, 1, 3, 64});
   draw_threshold(test_case, "min_regrouped_bytes", {0, 4096});
+  if (draw_chance(50)) test_case.setup.policy["grain_bytes"] = draw_one_of({8, 16, 32});
 }
 
 }  // namespace lockstep::properties

@@ -156,5 +156,5 @@ def nonzero(
     """As `jax.numpy.nonzero`. Under `jit`, it needs `size`."""
     mask = jnp.asarray(a)
     if mask.ndim == 0 or mask.size == 0 or mask.dtype.name not in _native.NAMED_DTYPES:
-        return jnp.nonzero(a, size=size, fill_value=fill_value)
+        return tuple(jnp.nonzero(a, size=size, fill_value=fill_value))
     return tuple(_nonzero(mask, int(jnp.count_nonzero(mask)) if size is None else size, fill_value))

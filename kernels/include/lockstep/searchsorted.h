@@ -76,6 +76,9 @@ struct SearchPolicy : Policy<SearchAlgorithm, SearchFeature> {
   std::int64_t max_stretch = 4096;
   /// From a table of this size on, Guided first puts many scattered queries roughly in order. 0 or more.
   std::int64_t min_regrouped_bytes = std::int64_t{1} << 27;
+  /// Where a cell spans this many bytes of the table, Guided finds its start only to within as many, and
+  /// estimates the rest: 8 to 2^20.
+  std::int64_t grain_bytes = 256;
 };
 
 inline namespace LOCKSTEP_TARGET {

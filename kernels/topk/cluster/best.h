@@ -33,7 +33,8 @@ struct BestKernel {
     if (member >= crew) return;
 
     Memory& memory = *simt::shared_memory<Memory>();
-    Word best = simt::block_max(best_of_thread(row, member * kThreads + simt::thread_index(), crew * kThreads), memory.partials);
+    Word best = simt::block_max(
+        best_of_thread(row, member * kThreads + simt::thread_index(), crew * kThreads), memory.partials);
     if (crew > 1) {
       if (simt::thread_index() == 0) memory.best = best;
       sync_cluster();
@@ -46,12 +47,15 @@ struct BestKernel {
   }
 
   SIMT_DEVICE void write(const Row<Bits>& row, unsigned position, Word best) const {
-    if (row.k > 0) return row.write(0, {static_cast<std::uint32_t>(best >> 32), ~static_cast<std::uint32_t>(best)});
+    if (row.k > 0)
+      return row.write(0, {static_cast<std::uint32_t>(best >> 32), ~static_cast<std::uint32_t>(best)});
     if (rows.segmented && !rows.segments.at(position).valid) report(status, DeviceStatus::BadOffsets);
     row.fill_spare_slots(1, 0, 1);
   }
 
-  SIMT_DEVICE static Word word_of(std::uint32_t key, std::uint32_t column) { return Word{key} << 32 | ~column; }
+  SIMT_DEVICE static Word word_of(std::uint32_t key, std::uint32_t column) {
+    return Word{key} << 32 | ~column;
+  }
 
   /// Of the vectors `own`, `own + step` and so on, and of one element of the row's edges.
   SIMT_DEVICE static Word best_of_thread(const Row<Bits>& row, unsigned own, unsigned step) {
@@ -86,7 +90,8 @@ struct BestKernel {
     memcpy(&elements, &kept, sizeof(kept));
     unsigned element = 0;
     SIMT_UNROLL
-    for (unsigned i = row.kPerVector; i-- > 0;) element = row.codec.encode(elements.at[i]) == best_key ? i : element;
+    for (unsigned i = row.kPerVector; i-- > 0;)
+      element = row.codec.encode(elements.at[i]) == best_key ? i : element;
     return max_of(own < row.vectors ? word_of(best_key, row.column_of(best_vector) + element) : 0,
                   own < row.edges() ? word_of(row.codec.encode(edge), row.column_of_edge(own)) : 0);
   }
