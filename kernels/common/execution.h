@@ -67,6 +67,11 @@ class Execution {
     if (launcher_) launcher_->overlap_next();
   }
 
+  /// The next kernel is meant to leave room on every multiprocessor.
+  void spread_next() {
+    if (launcher_) launcher_->spread_next();
+  }
+
   void zero(void* address, std::size_t bytes) {
     if (launcher_) launcher_->zero(address, bytes);
   }

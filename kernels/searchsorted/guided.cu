@@ -224,8 +224,10 @@ void search_regrouped(const Guide<Bits>& guide, Execution& execution) {
                    RegroupKernel<Bits>{guide, groups});
   ScatteredKernel<Bits, false> scattered{guide};
   scattered.guide.search = groups.applied_to(guide.search);
-  // One wave, which goes through the table once.
-  execution.launch({multiprocessors * scattered.kMinBlocks, kThreads, kZones * sizeof(Zone)}, scattered);
+  // Half a wave, which goes through the table once. With more queries in flight, the L1 cache drops a line
+  // between one step of a search and the next.
+  execution.spread_next();
+  execution.launch({multiprocessors * scattered.kMinBlocks / 2, kThreads, kZones * sizeof(Zone)}, scattered);
   execution.launch({blocks, Groups::kThreads, UngroupKernel<Bits>::kSharedBytes},
                    UngroupKernel<Bits>{guide, groups});
 }

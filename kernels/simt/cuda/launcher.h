@@ -67,6 +67,10 @@ class Launcher {
   /// It must touch nothing that those write, and write nothing that they read.
   void overlap_next() { next_is_independent_ = true; }
 
+  /// Keeps the next kernel from being made ready early. If it leaves room on the device, its blocks would
+  /// otherwise crowd onto the multiprocessors that are free first.
+  void spread_next() { follows_own_kernel_ = false; }
+
   /// Runs `step(stream)`, which enqueues work through another library and returns a cudaError_t.
   template <class Step>
   void enqueue(Step step) {

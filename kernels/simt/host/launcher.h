@@ -42,6 +42,7 @@ class Launcher {
   }
 
   /// Kernels run one after another here.
+  void spread_next() {}
   void overlap_next() {}
 
   /// Runs `step()`, the host twin of another library's work.
