@@ -88,7 +88,7 @@ bool try_by_part(const Layout& layout, const Pointers& pointers, const PartsPoli
   if (!is_small && !has_long_pieces) return false;
   if (execution.is_rehearsal()) return true;
   with_unit(unit_bytes, [&]<class Unit>(Unit) {
-    // Each kilobyte of parameters adds a quarter of a microsecond.
+    // Parameters that go unused still cost time.
     if (count <= kMostInline) return launch<Unit, kMostInline>(layout, pointers, execution);
     if (count <= kMaxParts / 2) return launch<Unit, kMaxParts / 2>(layout, pointers, execution);
     launch<Unit, kMaxParts>(layout, pointers, execution);
