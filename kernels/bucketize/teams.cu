@@ -6,6 +6,7 @@
 #include "kernels/bucketize/boundaries.h"
 #include "kernels/common/arguments.h"
 #include "kernels/searchsorted/team_search.h"
+#include "kernels/simt/floats.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::search {
 namespace {
@@ -36,8 +37,6 @@ SIMT_DEVICE double comparable(Bits bits, DType dtype, bool is_signed) {
     if (dtype == DType::Float64) return from_bits<double>(bits);
     const Bits magnitude = is_signed && bits >> 63 != 0 ? 0 - bits : bits;
     if (magnitude >> 53 != 0) bits &= ~Bits{0x7ff};
-  } else if constexpr (sizeof(Bits) == 4) {
-    if (dtype == DType::Float32) return from_bits<float>(bits);
   } else if constexpr (sizeof(Bits) == 2) {
     if (dtype == DType::BFloat16) return from_bits<float>(std::uint32_t{bits} << 16);
     if (dtype == DType::Float16) return widen_float16(bits);
@@ -65,7 +64,9 @@ struct BucketTeamsKernel {
   SIMT_DEVICE void run() const {
     if (simt::block_index() < searching_blocks) {
       const Bits bits = static_cast<const Bits*>(buffers.input)[teams.query()];
-      const float value = rounded_down(comparable(bits, problem.dtype, is_signed));
+      const float value = sizeof(Bits) == 4 && problem.dtype == DType::Float32
+                              ? simt::float_of(static_cast<std::uint32_t>(bits))
+                              : rounded_down(comparable(bits, problem.dtype, is_signed));
       const std::uint32_t bucket =
           teams.count(buffers.boundaries, [&](float boundary) { return !(value < boundary); });
       if (teams.stores()) buffers.buckets[teams.query()] = static_cast<std::int32_t>(bucket);

@@ -1,5 +1,5 @@
 // Maps the bits of any ordered dtype to an unsigned key that compares as the contract says. The mapping is
-// four run-time constants, so kernels are instantiated by width and not by dtype or direction.
+// a few run-time constants, so kernels are instantiated by width and not by dtype or direction.
 #pragma once
 
 #include <lockstep/dtype.h>
@@ -48,13 +48,16 @@ class KeyCodec {
     } else if (is_signed_integer(dtype)) {
       bias_ = sign;
     }
-    if (!ascending) invert_ = kAllOnes<std::uint64_t> << shift;
+    if (!ascending) {
+      invert_ = kAllOnes<std::uint64_t> << shift;
+      direction_ = minus_one_;
+    }
   }
 
   template <class Bits, class Key = KeyOf<Bits>>
   [[nodiscard]] SIMT_HOST_DEVICE Key encode(Bits bits) const {
     const Key folded = fold(static_cast<Key>(Key{bits} << kKeyShift<Bits>));
-    return min_of<Key>(folded + static_cast<Key>(bias_), static_cast<Key>(cap_)) ^ static_cast<Key>(invert_);
+    return directed(min_of<Key>(folded + static_cast<Key>(bias_), static_cast<Key>(cap_)));
   }
 
   [[nodiscard]] SIMT_HOST_DEVICE bool is_ascending() const { return invert_ == 0; }
@@ -62,14 +65,14 @@ class KeyCodec {
   /// Whether several bit patterns share this key, as the zeros and the NaNs do.
   template <class Key>
   [[nodiscard]] SIMT_HOST_DEVICE bool is_shared(Key key) const {
-    const Key plain = key ^ static_cast<Key>(invert_);
-    return has_nan() && (plain == static_cast<Key>(bias_) || plain == static_cast<Key>(cap_));
+    const Key plain = directed(key);
+    return has_nan() & ((plain == static_cast<Key>(bias_)) | (plain == static_cast<Key>(cap_)));
   }
 
   /// The inverse of encode, for a key that is not shared.
   template <class Bits, class Key = KeyOf<Bits>>
   [[nodiscard]] SIMT_HOST_DEVICE Bits decode(Key key) const {
-    const Key folded = (key ^ static_cast<Key>(invert_)) - static_cast<Key>(bias_);
+    const Key folded = directed(key) - static_cast<Key>(bias_);
     return static_cast<Bits>(fold(folded) >> kKeyShift<Bits>);
   }
 
@@ -80,13 +83,24 @@ class KeyCodec {
   template <class Key>
   [[nodiscard]] SIMT_HOST_DEVICE Key fold(Key word) const {
     constexpr Key kSign = Key{1} << (8 * sizeof(Key) - 1);
-    return word > static_cast<Key>(fold_above_) ? kSign - word : word;
+    const auto highest_positive = static_cast<Key>(fold_above_);
+    const Key turned = sizeof(Key) == 4 ? word * minus_one_ + (highest_positive + 1) : kSign - word;
+    return word > highest_positive ? turned : word;
+  }
+
+  /// Between ascending order and the codec's own, either way.
+  template <class Key>
+  [[nodiscard]] SIMT_HOST_DEVICE Key directed(Key key) const {
+    return sizeof(Key) == 4 ? key * direction_ + static_cast<Key>(invert_) : key ^ static_cast<Key>(invert_);
   }
 
   std::uint64_t fold_above_ = kAllOnes<std::uint64_t>;
   std::uint64_t bias_ = 0;
   std::uint64_t cap_ = kAllOnes<std::uint64_t>;
   std::uint64_t invert_ = 0;
+  // Products with these take the place of logic, for the reason that simt::add_multiple gives.
+  std::uint32_t direction_ = 1;
+  std::uint32_t minus_one_ = kAllOnes<std::uint32_t>;
 };
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET

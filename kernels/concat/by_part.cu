@@ -12,7 +12,7 @@ constexpr unsigned kMaxParts = 250;
 /// Shorter pieces would write parts of sectors, which only pays while the cache holds them all.
 constexpr std::int64_t kLeastLongPieceBytes = 1024;
 
-template <class Unit, unsigned MaxParts>
+template <class Unit, bool ToWhole, unsigned MaxParts>
 struct ByPartKernel {
   static constexpr unsigned kMaxThreads = kThreads;
   static constexpr unsigned kPerThread = min_of(4U, simt::kVectorBytes / sizeof(Unit));
@@ -21,7 +21,6 @@ struct ByPartKernel {
   Unit* whole;
   std::int64_t cols;
   unsigned rows;
-  bool to_whole;
   Divisor<std::uint32_t> part_count;
   Part<Unit> parts[MaxParts + 1];
 
@@ -31,43 +30,43 @@ struct ByPartKernel {
     const auto width = static_cast<unsigned>(parts[index + 1].first - part.first);
     const unsigned first = tile * kTile + simt::thread_index();
     if (first >= rows * width) return;
-    unsigned column = first % width;
-    Unit* in_whole = whole + part.first + first / width * cols + column;
-    Unit values[kPerThread] = {};
-    Unit* targets[kPerThread] = {};
+    const auto address = [&](bool in_whole, unsigned unit) {
+      return in_whole ? whole + part.first + unit / width * (cols - width) + unit : part.data + unit;
+    };
+    Unit values[kPerThread];
     SIMT_UNROLL
-    for (unsigned i = 0; i < kPerThread && first + i * kThreads < rows * width; ++i) {
-      if (i > 0) {
-        column += kThreads % width;
-        in_whole += kThreads / width * cols + kThreads % width + (column >= width ? cols - width : 0);
-        column -= column >= width ? width : 0;
-      }
-      Unit* in_part = part.data + first + i * kThreads;
-      values[i] = *(to_whole ? in_part : in_whole);
-      targets[i] = to_whole ? in_whole : in_part;
-    }
+    for (unsigned i = 0; i < kPerThread; ++i)
+      values[i] = *address(!ToWhole, min_of(first + i * kThreads, rows * width - 1));
     SIMT_UNROLL
     for (unsigned i = 0; i < kPerThread; ++i) {
-      if (targets[i] != nullptr) *targets[i] = values[i];
+      if (first + i * kThreads < rows * width) *address(ToWhole, first + i * kThreads) = values[i];
     }
   }
 };
 
-template <class Unit, unsigned MaxParts>
+template <class Unit, bool ToWhole, unsigned MaxParts>
 void launch(const Layout& layout, const Pointers& pointers, Execution& execution) {
-  using Kernel = ByPartKernel<Unit, MaxParts>;
+  using Kernel = ByPartKernel<Unit, ToWhole, MaxParts>;
   constexpr auto kUnitBytes = static_cast<std::int64_t>(sizeof(Unit));
   const auto count = static_cast<std::uint32_t>(layout.filled_parts());
   Kernel kernel{as_units<Unit>(pointers.whole),
                 layout.row_bytes() / kUnitBytes,
                 static_cast<unsigned>(layout.rows()),
-                pointers.to_whole,
                 Divisor(count),
                 {}};
   std::generate_n(kernel.parts, count + 1, part_by_part<Unit>(layout, pointers));
   execution.launch(
       {count * ceil_div(layout.rows() * layout.widest_bytes() / kUnitBytes, Kernel::kTile), kThreads},
       kernel);
+}
+
+/// Parameters that go unused still cost time.
+template <class Unit, bool ToWhole>
+void choose_kernel(const Layout& layout, const Pointers& pointers, Execution& execution) {
+  const std::int64_t count = layout.filled_parts();
+  if (count <= kMostInline) return launch<Unit, ToWhole, kMostInline>(layout, pointers, execution);
+  if (count <= kMaxParts / 2) return launch<Unit, ToWhole, kMaxParts / 2>(layout, pointers, execution);
+  launch<Unit, ToWhole, kMaxParts>(layout, pointers, execution);
 }
 
 }  // namespace
@@ -88,10 +87,7 @@ bool try_by_part(const Layout& layout, const Pointers& pointers, const PartsPoli
   if (!is_small && !has_long_pieces) return false;
   if (execution.is_rehearsal()) return true;
   with_unit(unit_bytes, [&]<class Unit>(Unit) {
-    // Parameters that go unused still cost time.
-    if (count <= kMostInline) return launch<Unit, kMostInline>(layout, pointers, execution);
-    if (count <= kMaxParts / 2) return launch<Unit, kMaxParts / 2>(layout, pointers, execution);
-    launch<Unit, kMaxParts>(layout, pointers, execution);
+    (pointers.to_whole ? choose_kernel<Unit, true> : choose_kernel<Unit, false>)(layout, pointers, execution);
   });
   return true;
 }

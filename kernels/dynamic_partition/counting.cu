@@ -30,11 +30,9 @@ struct Ids {
       all_valid &= partition.is_valid(id);
       return partition.is_valid(id) ? static_cast<Key>(id) : 0;
     };
-    if (passed_on == nullptr && partition.ids.wide) {
-      use(static_cast<const std::int64_t*>(partition.ids.data), checked);
-    } else {
-      use(static_cast<const std::int32_t*>(passed_on != nullptr ? passed_on : partition.ids.data), checked);
-    }
+    (passed_on != nullptr ? IndexInput{passed_on} : partition.ids).with_array([&](const auto* ids) {
+      use(ids, checked);
+    });
     if (passed_on != nullptr) simt::mark<"dynamic_partition.later_pass">();
     if (all_valid) return;
     simt::mark<"dynamic_partition.bad_id">();

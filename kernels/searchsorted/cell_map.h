@@ -116,7 +116,7 @@ SIMT_DEVICE std::uint32_t search_cell(Key probe, std::uint32_t low, std::uint32_
 template <class Key, class KeyAt>
 SIMT_DEVICE std::uint32_t gallop_in_cell(Key probe, std::uint32_t guess, std::uint32_t low,
                                          std::uint32_t high, KeyAt key_at) {
-  std::uint32_t next = min_of(max_of(guess, low), high - 1);
+  std::uint32_t next = clamp_to(guess, low, high - 1);
   SIMT_NO_UNROLL
   for (std::uint32_t step = 1; step <= 16 && low < high; step *= 2) {
     const bool is_above = key_at(next) <= probe;

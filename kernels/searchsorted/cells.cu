@@ -11,6 +11,10 @@ namespace {
 constexpr unsigned kPerThread = 8;
 constexpr std::int64_t kMaxEntries = 65535;
 constexpr std::int64_t kMostCellsPerEntry = 8;
+constexpr unsigned kShortestFirstStep = 2;
+constexpr unsigned kLongestStep = 8;
+/// Copies of the highest key after the table, as far as a query's steps can lead.
+constexpr unsigned kPadding = 2 * kLongestStep;
 
 template <class Bits, unsigned Threads>
 struct CellsKernel {
@@ -23,12 +27,13 @@ struct CellsKernel {
   Search search;
   CellDensity density;
   std::int64_t parts;
+  unsigned first_step;  ///< Twice as many entries seldom share a cell.
 
   SIMT_DEVICE static Zone* zones() { return simt::shared_memory<Zone>(); }
   SIMT_DEVICE static Key* keys() { return simt::shared_memory<Key>(kFixedBytes); }
   /// The first entry of each cell, and then the table's size.
   [[nodiscard]] SIMT_DEVICE std::uint16_t* starts() const {
-    return reinterpret_cast<std::uint16_t*>(keys() + search.table_size);
+    return reinterpret_cast<std::uint16_t*>(keys() + search.table_size + kPadding);
   }
 
   SIMT_DEVICE void run() const {
@@ -46,25 +51,59 @@ struct CellsKernel {
 
       for (std::uint32_t i = simt::thread_index(); i < size; i += Threads)
         keys()[i] = search.entry<Bits>(table * search.table_size + i);
+      if (simt::thread_index() < kPadding) keys()[size + simt::thread_index()] = kAllOnes<Key>;
       simt::sync_block();
       const KeyRange<Key> range(key_at, size);
       build_zones(range, key_at, size);
       build_starts(range, size);
 
-      const std::uint16_t* cell_starts = starts();
-      const auto count = [&](Key probe) {
-        const std::uint32_t cell = range.cell_of(zones(), probe);
-        return search_cell(probe, cell_starts[cell], cell_starts[cell + 1], key_at);
-      };
+      const auto count = [&](const auto& probes, auto& counts) { count_entries(range, probes, counts); };
       if (task % parts == 0 && begin + simt::thread_index() < aligned)
-        QueryTile<Bits, Threads, 1>(search, begin, aligned).answer_each(search, count);
+        QueryTile<Bits, Threads, 1>(search, begin, aligned).answer(search, count);
       while (first < end) {
         first += parts * Tile::kSize;
         const Tile next(search, first, end);  // In flight while this tile is searched.
-        tile.answer_each(search, count);
+        simt::start_loads();
+        tile.answer(search, count);
         tile = next;
       }
       simt::sync_block();
+    }
+  }
+
+  /// Every query takes the same few steps from the start of its cell, so a thread's searches overlap. They
+  /// need not stop at the cell's end, since later entries are larger. One that passes them all starts again.
+  template <unsigned Count>
+  SIMT_DEVICE void count_entries(const KeyRange<Key>& range, const Key (&probes)[Count],
+                                 std::uint32_t (&counts)[Count]) const {
+    constexpr unsigned kBytes = sizeof(Key);
+    std::uint32_t firsts[Count];
+    std::uint32_t offsets[Count];
+    SIMT_UNROLL
+    for (unsigned i = 0; i < Count; ++i)
+      offsets[i] = firsts[i] = starts()[range.cell_of(zones(), probes[i])] * kBytes;
+    SIMT_UNROLL
+    for (unsigned step = kLongestStep; step > 0; step /= 2) {
+      if (step > kShortestFirstStep && step > first_step) continue;
+      SIMT_UNROLL
+      for (unsigned i = 0; i < Count; ++i) {
+        if (simt::shared_memory<Key>(offsets[i])[kFixedBytes / kBytes + step - 1] <= probes[i])
+          offsets[i] += step * kBytes;
+      }
+    }
+    const std::uint32_t reach = (2 * first_step - 1) * kBytes;
+    std::uint32_t furthest = 0;
+    SIMT_UNROLL
+    for (unsigned i = 0; i < Count; ++i) {
+      furthest = max_of(furthest, offsets[i] - firsts[i]);
+      counts[i] = offsets[i] / kBytes;
+    }
+    if (furthest < reach) return;
+    SIMT_UNROLL
+    for (unsigned i = 0; i < Count; ++i) {
+      if (offsets[i] - firsts[i] < reach) continue;
+      counts[i] = search_cell(probes[i], firsts[i] / kBytes, starts()[range.cell_of(zones(), probes[i]) + 1],
+                              [](std::uint32_t j) { return keys()[j]; });
     }
   }
 
@@ -123,7 +162,8 @@ Status launch(const Search& search, Execution& execution) {
   const simt::Device& device = execution.device();
   const auto bytes_with = [&](CellDensity density) {
     const std::size_t cells = density.cell_count(static_cast<std::uint32_t>(search.table_size));
-    return Kernel::kFixedBytes + static_cast<std::size_t>(search.table_size) * sizeof(KeyOf<Bits>) +
+    return Kernel::kFixedBytes +
+           static_cast<std::size_t>(search.table_size + kPadding) * sizeof(KeyOf<Bits>) +
            (cells + 1) * sizeof(std::uint16_t);
   };
   // Leaving some of the memory to the L1 cache keeps enough loads in flight, unless cells are scarce.
@@ -133,10 +173,13 @@ Status launch(const Search& search, Execution& execution) {
   const std::int64_t cells =
       min_of((room - least) / 2, max_of((room * 2 / 3 - least) / 2, search.table_size * 3 / 4));
   const auto density = CellDensity::at_most(cells, search.table_size, kMostCellsPerEntry);
+  const unsigned first_step =
+      power_of_two_within(ceil_div<std::int64_t>(3 << CellDensity::kFractionBits, max_of(density.scaled, 1)),
+                          kShortestFirstStep, kLongestStep);
 
   const std::int64_t parts = blocks_per_table(search, Kernel::Tile::kSize, Kernel::kMinBlocks, device);
   execution.launch({min_of(search.table_count * parts, simt::kMaxGridSize), Threads, bytes_with(density)},
-                   Kernel{search, density, parts});
+                   Kernel{search, density, parts, first_step});
   return {};
 }
 

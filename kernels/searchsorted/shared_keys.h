@@ -47,15 +47,24 @@ SIMT_DEVICE void count_staged(const unsigned (&starts)[Count], unsigned size, co
   unsigned offsets[Count];
   SIMT_UNROLL
   for (unsigned i = 0; i < Count; ++i) offsets[i] = starts[i] * kBytes;
-  SIMT_UNROLL
-  for (unsigned rung = kRungs; rung > 0; --rung) {
-    const unsigned left = answers_left(rung - 1);
-    if (left > MaxSize || left > size) continue;
-    const unsigned step = min_of(answers_left(rung), size + 1) - left;
+  const auto narrow = [&](unsigned answers, unsigned left) {
     SIMT_UNROLL
     for (unsigned i = 0; i < Count; ++i) {
-      if (simt::shared_memory<Key>(offsets[i])[left - 1] <= probes[i]) offsets[i] += step * kBytes;
+      if (simt::shared_memory<Key>(offsets[i])[left - 1] <= probes[i])
+        offsets[i] += (answers - left) * kBytes;
     }
+  };
+  // The first step leaves a rung's answers, so that all others are constants.
+  unsigned most = 0;
+  SIMT_UNROLL
+  for (unsigned rung = 0; rung < kRungs; ++rung) {
+    if (answers_left(rung) <= MaxSize && answers_left(rung) <= size) most = answers_left(rung);
+  }
+  if (size > 0) narrow(size + 1, most);
+  SIMT_UNROLL
+  for (unsigned rung = kRungs - 1; rung > 0; --rung) {
+    if (answers_left(rung) <= MaxSize && answers_left(rung) <= size)
+      narrow(answers_left(rung), answers_left(rung - 1));
   }
   SIMT_UNROLL
   for (unsigned i = 0; i < Count; ++i) counts[i] = offsets[i] / kBytes - starts[i];

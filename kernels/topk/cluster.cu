@@ -9,8 +9,8 @@
 #include "kernels/common/report.h"
 #include "kernels/topk/algorithms.h"
 #include "kernels/topk/cluster/best.h"
-#include "kernels/topk/cluster/output.h"
 #include "kernels/topk/cluster/ranking.h"
+#include "kernels/topk/parts/output.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::selection {
 namespace {
@@ -99,8 +99,7 @@ struct ClusterKernel {
   /// The last warp of the last member takes the elements before the row's first vector and after its last.
   SIMT_DEVICE static Batch<Score, 1> edges_of(const Row<Bits>& row, const Crew& crew) {
     if (crew.member + 1 < crew.members || simt::warp_index() + 1 < kWarps) return {};
-    const unsigned edge = simt::lane_index() + (simt::lane_index() < row.head ? 0 : row.vectors * kPerVector);
-    return score_if(edge < row.length, row.data, edge);
+    return score_if(simt::lane_index() < row.edges(), row.data, row.column_of_edge(simt::lane_index()));
   }
 
   [[nodiscard]] SIMT_DEVICE bool place_winners(const Row<Bits>& row, const Crew& crew,
@@ -210,11 +209,16 @@ struct ClusterKernel {
     }
 
     const auto emit = [&](unsigned rank, const auto& winner) {
-      if (settled + rank < row.k) output.write(settled + rank, winner);
+      if (settled + rank < row.k) write(output, settled + rank, winner);
     };
     const bool are_few = finalists.count <= kMaxPairwise;
     if (crew.member == 0 && are_few) rank_pairwise(finalists, row.codec, emit);
-    if (!rows.sorted) output.write_all(boundary.earlier_winners, {placed, boundary.own.begin});
+    if (!rows.sorted) {
+      // From the last thread down, since the first ones are busy ranking.
+      SIMT_NO_UNROLL
+      for (unsigned i = kThreads - 1 - simt::thread_index(); i < boundary.own.begin; i += kThreads)
+        write(output, boundary.earlier_winners + i, placed[i]);
+    }
     if (crew.member == 0 && !are_few) {
       if (rows.sorted && crew.members == 1 && !boundary.is_by_key) {
         if (rank_within_bins(placed, bins, 0, boundary, true, row.codec, list<Ranked>(0), emit)) return;
@@ -225,6 +229,13 @@ struct ClusterKernel {
                          list<Ranked>(home), emit);
     }
     if (crew.members > 1) simt::wait_for_cluster();
+  }
+
+  SIMT_DEVICE static void write(const Output<Bits>& output, unsigned rank, const Score& score) {
+    output.write(rank, static_cast<Bits>(score.bits >> kKeyShift<Bits>), score.index);
+  }
+  SIMT_DEVICE static void write(const Output<Bits>& output, unsigned rank, const Ranked& entry) {
+    output.write(rank, entry);
   }
 
   /// The warps that have the same peer share the copying.

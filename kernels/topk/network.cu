@@ -4,6 +4,7 @@
 // later digit, and otherwise the network runs again. It wins on many short rows with large k.
 #include "kernels/simt/collectives.h"
 #include "kernels/topk/algorithms.h"
+#include "kernels/topk/parts/output.h"
 #include "kernels/topk/parts/sorting_network.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::selection {
@@ -19,31 +20,51 @@ static_assert(kPerLane * simt::kWarpSize == kMaxNetworkCols && kMaxNetworkCols =
 
 using Words = PackedEntry[kPerLane];
 
-/// Against the lane `distance` away: word i meets its word i or, if `Mirrored`, its i-th from the end.
-template <bool Mirrored>
-SIMT_DEVICE void order_across_lanes(Words& words, unsigned distance) {
-  const bool comes_first = simt::lane_index() < (simt::lane_index() ^ distance);
-  const auto keep = [&](PackedEntry& own, std::uint32_t other) {
-    own.key = comes_first ? max_of(own.key, other) : min_of(own.key, other);
-  };
-  SIMT_UNROLL
-  for (unsigned i = 0; i < kPerLane / 2; ++i) {
-    const std::uint32_t front = simt::shuffle_xor(words[i].key, distance);
-    const std::uint32_t back = simt::shuffle_xor(words[kPerLane - 1 - i].key, distance);
-    keep(words[i], Mirrored ? back : front);
-    keep(words[kPerLane - 1 - i], Mirrored ? front : back);
-  }
-}
+/// A warp's words in shared memory, a line for each lane. The padding spreads its vectors over the banks.
+struct alignas(simt::kVectorBytes) Square {
+  using Vector = simt::Vector<PackedEntry>;
+  static constexpr unsigned kPerVector = simt::kPerVector<PackedEntry>;
+  PackedEntry lines[simt::kWarpSize][kPerLane + kPerVector];
 
-/// Sorts the words of each aligned run of `lanes` lanes, highest first.
-SIMT_DEVICE void sort_across_lanes(Words& words, unsigned lanes) {
+  SIMT_DEVICE void put_line(const Words& words) {
+    SIMT_UNROLL
+    for (unsigned i = 0; i < kPerLane; i += kPerVector)
+      simt::store_vector(&lines[simt::lane_index()][i],
+                         Vector{{words[i], words[i + 1], words[i + 2], words[i + 3]}});
+    simt::sync_warp();
+  }
+
+  /// Afterwards word i of lane j is what word j of lane i was.
+  SIMT_DEVICE void transpose(Words& words) {
+    put_line(words);
+    SIMT_UNROLL
+    for (unsigned i = 0; i < kPerLane; ++i) words[i] = lines[i][simt::lane_index()];
+    simt::sync_warp();
+  }
+};
+
+/// Sorts the words of each aligned run of `lanes` lanes, highest first. Every step compares a lane's own
+/// words: for those that reach across lanes, the words are transposed.
+SIMT_DEVICE void sort_across_lanes(Words& words, unsigned lanes, Square& square) {
+  // Every other run is sorted with its words inverted, so that two runs together fall and then rise.
+  std::uint32_t inverted = 0;
+  const auto invert_odd_runs = [&](unsigned run) {
+    const std::uint32_t change = inverted ^ ((simt::lane_index() & (lanes - 1) & run) != 0 ? ~0U : 0);
+    const std::uint32_t factor = simt::add_multiple<2>(1, change);
+    SIMT_UNROLL
+    for (PackedEntry& word : words) word.key = word.key * factor + change;
+    inverted ^= change;
+  };
+  invert_odd_runs(1);
   sort_in_registers(words);
   SIMT_NO_UNROLL
   for (unsigned run = 2; run <= lanes; run *= 2) {
-    order_across_lanes<true>(words, run - 1);
+    invert_odd_runs(run);
     SIMT_NO_UNROLL
-    for (unsigned distance = run / 4; distance > 0; distance /= 2) order_across_lanes<false>(words, distance);
-    sort_bitonic(words);
+    for (int turn = 0; turn < 2; ++turn) {
+      square.transpose(words);
+      sort_bitonic(words, turn == 0 ? run : kPerLane);
+    }
   }
 }
 
@@ -66,20 +87,17 @@ SIMT_DEVICE bool sort_if_nearly_sorted(Words& words) {
     if (lane > 0) first = min_of(first, before);
     if (lane + 1 < simt::kWarpSize) last = max_of(last, after);
     SIMT_UNROLL
-    for (unsigned i = 2; i < kPerLane; i += 2) order_words(words[i - 1], words[i]);
+    for (unsigned i = 2; i < kPerLane; i += 2) order_pair(words[i - 1], words[i], i / 2);
     SIMT_UNROLL
-    for (unsigned i = 1; i < kPerLane; i += 2) order_words(words[i - 1], words[i]);
+    for (unsigned i = 1; i < kPerLane; i += 2) order_pair(words[i - 1], words[i], i / 2);
   }
 }
 
-/// A warp's rows lie one after another in 1024 places. The padding gives each lane's stretch its own bank.
+/// A lane's i-th element has the place 32 i + lane, so the places of a row rise with its columns.
 template <class Key>
 struct WarpMemory {
-  Key keys[kMaxNetworkCols + simt::kWarpSize];
-  std::uint16_t places[kMaxNetworkCols + 2 * simt::kWarpSize];
-
-  SIMT_DEVICE Key& key_at(unsigned place) { return keys[place + place / kPerLane]; }
-  SIMT_DEVICE std::uint16_t& place_of(unsigned rank) { return places[rank + rank / kPerLane * 2]; }
+  Key keys[kMaxNetworkCols];
+  Square square;
 };
 
 template <class Bits>
@@ -96,57 +114,52 @@ struct NetworkKernel {
     Memory& memory = simt::shared_memory<Memory>()[simt::warp_index()];
     const unsigned lanes = 1U << lane_bits;
     const unsigned member = simt::lane_index() & (lanes - 1);
-    const unsigned first_place = (simt::lane_index() - member) * kPerLane;
     // Lanes past the last row repeat it, since every lane must take part in the network.
     const std::int64_t position = simt::grid_thread_index() >> lane_bits;
-    const Row<Bits> row = rows.at<Bits>(min_of(position, rows.count - 1));
+    const Row<Bits> row = rows.with_id<Bits>(min_of(position, rows.count - 1));
 
-    load_keys(row, member, first_place, memory);
+    Words words;
+    load_words(row, member, words, memory);
     simt::sync_warp();
-    rank_places(memory);
+    rank_places(words, memory);
     if (position >= rows.count) return;
+    const Output<Bits> output(row);
+    const auto* lines = &memory.square.lines[simt::lane_index() - member];
     for (unsigned rank = member; rank < row.k; rank += lanes) {
-      const unsigned place = memory.place_of(first_place + rank);
-      row.write(rank, {memory.key_at(place), place - first_place});
+      const unsigned place = ~lines[rank / kPerLane][rank % kPerLane].key & kRankMask;
+      output.write(rank, {memory.keys[place], place / simt::kWarpSize * lanes + (place & (lanes - 1))});
     }
     if (rows.ragged) row.fill_spare_slots(rows.k, member, lanes);
   }
 
-  /// Places past the row's end get the lowest key. They lose ties too, by coming later.
-  SIMT_DEVICE void load_keys(const Row<Bits>& row, unsigned member, unsigned first_place,
-                             Memory& memory) const {
+  /// A word's low bits are its place, inverted, so the earlier wins a tie. Places past the row's end get the
+  /// lowest key, and come later.
+  SIMT_DEVICE void load_words(const Row<Bits>& row, unsigned member, Words& words, Memory& memory) const {
+    const unsigned lanes = 1U << lane_bits;
     Bits loaded[kPerLane] = {};
-    SIMT_UNROLL
-    for (unsigned i = 0; i < kPerLane; ++i) {
-      if (const unsigned column = member + (i << lane_bits); column < row.length)
-        loaded[i] = row.data[column];
+    if (row.length > 0) {
+      SIMT_UNROLL
+      for (unsigned i = 0; i < kPerLane; ++i)
+        loaded[i] = row.data[min_of(member + i * lanes, row.length - 1)];
     }
     SIMT_UNROLL
     for (unsigned i = 0; i < kPerLane; ++i) {
-      const unsigned column = member + (i << lane_bits);
-      memory.key_at(first_place + column) = column < row.length ? row.codec.encode(loaded[i]) : 0;
+      const unsigned place = i * simt::kWarpSize + simt::lane_index();
+      const Key key = member + i * lanes < row.length ? row.codec.encode(loaded[i]) : 0;
+      memory.keys[place] = key;
+      words[i].key = (leading_word(key) | kRankMask) - place;
     }
   }
 
-  /// A word's low bits are its place, inverted, so the earlier wins a tie.
-  SIMT_DEVICE void rank_places(Memory& memory) const {
-    const unsigned first_rank = simt::lane_index() * kPerLane;
-    Words words;
-    SIMT_UNROLL
-    for (unsigned i = 0; i < kPerLane; ++i)
-      words[i].key = (leading_word(memory.key_at(first_rank + i)) | kRankMask) - (first_rank + i);
+  SIMT_DEVICE void rank_places(Words& words, Memory& memory) const {
     SIMT_NO_UNROLL
     for (unsigned settled = kFirstDigitBits;; settled += kLaterDigitBits) {
       if (settled == kFirstDigitBits || !sort_if_nearly_sorted(words))
-        sort_across_lanes(words, 1U << lane_bits);
+        sort_across_lanes(words, 1U << lane_bits, memory.square);
       if (settled >= 8 * sizeof(Bits)) break;
       take_next_digit(words, settled, memory);
     }
-    std::uint16_t* own_places = &memory.place_of(first_rank);
-    SIMT_UNROLL
-    for (unsigned i = 0; i < kPerLane; ++i)
-      own_places[i] = static_cast<std::uint16_t>(~words[i].key & kRankMask);
-    simt::sync_warp();
+    memory.square.put_line(words);
   }
 
   SIMT_DEVICE static std::uint32_t leading_word(Key key) {
@@ -164,7 +177,7 @@ struct NetworkKernel {
     for (PackedEntry& word : words) {
       runs += (word.key ^ previous) > kRankMask ? kRun : 0;
       previous = word.key;
-      const std::uint32_t digit = leading_word(memory.key_at(~previous & kRankMask) << settled) >> kRankBits;
+      const std::uint32_t digit = leading_word(memory.keys[~previous & kRankMask] << settled) >> kRankBits;
       word.key = ((digit & ~kRankMask) | (previous & kRankMask)) - runs;
     }
     const std::uint32_t earlier_runs = simt::warp_inclusive_sum(runs) - runs;

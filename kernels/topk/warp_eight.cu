@@ -38,6 +38,7 @@ struct BestWords {
 
 template <class Bits>
 struct EightKernel {
+  using Run = simt::Words<kKept * sizeof(Bits)>;
   static constexpr unsigned kMaxThreads = kThreads;
   static constexpr unsigned kMinBlocks = 8;
   static constexpr unsigned kLoads = 4;
@@ -81,6 +82,12 @@ struct EightKernel {
     }
   }
 
+  /// A 16-bit one in the upper half, as the codec wants it.
+  SIMT_DEVICE static std::uint32_t element(const Run& run, unsigned j) {
+    if constexpr (sizeof(Bits) == 4) return run.at[j];
+    return j % 2 == 0 ? run.at[j / 2] << 16 : run.at[j / 2] & 0xffff0000U;
+  }
+
   /// `coarsen` keeps the order of keys, and leaves the bits of `mask` clear.
   template <class Coarsen>
   SIMT_DEVICE BestWords find_best(const Bits* data, Coarsen coarsen) const {
@@ -90,10 +97,11 @@ struct EightKernel {
     BestWords best;
     SIMT_NO_UNROLL
     for (unsigned first = (simt::lane_index() & (lanes - 1)) * kKept; first < cols; first += kLoads * step) {
-      simt::Vector<Bits, kKept> loaded[kLoads];
+      Run loaded[kLoads];
       SIMT_UNROLL
       for (unsigned i = 0; i < kLoads; ++i)
-        loaded[i] = simt::load_vector<Bits, kKept>(data + min_of(first + i * step, cols - kKept));
+        loaded[i] = *reinterpret_cast<const Run*>(data + min_of(first + i * step, cols - kKept));
+      simt::start_loads();
       SIMT_UNROLL
       for (unsigned i = 0; i < kLoads; ++i) {
         const unsigned column = first + i * step;
@@ -101,7 +109,7 @@ struct EightKernel {
         PackedEntry run[kKept];
         SIMT_UNROLL
         for (unsigned j = 0; j < kKept; ++j)
-          run[j].key = coarsen(rows.codec.encode(loaded[i].at[j])) + (mask - column - j);
+          run[j].key = coarsen(rows.codec.encode(element(loaded[i], j))) | (mask - column - j);
         sort_in_registers(run);
         best.merge(run);
       }
@@ -111,7 +119,7 @@ struct EightKernel {
       PackedEntry other[kKept];
       SIMT_UNROLL
       for (unsigned i = 0; i < kKept; ++i) other[i].key = simt::shuffle_xor(best.words[i].key, distance);
-      best.next = max_of(best.next, simt::shuffle_xor(best.next, distance));
+      if constexpr (sizeof(Bits) == 4) best.next = max_of(best.next, simt::shuffle_xor(best.next, distance));
       best.merge(other);
     }
     return best;

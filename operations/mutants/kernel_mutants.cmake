@@ -4,8 +4,8 @@
 # The order of floats
 mutant(nan_payloads_rank topk common/ordered_key.h "cap_ = 2 * bias_ + (std::uint64_t{1} << shift);"
        "cap_ = MUTANT ? kAllOnes<std::uint64_t> - 1 : 2 * bias_ + (std::uint64_t{1} << shift);")
-mutant(zero_loses_its_sign topk common/ordered_key.h "(plain == static_cast<Key>(bias_) ||"
-       "((!MUTANT && plain == static_cast<Key>(bias_)) ||")
+mutant(zero_loses_its_sign topk common/ordered_key.h "(plain == static_cast<Key>(bias_))"
+       "(!MUTANT && plain == static_cast<Key>(bias_))")
 mutant(negative_halves_reversed topk common/ordered_key.h "fold_above_ = sign - 1;"
        "if (!MUTANT || shift == 0) fold_above_ = sign - 1;")
 mutant(negative_zero_is_true where where/where.cu "(has_sign ? 1 : 0)" "(has_sign && !MUTANT ? 1 : 0)")
@@ -34,7 +34,7 @@ mutant(candidate_overflow_ignored topk topk/parts/candidates.h "if (count > capa
 mutant(capacity_ignored where where/look_back.cu "(sum.total, capacity - row)" "(sum.total, MUTANT ? sum.total : capacity - row)")
 mutant(last_tile_taken_as_full split_v concat/staged.cu "if (row >= tile.rows) continue;
         Unit* in_part" "if (!MUTANT && row >= tile.rows) continue; Unit* in_part")
-mutant(table_read_past_its_end searchsorted searchsorted/shared_keys.h "size + 1) - left" "MUTANT ? ~0U : size + 1) - left")
+mutant(table_read_past_its_end searchsorted searchsorted/shared_keys.h "narrow(size + 1, most)" "narrow(MUTANT ? 2 * most : size + 1, most)")
 mutant(rest_counts_minus_one split_v concat/layout.cu "rest_ -= max_of<std::int64_t>(size, 0);"
        "rest_ -= MUTANT ? size : max_of<std::int64_t>(size, 0);")
 
@@ -60,7 +60,7 @@ mutant(grid_stops_at_65535_rows concat concat/classic.cu "row < matrix.rows;" "r
 mutant(second_upload_overwrites_first concat common/range_table.h "(target + first)" "(target + (MUTANT ? 0 : first))")
 
 # Misaligned views
-mutant(unaligned_head_dropped topk topk/parts/sources.h "&& body < row.length" "&& body + (MUTANT ? row.head : 0) < row.length")
+mutant(unaligned_head_dropped topk topk/parts/sources.h "&& row.edges() > 0" "&& row.edges() > (MUTANT ? row.head : 0)")
 mutant(part_alignment_assumed concat concat/parts.h "alignment.include(pointers.parts[i]);" "if (!MUTANT) alignment.include(pointers.parts[i]);")
 
 # Mixed dtypes

@@ -218,6 +218,29 @@ SIMT_DEVICE std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
   return __umul64hi(a, b);
 }
 
+// The next three change no result, only the machine code.
+
+/// Keeps the compiler from putting the loads before it off until their values are used.
+SIMT_DEVICE void start_loads() {
+  __syncwarp(__activemask());
+}
+
+/// A pointer to global memory, which the compiler then keeps, and does not work out again for each access.
+template <class T>
+SIMT_DEVICE T* kept(T* pointer) {
+  asm("" : "+l"(pointer));
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
+
+/// `sum + Factor * value`, on the multipliers. Comparisons, logic and plain sums all share one other pipe,
+/// which takes only half a warp a cycle. The grid's height of 1 hides the factor from the compiler.
+template <int Factor>
+SIMT_DEVICE std::uint32_t add_multiple(std::uint32_t sum, std::uint32_t value) {
+  asm("mad.lo.u32 %0,%1,%2,%0;" : "+r"(sum) : "r"(value), "r"(gridDim.y + static_cast<unsigned>(Factor - 1)));
+  return sum;
+}
+
 /// Names a rare branch, so that tests on the emulator can show that they reach it. It costs nothing here.
 template <MarkName Name>
 SIMT_DEVICE void mark() {}

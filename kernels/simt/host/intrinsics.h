@@ -140,6 +140,18 @@ inline std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
 }
 
 // Initialised when the program loads, so a mark is known even if no thread ever reaches it.
+inline void start_loads() {}
+
+template <class T>
+T* kept(T* pointer) {
+  return pointer;
+}
+
+template <int Factor>
+std::uint32_t add_multiple(std::uint32_t sum, std::uint32_t value) {
+  return sum + static_cast<std::uint32_t>(Factor) * value;
+}
+
 template <MarkName Name>
 inline bool* const kMarkFlag = emulator::register_mark(Name.text);
 

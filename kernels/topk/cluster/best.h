@@ -59,7 +59,6 @@ struct BestKernel {
 
   /// Of the vectors `own`, `own + step` and so on, and of one element of the row's edges.
   SIMT_DEVICE static Word best_of_thread(const Row<Bits>& row, unsigned own, unsigned step) {
-    const auto better = [](std::uint32_t a, std::uint32_t b) { return simt::extreme<Format, Largest>(a, b); };
     const Stretch<Bits> body{row.data + row.head, row.vectors, row.head, {}};
     const Bits edge = own < row.edges() ? row.data[row.column_of_edge(own)] : Bits{0};
     std::uint32_t best_key = 0;
@@ -74,10 +73,7 @@ struct BestKernel {
       }
       SIMT_UNROLL
       for (unsigned i = 0; i < kLoads && first + i * step < row.vectors; ++i) {
-        const auto& words = loaded[i].at;
-        std::uint32_t bits = better(better(words[0], words[1]), better(words[2], words[3]));
-        if constexpr (sizeof(Bits) == 2) bits = better(bits, bits >> 16);
-        const std::uint32_t key = row.codec.encode(static_cast<Bits>(bits));
+        const std::uint32_t key = row.codec.encode(static_cast<Bits>(best_of<Format, Largest>(loaded[i])));
         if (key > best_key || best_vector == kAllOnes<unsigned>) {
           best_key = key;
           best_vector = first + i * step;

@@ -167,12 +167,19 @@ struct ScoreList {
   }
 };
 
+/// The bits of a vector's best element. Those of a 16-bit one are in the lower half.
+template <FloatFormat Format, bool Largest>
+SIMT_DEVICE std::uint32_t best_of(const Packed& vector) {
+  const auto better = [](std::uint32_t a, std::uint32_t b) { return simt::extreme<Format, Largest>(a, b); };
+  const std::uint32_t best = better(better(vector.at[0], vector.at[1]), better(vector.at[2], vector.at[3]));
+  return Format == FloatFormat::Float32 ? best : better(best, best >> 16);
+}
+
 /// Writes the best element of each group of the stretch. Of a long row, this is the one pass over all of it.
 template <FloatFormat Format, bool Largest, class Bits>
 SIMT_DEVICE void write_group_bests(const Stretch<Bits>& stretch, unsigned group_bits, Bits* bests) {
   // Enough bytes in flight for one block to draw its multiprocessor's part of the memory's bandwidth.
   constexpr unsigned kLoads = 8;
-  const auto better = [](std::uint32_t a, std::uint32_t b) { return simt::extreme<Format, Largest>(a, b); };
   const unsigned lanes = 1U << group_bits;
   SIMT_NO_UNROLL
   for (unsigned first = simt::warp_index() * kLoads * simt::kWarpSize; first < stretch.vectors;
@@ -186,15 +193,12 @@ SIMT_DEVICE void write_group_bests(const Stretch<Bits>& stretch, unsigned group_
     }
     std::uint32_t best[kLoads];
     SIMT_UNROLL
-    for (unsigned i = 0; i < kLoads; ++i) {
-      const auto& words = loaded[i].at;
-      best[i] = better(better(words[0], words[1]), better(words[2], words[3]));
-      if constexpr (sizeof(Bits) == 2) best[i] = better(best[i], best[i] >> 16);
-    }
+    for (unsigned i = 0; i < kLoads; ++i) best[i] = best_of<Format, Largest>(loaded[i]);
     SIMT_NO_UNROLL
     for (unsigned distance = 1; distance < lanes; distance *= 2) {
       SIMT_UNROLL
-      for (std::uint32_t& word : best) word = better(word, simt::shuffle_xor(word, distance));
+      for (std::uint32_t& word : best)
+        word = simt::extreme<Format, Largest>(word, simt::shuffle_xor(word, distance));
     }
     const unsigned end = (own & (lanes - 1)) == 0 ? stretch.vectors : 0;
     SIMT_UNROLL

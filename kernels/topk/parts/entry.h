@@ -42,13 +42,6 @@ struct PackedEntry {
   std::uint32_t key;
 };
 
-SIMT_DEVICE bool outranks(PackedEntry a, PackedEntry b) {
-  return a.key > b.key;
-}
-SIMT_DEVICE PackedEntry choose(bool first, PackedEntry a, PackedEntry b) {
-  return {first ? a.key : b.key};
-}
-
 /// A cut is an entry, real or not, that splits a row into those that reach it and the rest.
 template <class Entry>
 SIMT_DEVICE bool reaches(const Entry& entry, const Entry& cut) {

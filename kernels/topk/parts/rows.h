@@ -55,10 +55,15 @@ struct Row {
     winners.indices.store(slot, static_cast<std::int64_t>(column));
   }
 
+  /// Only a zero or a NaN has to be read again to get its bits back.
+  [[nodiscard]] SIMT_DEVICE Bits bits_of(const Entry& entry) const {
+    Bits bits = codec.decode<Bits>(entry.key);
+    if (codec.is_shared(entry.key)) bits = data[entry.index];
+    return bits;
+  }
+
   SIMT_DEVICE void write(Index rank, const Entry& entry) const {
-    // Only a zero or a NaN has to be read again to get its bits back.
-    const bool reads_again = codec.is_shared(entry.key) && winners.values != nullptr;
-    write(rank, reads_again ? data[entry.index] : codec.decode<Bits>(entry.key), entry.index);
+    write(rank, winners.values != nullptr ? bits_of(entry) : Bits{0}, entry.index);
   }
 
   /// Thread `member` of `team` takes its share of marking the slots that a short row leaves.
@@ -130,7 +135,7 @@ struct Rows {
       if (lengths != nullptr) extent.length = clamp_to<std::int64_t>(lengths[id], 0, longest);
       if (ks != nullptr) wanted = clamp_to<std::int64_t>(ks[id], 0, k);
     }
-    const Bits* first = static_cast<const Bits*>(data) + extent.begin;
+    const Bits* first = simt::kept(static_cast<const Bits*>(data) + extent.begin);
     const auto length = static_cast<Index>(extent.length);
     const Index head = min_of<Index>(simt::elements_to_boundary(first), length);
     return {.data = first,

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "kernels/simt/simt.h"
 #include "kernels/topk/parts/entry.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::selection {
@@ -30,25 +31,32 @@ struct SortingNetwork {
 template <unsigned Size>
 inline constexpr SortingNetwork<Size> kSortingNetwork{};
 
-SIMT_DEVICE void order_words(PackedEntry& first, PackedEntry& second) {
-  const std::uint32_t lower = min_of(first.key, second.key);
-  first.key = max_of(first.key, second.key);
-  second.key = lower;
+template <class Entry>
+SIMT_DEVICE void order_pair(Entry& first, Entry& second, unsigned /*step*/) {
+  const Entry a = first;
+  const Entry b = second;
+  const bool swap = outranks(b, a);
+  first = choose(swap, b, a);
+  second = choose(swap, a, b);
 }
 
-template <unsigned First, unsigned Second, class Item>
-SIMT_DEVICE void order_pair(Item* items) {
-  const Item a = items[First];
-  const Item b = items[Second];
-  const bool swap = outranks(b, a);
-  items[First] = choose(swap, b, a);
-  items[Second] = choose(swap, a, b);
+/// In three steps of four, the lower word is the sum less the higher, which keeps two pipes equally busy.
+SIMT_DEVICE void order_pair(PackedEntry& first, PackedEntry& second, unsigned step) {
+  const std::uint32_t sum = simt::add_multiple<1>(first.key, second.key);
+  const std::uint32_t higher = max_of(first.key, second.key);
+  second.key = step % 4 == 0 ? min_of(first.key, second.key) : simt::add_multiple<-1>(sum, higher);
+  first.key = higher;
 }
 
 // Positions are template arguments, which keeps the items in registers.
+template <unsigned First, unsigned Second, unsigned Step, class Item>
+SIMT_DEVICE void apply_step(Item* items) {
+  order_pair(items[First], items[Second], Step);
+}
+
 template <class Item, unsigned Size, unsigned... Steps>
 SIMT_DEVICE void apply_network(Item (&items)[Size], std::integer_sequence<unsigned, Steps...> /*steps*/) {
-  (order_pair<kSortingNetwork<Size>.first[Steps], kSortingNetwork<Size>.second[Steps]>(items), ...);
+  (apply_step<kSortingNetwork<Size>.first[Steps], kSortingNetwork<Size>.second[Steps], Steps>(items), ...);
 }
 
 template <class Item, unsigned Size>
@@ -56,14 +64,16 @@ SIMT_DEVICE void sort_in_registers(Item (&items)[Size]) {
   apply_network(items, std::make_integer_sequence<unsigned, kSortingNetwork<Size>.count>{});
 }
 
-/// Sorts words that fall and then rise, or the other way round.
+/// Sorts each run of `length` words, which must fall and then rise, or the other way round.
 template <unsigned Size>
-SIMT_DEVICE void sort_bitonic(PackedEntry (&words)[Size]) {
+SIMT_DEVICE void sort_bitonic(PackedEntry (&words)[Size], unsigned length = Size) {
   SIMT_UNROLL
   for (unsigned gap = Size / 2; gap > 0; gap /= 2) {
+    if (gap >= length) continue;
     SIMT_UNROLL
-    for (unsigned i = 0; i < Size; ++i) {
-      if ((i & gap) == 0) order_words(words[i], words[i + gap]);
+    for (unsigned step = 0; step < Size / 2; ++step) {
+      const unsigned i = step + step / gap * gap;
+      order_pair(words[i], words[i + gap], step);
     }
   }
 }

@@ -59,13 +59,11 @@ struct RowVectors {
     for (Index first = team.warp * kPerWarp; first < count; first += team.warps * kPerWarp) {
       visit(load_batch(first + simt::lane_index()));
     }
-    const Index body = row.vectors * Row::kPerVector;
-    if (team.warp == team.warps - 1 && body < row.length) {
+    if (team.warp == team.warps - 1 && row.edges() > 0) {
       simt::mark<"topk.unaligned_edges">();
-      // Head and tail are each shorter than a vector, so one warp covers both.
-      const Index column = simt::lane_index() + (simt::lane_index() < row.head ? 0 : body);
-      const bool live = column < row.length;
-      visit(Batch<Entry, 1>{{live ? row.at(column) : Entry::lowest()}, {live}});
+      const bool live = simt::lane_index() < row.edges();
+      visit(
+          Batch<Entry, 1>{{live ? row.at(row.column_of_edge(simt::lane_index())) : Entry::lowest()}, {live}});
     }
   }
 
