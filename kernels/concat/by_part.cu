@@ -1,5 +1,7 @@
 // `wide` where each part can have blocks of its own. Nothing is looked up, and the parts ride with the
 // kernel, so a small job takes one short launch. With long pieces it is also the quickest copy.
+#include <functional>
+
 #include "kernels/common/divisor.h"
 #include "kernels/concat/parts.h"
 
@@ -48,16 +50,23 @@ template <class Unit, bool ToWhole, unsigned MaxParts>
 void launch(const Layout& layout, const Pointers& pointers, Execution& execution) {
   using Kernel = ByPartKernel<Unit, ToWhole, MaxParts>;
   constexpr auto kUnitBytes = static_cast<std::int64_t>(sizeof(Unit));
-  const auto count = static_cast<std::uint32_t>(layout.filled_parts());
+  const std::int64_t tiles = ceil_div(layout.rows() * layout.widest_bytes() / kUnitBytes, Kernel::kTile);
   Kernel kernel{as_units<Unit>(pointers.whole),
                 layout.row_bytes() / kUnitBytes,
                 static_cast<unsigned>(layout.rows()),
-                Divisor(count),
+                {},
                 {}};
-  std::generate_n(kernel.parts, count + 1, part_by_part<Unit>(layout, pointers));
-  execution.launch(
-      {count * ceil_div(layout.rows() * layout.widest_bytes() / kUnitBytes, Kernel::kTile), kThreads},
-      kernel);
+  auto next = part_by_part<Unit>(layout, pointers);
+  kernel.parts[0] = next();
+  for (std::int64_t done = 0; done < layout.filled_parts(); done += MaxParts) {
+    const auto count =
+        static_cast<std::uint32_t>(min_of<std::int64_t>(layout.filled_parts() - done, MaxParts));
+    kernel.part_count = Divisor(count);
+    std::generate_n(kernel.parts + 1, count, std::ref(next));
+    if (done > 0) execution.overlap_next();
+    execution.launch({count * tiles, kThreads}, kernel);
+    kernel.parts[0] = kernel.parts[count];
+  }
 }
 
 /// Parameters that go unused still cost time.

@@ -247,7 +247,8 @@ void launch(const Matrix<Unit>& matrix, unsigned row_bits, Execution& execution)
   const std::int64_t across = max_of<std::int64_t>(ceil_div<std::int64_t>(matrix.cols, Kernel::kCols), 1);
   const std::int64_t tiles = across * ceil_div(matrix.rows, tile_rows);
   const std::int64_t rows_per_block =
-      tile_rows * clamp_to<std::int64_t>(tiles / (execution.device().multiprocessors * 16), 1, 8);
+      tile_rows *
+      clamp_to<std::int64_t>(tiles / (execution.device().multiprocessors * 16), 1, ToWhole ? 4 : 2);
   const std::int64_t tasks = across * ceil_div(matrix.rows, rows_per_block);
   execution.launch({min_of(tasks, simt::kMaxGridSize), kThreads, sizeof(typename Kernel::Memory)},
                    Kernel{matrix, origin, pitch, row_bits, Divisor(static_cast<std::uint64_t>(across)),

@@ -8,7 +8,6 @@
 namespace lockstep::inline LOCKSTEP_TARGET::search {
 namespace {
 
-constexpr unsigned kPerThread = 8;
 constexpr std::int64_t kMaxEntries = 65535;
 constexpr std::int64_t kMostCellsPerEntry = 8;
 constexpr unsigned kShortestFirstStep = 2;
@@ -19,7 +18,7 @@ constexpr unsigned kPadding = 2 * kLongestStep;
 template <class Bits, unsigned Threads>
 struct CellsKernel {
   using Key = KeyOf<Bits>;
-  using Tile = QueryTile<Bits, Threads, kPerThread>;
+  using Tile = QueryTile<Bits, Threads, 32 / sizeof(Key)>;
   static constexpr unsigned kMaxThreads = Threads;
   static constexpr unsigned kMinBlocks = 1024 / Threads;
   static constexpr std::size_t kFixedBytes = kZones * sizeof(Zone) + simt::kWarpSize * sizeof(std::uint32_t);

@@ -224,10 +224,11 @@ void search_regrouped(const Guide<Bits>& guide, Execution& execution) {
                    RegroupKernel<Bits>{guide, groups});
   ScatteredKernel<Bits, false> scattered{guide};
   scattered.guide.search = groups.applied_to(guide.search);
-  // Half a wave, which goes through the table once. With more queries in flight, the L1 cache drops a line
+  // Part of a wave, which goes through the table once. With more queries in flight, the L1 cache drops a line
   // between one step of a search and the next.
+  constexpr std::int64_t kBlocksPerMultiprocessor = 3;
   execution.spread_next();
-  execution.launch({multiprocessors * scattered.kMinBlocks / 2, kThreads, kZones * sizeof(Zone)}, scattered);
+  execution.launch({multiprocessors * kBlocksPerMultiprocessor, kThreads, kZones * sizeof(Zone)}, scattered);
   execution.launch({blocks, Groups::kThreads, UngroupKernel<Bits>::kSharedBytes},
                    UngroupKernel<Bits>{guide, groups});
 }
@@ -274,10 +275,9 @@ void launch(const Search& search, const SearchPolicy& policy, Execution& executi
       {min_of(ceil_div<std::int64_t>(cells, build.kMaxThreads * run_length), wave), build.kMaxThreads},
       build);
   execution.overlap_next();
-  execution.launch({min_of(guide.tiles, 16 * wave), kThreads, stretch_bytes},
+  execution.launch({min_of(guide.tiles, 8 * wave), kThreads, stretch_bytes},
                    OrderedKernel<Bits>{guide, 3 * execution.device().multiprocessors});
-  const simt::LaunchShape scattered{min_of(kPerThread * guide.tiles, 2 * wave), kThreads,
-                                    kZones * sizeof(Zone)};
+  const simt::LaunchShape scattered{min_of(kPerThread * guide.tiles, wave), kThreads, kZones * sizeof(Zone)};
   if (is_keyed) {
     execution.launch(scattered, ScatteredKernel<Bits, true>{guide});
   } else if (is_worth_regrouping<Bits>(search, policy, execution.device())) {

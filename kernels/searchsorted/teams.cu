@@ -13,10 +13,12 @@ struct TeamsKernel {
   TeamSearch<Index> teams;
   Divisor<Index> queries_per_table;
   Search search;
+  std::int64_t prefetched;  ///< Entries of the tables, for each block.
 
   SIMT_DEVICE void run() const {
     const std::int64_t query = teams.query();
     const Bits value = static_cast<const Bits*>(search.queries)[query];
+    if (simt::thread_index() == 0) prefetch_share();
     const auto table =
         static_cast<std::int64_t>(queries_per_table.divide(static_cast<Index>(query)).quotient);
     const Index position =
@@ -27,24 +29,40 @@ struct TeamsKernel {
         });
     if (teams.stores()) search.positions.store(query, static_cast<std::int64_t>(position));
   }
+
+  SIMT_DEVICE void prefetch_share() const {
+    const std::int64_t first = simt::block_index() * prefetched;
+    const std::int64_t count = min_of(prefetched, search.table_count * search.table_size - first);
+    if (count > 0)
+      simt::prefetch(static_cast<const Bits*>(search.tables) + first,
+                     static_cast<std::uint32_t>(count * sizeof(Bits)));
+  }
 };
+
+/// Where the queries will read much of the tables anyway, fetching all at once spares each step its wait.
+std::int64_t prefetched_entries(const Search& search, std::int64_t blocks) {
+  constexpr std::int64_t kMostBytesPerQuery = 128;
+  constexpr std::int64_t kLeastShare = 256;
+  if (search.table_size * search.element_bytes > kMostBytesPerQuery * search.queries_per_table) return 0;
+  return round_up(ceil_div(search.table_count * search.table_size, blocks), kLeastShare);
+}
 
 }  // namespace
 
 Status teams(const Search& search, Execution& execution) {
   const std::int64_t queries = search.table_count * search.queries_per_table;
-  return with_position_type(max_of(queries, search.table_size) > kMaxNarrowTeamTable,
-                            [&]<class Index>(Index) {
-                              const TeamSearch<Index> teams(queries, search.table_size, execution.device());
-                              if (teams.blocks() > simt::kMaxGridSize)
-                                return unsupported("teams takes under 2^38 queries");
-                              const Divisor queries_per_table(static_cast<Index>(search.queries_per_table));
-                              with_unsigned(search.element_bytes, [&]<class Bits>(Bits) {
-                                execution.launch({teams.blocks(), teams.threads()},
-                                                 TeamsKernel<Bits, Index>{teams, queries_per_table, search});
-                              });
-                              return Status{};
-                            });
+  return with_position_type(
+      max_of(queries, search.table_size) > kMaxNarrowTeamTable, [&]<class Index>(Index) {
+        const TeamSearch<Index> teams(queries, search.table_size, execution.device());
+        if (teams.blocks() > simt::kMaxGridSize) return unsupported("teams takes under 2^38 queries");
+        const Divisor queries_per_table(static_cast<Index>(search.queries_per_table));
+        with_unsigned(search.element_bytes, [&]<class Bits>(Bits) {
+          execution.launch({teams.blocks(), teams.threads()},
+                           TeamsKernel<Bits, Index>{teams, queries_per_table, search,
+                                                    prefetched_entries(search, teams.blocks())});
+        });
+        return Status{};
+      });
 }
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::search

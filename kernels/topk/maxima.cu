@@ -25,21 +25,31 @@ struct MaximaKernel {
       unsigned group_bits = group_bits_for(row.vectors, row.k);
       while (group_count(row.vectors, group_bits) > max_groups) ++group_bits;
 
-      const std::uint32_t step = simt::warp_count() * kMaximaChunk;
-      for (std::uint32_t first = simt::warp_index() * kMaximaChunk; first < row.vectors; first += step) {
-        write_group_maxima(row, first, group_bits, maxima);
+      // More loads in flight pay where a thread has many, and few instructions for each.
+      if (sizeof(Bits) == 4 && row.vectors >= 4 * kMaximaLoads * simt::block_size()) {
+        find_maxima<2 * kMaximaLoads>(row, group_bits, maxima);
+      } else {
+        find_maxima<kMaximaLoads>(row, group_bits, maxima);
       }
       simt::sync_block();
       select_through_maxima(row, maxima, group_bits, room, rows.sorted);
     }
   }
+
+  template <unsigned Loads>
+  SIMT_DEVICE static void find_maxima(const Row<Bits>& row, unsigned group_bits, Key* maxima) {
+    for (std::uint32_t first = simt::warp_index() * Loads * simt::kWarpSize; first < row.vectors;
+         first += simt::block_size() * Loads)
+      write_group_maxima<Loads>(row, first, group_bits, maxima);
+  }
 };
 
 unsigned threads_for(const Rows& rows, const simt::Device& device) {
-  // Small blocks spend least on selecting. Larger ones are for rows too few to fill the device.
+  // Small blocks spend least on selecting. Larger ones are for rows too few to fill the device, and keep
+  // the rows in flight few enough for the L2 cache to serve their second reading.
   const std::int64_t to_fill_device = device.multiprocessors * 1024 / rows.count;
   const std::int64_t wanted =
-      clamp_to(to_fill_device, rows.most_vectors() / 32, rows.most_vectors() / kMaximaLoads);
+      clamp_to(to_fill_device, rows.most_vectors() / 16, rows.most_vectors() / kMaximaLoads);
   return max_of(power_of_two_within(wanted, simt::kWarpSize, 512), sort_threads(rows.most_winners()));
 }
 

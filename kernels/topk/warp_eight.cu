@@ -150,10 +150,11 @@ bool launch(const Rows& rows, Execution& execution) {
   constexpr auto kAlignment = static_cast<std::int64_t>(alignof(simt::Vector<Bits, kKept>));
   if (!simt::is_aligned(rows.data, kAlignment) || rows.stride * rows.element_bytes % kAlignment != 0)
     return false;
-  // A lane takes up to 8 runs, and fewer until the device is full.
+  // A lane takes up to 128 bytes, and fewer until the device is full.
   const std::int64_t runs = rows.longest / kKept;
   const std::int64_t to_fill_device = execution.device().multiprocessors * 512 / rows.count;
-  const unsigned lanes = power_of_two_within(clamp_to(to_fill_device, runs / 8, runs), 1, simt::kWarpSize);
+  const unsigned lanes = power_of_two_within(
+      clamp_to(to_fill_device, rows.longest * rows.element_bytes / 128, runs), 1, simt::kWarpSize);
   const std::int64_t blocks = ceil_div(rows.count, kThreads / lanes);
   if (blocks > simt::kMaxGridSize) return false;
   execution.launch({blocks, kThreads, sizeof(std::uint32_t) * kThreads * kKept},

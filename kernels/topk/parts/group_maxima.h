@@ -25,21 +25,21 @@ SIMT_HOST_DEVICE std::uint32_t group_count(std::uint32_t vectors, unsigned group
   return (vectors + (1U << group_bits) - 1) >> group_bits;
 }
 
-/// A warp writes the maxima of the groups in the chunk that starts at vector `first`.
-template <class Row>
+/// A warp writes the maxima of the groups in the `Loads` vectors a lane from vector `first` on.
+template <unsigned Loads = kMaximaLoads, class Row>
 SIMT_DEVICE void write_group_maxima(const Row& row, std::uint32_t first, unsigned group_bits,
                                     typename Row::Key* maxima) {
   using Key = typename Row::Key;
   const unsigned lanes = 1U << group_bits;
   const std::uint32_t own = first + simt::lane_index();
-  simt::Vector<typename Row::Bits> loaded[kMaximaLoads];
+  simt::Vector<typename Row::Bits> loaded[Loads];
   SIMT_UNROLL
-  for (unsigned i = 0; i < kMaximaLoads; ++i) {
+  for (unsigned i = 0; i < Loads; ++i) {
     // Past the end, the last vector again: it changes no maximum, and the loads need no branch.
     loaded[i] = row.load(min_of(own + i * simt::kWarpSize, row.vectors - 1));
   }
   SIMT_UNROLL
-  for (unsigned i = 0; i < kMaximaLoads; ++i) {
+  for (unsigned i = 0; i < Loads; ++i) {
     Key best = 0;
     SIMT_UNROLL
     for (const auto bits : loaded[i].at) best = max_of(best, row.codec.encode(bits));
