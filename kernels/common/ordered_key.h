@@ -37,7 +37,7 @@ class KeyCodec {
  public:
   KeyCodec() = default;
 
-  KeyCodec(DType dtype, bool ascending) {
+  constexpr KeyCodec(DType dtype, bool ascending) {
     const int key_bits = size_of(dtype) == 8 ? 64 : 32;
     const int shift = key_bits - 8 * size_of(dtype);
     const std::uint64_t sign = std::uint64_t{1} << (key_bits - 1);
@@ -54,10 +54,34 @@ class KeyCodec {
     }
   }
 
+  /// `codec` in this codec's direction. If that is a constant of the same dtype, it takes no registers.
+  [[nodiscard]] SIMT_HOST_DEVICE KeyCodec direct(KeyCodec codec) const {
+    codec.invert_ = invert_;
+    codec.direction_ = direction_;
+    return codec;
+  }
+
   template <class Bits, class Key = KeyOf<Bits>>
   [[nodiscard]] SIMT_HOST_DEVICE Key encode(Bits bits) const {
-    const Key folded = fold(static_cast<Key>(Key{bits} << kKeyShift<Bits>));
-    return directed(min_of<Key>(folded + static_cast<Key>(bias_), static_cast<Key>(cap_)));
+    return directed(encode_ascending(bits));
+  }
+
+  template <class Bits, class Key = KeyOf<Bits>>
+  [[nodiscard]] SIMT_HOST_DEVICE Key encode_ascending(Bits bits) const {
+    return min_of<Key>(uncapped(bits), static_cast<Key>(cap_));
+  }
+
+  /// An ascending key, but for NaNs, which differ. A search can compare it with `highest_like` its query.
+  template <class Bits, class Key = KeyOf<Bits>>
+  [[nodiscard]] SIMT_HOST_DEVICE Key uncapped(Bits bits) const {
+    return fold(static_cast<Key>(Key{bits} << kKeyShift<Bits>)) +
+           (Key{top_word<Key>(bias_)} << kTopShift<Key>);
+  }
+
+  /// The highest uncapped key of the elements that have this ascending one.
+  template <class Key>
+  [[nodiscard]] SIMT_HOST_DEVICE Key highest_like(Key key) const {
+    return key == static_cast<Key>(cap_) ? kAllOnes<Key> : key;
   }
 
   [[nodiscard]] SIMT_HOST_DEVICE bool is_ascending() const { return invert_ == 0; }
@@ -77,15 +101,23 @@ class KeyCodec {
   }
 
  private:
+  /// The sign and the bias lie in a key's top 32 bits, and the compiler should know.
+  template <class Key>
+  static constexpr unsigned kTopShift = 8 * sizeof(Key) - 32;
+  template <class Key>
+  SIMT_HOST_DEVICE static std::uint32_t top_word(std::uint64_t word) {
+    return static_cast<std::uint32_t>(word >> kTopShift<Key>);
+  }
+
   [[nodiscard]] SIMT_HOST_DEVICE bool has_nan() const { return cap_ != kAllOnes<std::uint64_t>; }
 
   /// Between sign-and-magnitude and two's complement, either way. Integers pass through.
   template <class Key>
   [[nodiscard]] SIMT_HOST_DEVICE Key fold(Key word) const {
     constexpr Key kSign = Key{1} << (8 * sizeof(Key) - 1);
-    const auto highest_positive = static_cast<Key>(fold_above_);
+    const std::uint32_t highest_positive = top_word<Key>(fold_above_);
     const Key turned = sizeof(Key) == 4 ? word * minus_one_ + (highest_positive + 1) : kSign - word;
-    return word > highest_positive ? turned : word;
+    return top_word<Key>(word) > highest_positive ? turned : word;
   }
 
   /// Between ascending order and the codec's own, either way.

@@ -1,5 +1,5 @@
 // `wide` where each part can have blocks of its own. Nothing is looked up, and the parts ride with the
-// kernel, so a small job takes one short launch. With long pieces it is also the quickest copy.
+// kernel, so a small job takes one short launch. Unless pieces are short, it is also the quickest copy.
 #include <functional>
 
 #include "kernels/common/divisor.h"
@@ -11,13 +11,16 @@ namespace {
 constexpr unsigned kThreads = 256;
 /// What fits in the 4 KB that any card takes as a kernel's parameters.
 constexpr unsigned kMaxParts = 250;
-/// Shorter pieces would write parts of sectors, which only pays while the cache holds them all.
-constexpr std::int64_t kLeastLongPieceBytes = 1024;
+/// With more launches, uploading the parts is quicker.
+constexpr std::int64_t kMaxLaunches = 6;
+/// Shorter pieces write parts of sectors, which only pays while they are few.
+constexpr std::int64_t kLeastLongPieceBytes = 64;
 
 template <class Unit, bool ToWhole, unsigned MaxParts>
 struct ByPartKernel {
   static constexpr unsigned kMaxThreads = kThreads;
-  static constexpr unsigned kPerThread = min_of(4U, simt::kVectorBytes / sizeof(Unit));
+  static constexpr unsigned kPerThread =
+      sizeof(Unit) == simt::kVectorBytes ? 1 : min_of(8U, 32 / sizeof(Unit));
   static constexpr unsigned kTile = kThreads * kPerThread;
 
   Unit* whole;
@@ -32,8 +35,10 @@ struct ByPartKernel {
     const auto width = static_cast<unsigned>(parts[index + 1].first - part.first);
     const unsigned first = tile * kTile + simt::thread_index();
     if (first >= rows * width) return;
+    const Divisor<std::uint32_t> piece(width);
     const auto address = [&](bool in_whole, unsigned unit) {
-      return in_whole ? whole + part.first + unit / width * (cols - width) + unit : part.data + unit;
+      const auto [row, column] = piece.divide(unit);
+      return in_whole ? whole + part.first + (row * cols + column) : part.data + unit;
     };
     Unit values[kPerThread];
     SIMT_UNROLL
@@ -84,16 +89,18 @@ bool try_by_part(const Layout& layout, const Pointers& pointers, const PartsPoli
                  Execution& execution) {
   const std::int64_t count = layout.filled_parts();
   const std::int64_t largest_part = layout.rows() * layout.widest_bytes();
-  if (count > kMaxParts || largest_part >= std::int64_t{1} << 31) return false;
-  // Every part gets as many blocks as the widest needs.
+  if (count > kMaxLaunches * kMaxParts || largest_part >= std::int64_t{1} << 31) return false;
   const int unit_bytes = widest_unit(layout, pointers, simt::kVectorBytes);
-  const bool is_small = count * largest_part / min_of(4 * layout.unit_bytes(), simt::kVectorBytes) <=
-                        execution.device().multiprocessors * policy.max_single_units;
   // Pointers may decide only where there would be no workspace either way.
-  const bool has_long_pieces = count <= kMostInline && unit_bytes == simt::kVectorBytes &&
-                               layout.row_bytes() >= count * kLeastLongPieceBytes &&
-                               count * layout.widest_bytes() <= 2 * layout.row_bytes();
-  if (!is_small && !has_long_pieces) return false;
+  const int deciding_bytes = count <= kMostInline ? unit_bytes : layout.unit_bytes();
+  const std::int64_t few = execution.device().multiprocessors * policy.max_single_units;
+  // Every part gets as many blocks as the widest needs.
+  const std::int64_t units = count * largest_part / deciding_bytes;
+  const bool is_even = count * layout.widest_bytes() <= 3 * layout.row_bytes();
+  const bool has_long_pieces = layout.row_bytes() >= count * kLeastLongPieceBytes;
+  const bool suits_large_jobs = is_even && (has_long_pieces || count * layout.rows() <= few) &&
+                                !is_worth_realigning(deciding_bytes, layout.row_bytes() / count);
+  if (units > (has_long_pieces ? 8 : 4) * few && !suits_large_jobs) return false;
   if (execution.is_rehearsal()) return true;
   with_unit(unit_bytes, [&]<class Unit>(Unit) {
     (pointers.to_whole ? choose_kernel<Unit, true> : choose_kernel<Unit, false>)(layout, pointers, execution);

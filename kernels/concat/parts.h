@@ -119,6 +119,11 @@ void with_matrix(const Layout& layout, const Pointers& pointers, int max_unit_by
 inline constexpr std::int64_t kClassicInline = 8;
 inline constexpr std::int64_t kMostInline = RangeTable<Part<>>::kMaxInline;
 
+/// A warp that realigns narrow units waits for each piece in turn, which pays only if pieces are long.
+constexpr bool is_worth_realigning(int unit_bytes, std::int64_t mean_piece_bytes) {
+  return unit_bytes <= 2 && mean_piece_bytes >= 384;
+}
+
 Status fixed(const Layout& layout, const Pointers& pointers, Execution& execution);
 void variable(const Layout& layout, const Pointers& pointers, const PartsPolicy& policy,
               Execution& execution);

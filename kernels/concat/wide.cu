@@ -10,9 +10,6 @@ namespace {
 constexpr unsigned kThreads = 256;
 constexpr std::int64_t kWarps = kThreads / simt::kWarpSize;
 
-/// A warp that realigns waits for each piece in turn, which pays only if the mean piece is this long.
-constexpr std::int64_t kLeastRealignedBytes = 384;
-
 template <class Unit, bool ToWhole, unsigned PerThread>
 struct WideKernel {
   static constexpr unsigned kMaxThreads = kThreads;
@@ -133,7 +130,7 @@ void choose_kernel(const Matrix<Unit>& matrix, const PartsPolicy& policy, Execut
   if (matrix.rows * matrix.cols <= execution.device().multiprocessors * policy.max_single_units)
     return copy_units<Unit, ToWhole, 1>(matrix, execution);
   if constexpr (sizeof(Unit) <= 2) {
-    if (matrix.cols >= matrix.parts.count * (kLeastRealignedBytes / std::int64_t{sizeof(Unit)}))
+    if (is_worth_realigning(sizeof(Unit), matrix.cols * sizeof(Unit) / matrix.parts.count))
       return realign(matrix, execution);
   }
   copy_units<Unit, ToWhole, kUnitsInFlight<Unit>>(matrix, execution);

@@ -95,8 +95,11 @@ void launch_for_short_tables(const Search& search, Execution& execution) {
       clamp_to<std::int64_t>(kTile / search.queries_per_table, 1, kMaxKeysPerTile / size));
   const std::int64_t parts = ceil_div(search.queries_per_table, kTile);
   const std::int64_t tiles = ceil_div<std::int64_t>(search.table_count, tables_per_tile) * parts;
+  // A block stays for a few tiles, to spread the cost of its start, while that leaves many waves.
+  const std::int64_t wave = execution.device().multiprocessors * Kernel::kMinBlocks;
+  const std::int64_t blocks = ceil_div(tiles, clamp_to<std::int64_t>(tiles / (4 * wave), 1, 4));
   execution.launch(
-      {min_of(tiles, simt::kMaxGridSize), Kernel::kMaxThreads, sizeof(KeyOf<Bits>) * tables_per_tile * size},
+      {min_of(blocks, simt::kMaxGridSize), Kernel::kMaxThreads, sizeof(KeyOf<Bits>) * tables_per_tile * size},
       Kernel{search, tables_per_tile, Divisor(static_cast<std::uint64_t>(parts)),
              Divisor(static_cast<std::uint32_t>(min_of(search.queries_per_table, kTile))), tiles});
 }

@@ -47,7 +47,7 @@ struct SurveyKernel {
   [[nodiscard]] SIMT_DEVICE std::uint32_t locate_tile_end(std::int64_t tile, bool last) const {
     const Search& search = guide.search;
     const std::int64_t query = min_of(tile * kTile + (last ? kTile - 1 : 0), search.queries_per_table - 1);
-    const auto key = search.codec.encode(static_cast<const Bits*>(search.queries)[query]);
+    const auto key = search.codec.encode_ascending(static_cast<const Bits*>(search.queries)[query]);
     const auto probe = key - (search.left && key > 0 ? 1 : 0);
     return partition_point_by_quarters(0U, guide.size(),
                                        [&](std::uint32_t i) { return guide.key_at()(i) <= probe; });

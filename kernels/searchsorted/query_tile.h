@@ -33,7 +33,7 @@ class QueryTile {
     Key probes[PerThread];
     Index counts[PerThread];
     SIMT_UNROLL
-    for (unsigned i = 0; i < PerThread; ++i) probes[i] = search.codec.encode(bits_[i]) - less;
+    for (unsigned i = 0; i < PerThread; ++i) probes[i] = search.codec.encode_ascending(bits_[i]) - less;
     count(probes, counts);
     if (search.left) {
       // Nothing lies below the lowest key, whose probe has wrapped round.

@@ -84,7 +84,7 @@ struct RegroupKernel {
     std::uint32_t bins[Groups::kPerThread / 2] = {};
     SIMT_UNROLL
     for (unsigned i = 0; i < Groups::kPerThread; ++i) {
-      const std::uint32_t cell = range.cell_of(memory.zones, guide.search.codec.encode(queries[i]));
+      const std::uint32_t cell = range.cell_of(memory.zones, guide.search.codec.encode_ascending(queries[i]));
       const unsigned bin = simt::multiply_high(cell * per_cell, kMaxThreads);
       simt::atomic_add(&memory.bins[bin], 1);
       bins[i / 2] |= bin << i % 2 * 16;

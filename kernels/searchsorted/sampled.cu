@@ -36,7 +36,7 @@ class SampledTable {
       SIMT_UNROLL
       for (unsigned i = 0; i < kLoads; ++i) {
         const unsigned sample = own + i * simt::block_size();
-        if (sample < samples_) digests()[sample] = digest_of(codec_.encode(loaded[i]));
+        if (sample < samples_) digests()[sample] = digest_of(codec_.encode_ascending(loaded[i]));
       }
     }
   }
@@ -55,7 +55,7 @@ class SampledTable {
   SIMT_DEVICE static std::uint32_t* digests() { return simt::shared_memory<std::uint32_t>(); }
 
   [[nodiscard]] SIMT_DEVICE auto key_at() const {
-    return [this](std::uint32_t i) { return codec_.encode(entries_[i]); };
+    return [this](std::uint32_t i) { return codec_.encode_ascending(entries_[i]); };
   }
 
   /// It never falls as the key rises, but wide keys that differ may share one.

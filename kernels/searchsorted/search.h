@@ -20,7 +20,7 @@ struct Search {
   const void* queries = nullptr;
   IndexOutput positions{};
   int element_bytes = 0;
-  KeyCodec codec{};
+  KeyCodec codec{};  ///< Always ascending.
   std::int64_t table_count = 0;
   std::int64_t table_size = 0;
   std::int64_t queries_per_table = 0;
@@ -42,7 +42,7 @@ struct Search {
 
   template <class Bits>
   [[nodiscard]] SIMT_DEVICE KeyOf<Bits> entry(std::int64_t position) const {
-    return codec.encode(static_cast<const Bits*>(tables)[position]);
+    return codec.encode_ascending(static_cast<const Bits*>(tables)[position]);
   }
 
   /// Searches `size` entries, from `first` on, in global memory.

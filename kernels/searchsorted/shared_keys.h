@@ -19,7 +19,7 @@ SIMT_DEVICE void stage_keys(const Search& search, std::int64_t first, unsigned c
     SIMT_UNROLL
     for (unsigned i = 0; i < kLoads; ++i) {
       if (own + i * Threads < count)
-        simt::shared_memory<KeyOf<Bits>>()[own + i * Threads] = search.codec.encode(loaded[i]);
+        simt::shared_memory<KeyOf<Bits>>()[own + i * Threads] = search.codec.encode_ascending(loaded[i]);
     }
   }
 }

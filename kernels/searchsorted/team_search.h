@@ -69,12 +69,17 @@ class TeamSearch {
   template <class Entry, class IsBefore>
   [[nodiscard]] SIMT_DEVICE Index count_alone(const Entry* table, IsBefore is_before) const {
     if (size_ == 0) return 0;
-    // The first step leaves a power of two of answers.
-    Index found = is_before(table[first_step_ - 1]) ? size_ + 1 - first_step_ : 0;
+    // Steps of a power of two would crowd the early probes into a few sets of the cache.
+    Index answers = size_ + 1;
+    Index found = 0;
+    Entry entry = table[answers / 2 - 1];
     SIMT_NO_UNROLL
-    for (Index step = first_step_ / 2; step > 0; step /= 2)
-      found += is_before(table[found + step - 1]) ? step : 0;
-    return found;
+    for (;;) {
+      found += is_before(entry) ? answers / 2 : 0;
+      answers -= answers / 2;
+      if (answers == 1) return found;
+      entry = table[found + answers / 2 - 1];
+    }
   }
 
   [[nodiscard]] SIMT_DEVICE std::int64_t team() const { return simt::grid_thread_index() >> lane_bits_; }

@@ -21,12 +21,14 @@ struct TeamsKernel {
     if (simt::thread_index() == 0) prefetch_share();
     const auto table =
         static_cast<std::int64_t>(queries_per_table.divide(static_cast<Index>(query)).quotient);
-    const Index position =
+    Index position =
         teams.count(static_cast<const Bits*>(search.tables) + table * search.table_size, [&](Bits entry) {
-          const auto key = search.codec.encode(entry);
-          const auto wanted = search.codec.encode(value);
-          return (key < wanted) | (!search.left & (key == wanted));
+          // Worked out here, the probe does not hold up the first read of the table.
+          const auto key = search.codec.encode_ascending(value);
+          return search.codec.uncapped(entry) <= (search.left ? key - 1 : search.codec.highest_like(key));
         });
+    // Nothing lies below the lowest key, whose probe has wrapped round.
+    if (search.left && search.codec.uncapped(value) == 0) position = 0;
     if (teams.stores()) search.positions.store(query, static_cast<std::int64_t>(position));
   }
 
@@ -41,7 +43,7 @@ struct TeamsKernel {
 
 /// Where the queries will read much of the tables anyway, fetching all at once spares each step its wait.
 std::int64_t prefetched_entries(const Search& search, std::int64_t blocks) {
-  constexpr std::int64_t kMostBytesPerQuery = 128;
+  constexpr std::int64_t kMostBytesPerQuery = 256;
   constexpr std::int64_t kLeastShare = 256;
   if (search.table_size * search.element_bytes > kMostBytesPerQuery * search.queries_per_table) return 0;
   return round_up(ceil_div(search.table_count * search.table_size, blocks), kLeastShare);

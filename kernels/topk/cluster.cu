@@ -39,6 +39,10 @@ struct ClusterKernel {
   static constexpr unsigned kMinBlocks = Most == Reach::Clusters ? 1 : 2;
   static constexpr bool kWaitsItself = true;
   static constexpr unsigned kPerVector = simt::kPerVector<Bits>;
+  static constexpr KeyCodec kCodec{Format == FloatFormat::Float32    ? DType::Float32
+                                   : Format == FloatFormat::BFloat16 ? DType::BFloat16
+                                                                     : DType::Float16,
+                                   true};
 
   Rows rows;
   DeviceStatus* status;
@@ -60,7 +64,12 @@ struct ClusterKernel {
   /// block gets ready for that row, and reads them again beside its first scores.
   SIMT_DEVICE void run() const {
     SIMT_NO_UNROLL
-    for (bool is_done = false; !is_done;) is_done = select(rows.with_id<Bits>(position()));
+    for (bool is_done = false; !is_done;) {
+      constexpr KeyCodec kKnown = kCodec;
+      Row<Bits> row = rows.with_id<Bits>(position());
+      row.codec = rows.codec.direct(kKnown);
+      is_done = select(row);
+    }
   }
 
   [[nodiscard]] SIMT_DEVICE unsigned position() const {

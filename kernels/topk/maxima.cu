@@ -45,11 +45,12 @@ struct MaximaKernel {
 };
 
 unsigned threads_for(const Rows& rows, const simt::Device& device) {
-  // Small blocks spend least on selecting. Larger ones are for rows too few to fill the device, and keep
-  // the rows in flight few enough for the L2 cache to serve their second reading.
+  // Small blocks spend least on selecting. Larger ones are for rows too few to fill the device.
   const std::int64_t to_fill_device = device.multiprocessors * 1024 / rows.count;
-  const std::int64_t wanted =
-      clamp_to(to_fill_device, rows.most_vectors() / 16, rows.most_vectors() / kMaximaLoads);
+  std::int64_t least = rows.most_vectors() / 32;
+  // With a warp for each such row, those in flight would outgrow the L2 cache before their second reading.
+  if (rows.element_bytes == 4 && !rows.segmented) least = max_of(least, min_of<std::int64_t>(2 * least, 64));
+  const std::int64_t wanted = clamp_to(to_fill_device, least, rows.most_vectors() / kMaximaLoads);
   return max_of(power_of_two_within(wanted, simt::kWarpSize, 512), sort_threads(rows.most_winners()));
 }
 

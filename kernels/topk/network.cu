@@ -116,7 +116,7 @@ struct NetworkKernel {
     const unsigned member = simt::lane_index() & (lanes - 1);
     // Lanes past the last row repeat it, since every lane must take part in the network.
     const std::int64_t position = simt::grid_thread_index() >> lane_bits;
-    const Row<Bits> row = rows.with_id<Bits>(min_of(position, rows.count - 1));
+    const Row<Bits> row = rows.at<Bits>(min_of(position, rows.count - 1));
 
     Words words;
     load_words(row, member, words, memory);

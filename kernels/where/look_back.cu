@@ -14,8 +14,6 @@ constexpr unsigned kMaxSteps = 16;
 constexpr unsigned kStepElements = simt::kWarpSize * 32;
 
 constexpr unsigned kSparseSpan = 4;
-/// A wave's tiles end together, and so look far back. A warp reads this many windows of 32 states at once.
-constexpr unsigned kWindows = 4;
 
 // A tile's state is 0 until it holds a count with one of these.
 constexpr std::uint64_t kOwnCount = std::uint64_t{1} << 62;
@@ -86,23 +84,13 @@ struct LookBackKernel {
     if (simt::lane_index() == 0) simt::publish(&states[tile], own | kOwnCount);
     std::uint64_t before = 0;
     unsigned finished = 0;
-    for (std::int64_t nearest = tile - 1 - simt::lane_index(); finished == 0;
-         nearest -= kWindows * simt::kWarpSize) {
-      std::uint64_t seen[kWindows];
-      SIMT_UNROLL
-      for (unsigned window = 0; window < kWindows; ++window) {
-        const std::int64_t other = nearest - window * simt::kWarpSize;
-        seen[window] = other < 0 ? kRunningCount : simt::poll(&states[other]);
-      }
-      SIMT_UNROLL
-      for (unsigned window = 0; window < kWindows && finished == 0; ++window) {
-        std::uint64_t state = seen[window];
-        while (state == 0) state = simt::poll(&states[nearest - window * simt::kWarpSize]);
-        finished = simt::ballot((state & kRunningCount) != 0);
-        const bool counts = (finished & simt::lanes_below()) == 0;
-        before += simt::warp_sum(counts ? state & (kOwnCount - 1) : 0);
-        if (tile > 0 && finished % 2 == 0) simt::mark<"where.look_past_a_neighbour">();
-      }
+    for (std::int64_t other = tile - 1 - simt::lane_index(); finished == 0; other -= simt::kWarpSize) {
+      std::uint64_t state = other < 0 ? kRunningCount : 0;
+      while (state == 0) state = simt::poll(&states[other]);
+      finished = simt::ballot((state & kRunningCount) != 0);
+      const bool counts = (finished & simt::lanes_below()) == 0;
+      before += simt::warp_sum(counts ? state & (kOwnCount - 1) : 0);
+      if (tile > 0 && finished % 2 == 0) simt::mark<"where.look_past_a_neighbour">();
     }
     if (simt::lane_index() == 0) {
       simt::publish(&states[tile], (before + own) | kRunningCount);

@@ -66,7 +66,7 @@ struct PartsPolicy : Policy<PartsAlgorithm, PartsFeature> {
   /// Variable copies the running widths to shared memory if they take fewer bytes than this.
   std::int64_t shared_offset_bytes = 16384;
   /// Wide gives each thread a single unit while there are at most this many for each multiprocessor: 0 to
-  /// 2^20.
+  /// 2^20. It also scales the jobs that are small enough for each part to get blocks of its own.
   std::int64_t max_single_units = 4096;
 };
 

@@ -13,8 +13,7 @@ class Output {
         values_(row.winners.values == nullptr ? nullptr
                                               : static_cast<Bits*>(row.winners.values) + row.first_slot),
         words_(row.winners.indices.wide ? 2 : 1),
-        indices_(
-            simt::kept(static_cast<std::uint32_t*>(row.winners.indices.data) + row.first_slot * words_)) {}
+        indices_(static_cast<std::uint32_t*>(row.winners.indices.data) + row.first_slot * words_) {}
 
   SIMT_DEVICE void write(unsigned rank, Bits value, std::uint32_t column) const {
     write_column(rank, column);

@@ -124,7 +124,9 @@ struct Rows {
 
   template <class Bits, class Index = std::uint32_t>
   [[nodiscard]] SIMT_DEVICE Row<Bits, Index> at(std::int64_t position) const {
-    return with_id<Bits, Index>(list == nullptr ? position : list[position * list_step]);
+    Row<Bits, Index> row = with_id<Bits, Index>(list == nullptr ? position : list[position * list_step]);
+    row.data = simt::kept(row.data);
+    return row;
   }
 
   template <class Bits, class Index = std::uint32_t>
@@ -137,7 +139,7 @@ struct Rows {
       if (lengths != nullptr) extent.length = clamp_to<std::int64_t>(lengths[id], 0, longest);
       if (ks != nullptr) wanted = clamp_to<std::int64_t>(ks[id], 0, k);
     }
-    const Bits* first = simt::kept(static_cast<const Bits*>(data) + extent.begin);
+    const Bits* first = static_cast<const Bits*>(data) + extent.begin;
     const auto length = static_cast<Index>(extent.length);
     const Index head = min_of<Index>(simt::elements_to_boundary(first), length);
     return {.data = first,
