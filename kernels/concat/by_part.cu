@@ -16,15 +16,13 @@ constexpr std::int64_t kMaxLaunches = 6;
 /// Shorter pieces write parts of sectors, which only pays while they are few.
 constexpr std::int64_t kLeastLongPieceBytes = 64;
 
-template <class Unit, bool ToWhole, unsigned MaxParts>
+template <class Unit, bool ToWhole, unsigned PerThread, unsigned MaxParts>
 struct ByPartKernel {
   static constexpr unsigned kMaxThreads = kThreads;
-  static constexpr unsigned kPerThread =
-      sizeof(Unit) == simt::kVectorBytes ? 1 : min_of(8U, 32 / sizeof(Unit));
-  static constexpr unsigned kTile = kThreads * kPerThread;
+  static constexpr unsigned kTile = kThreads * PerThread;
 
   Unit* whole;
-  std::int64_t cols;
+  unsigned cols;
   unsigned rows;
   Divisor<std::uint32_t> part_count;
   Part<Unit> parts[MaxParts + 1];
@@ -35,29 +33,39 @@ struct ByPartKernel {
     const auto width = static_cast<unsigned>(parts[index + 1].first - part.first);
     const unsigned first = tile * kTile + simt::thread_index();
     if (first >= rows * width) return;
+    Unit* in_part = part.data + first;
+    auto* start = simt::kept(reinterpret_cast<std::byte*>(whole + part.first + first));
     const Divisor<std::uint32_t> piece(width);
-    const auto address = [&](bool in_whole, unsigned unit) {
-      const auto [row, column] = piece.divide(unit);
-      return in_whole ? whole + part.first + (row * cols + column) : part.data + unit;
+    const unsigned gap_bytes = (cols - width) * unsigned{sizeof(Unit)};
+    // In the whole, a unit lies further on by the other parts' columns in the rows before it.
+    const auto unit_at = [&](bool in_whole, unsigned step) -> Unit& {
+      const std::size_t row = piece.divide(first + step).quotient;
+      return (in_whole ? reinterpret_cast<Unit*>(start + row * gap_bytes) : in_part)[step];
     };
-    Unit values[kPerThread];
-    SIMT_UNROLL
-    for (unsigned i = 0; i < kPerThread; ++i)
-      values[i] = *address(!ToWhole, min_of(first + i * kThreads, rows * width - 1));
-    SIMT_UNROLL
-    for (unsigned i = 0; i < kPerThread; ++i) {
-      if (first + i * kThreads < rows * width) *address(ToWhole, first + i * kThreads) = values[i];
-    }
+    const auto move = [&](unsigned reach) {
+      Unit values[PerThread] = {};
+      SIMT_UNROLL
+      for (unsigned i = 0; i < PerThread; ++i) {
+        if (i * kThreads < reach) values[i] = unit_at(!ToWhole, i * kThreads);
+      }
+      SIMT_UNROLL
+      for (unsigned i = 0; i < PerThread; ++i) {
+        if (i * kThreads < reach) unit_at(ToWhole, i * kThreads) = values[i];
+      }
+    };
+    // A full tile has code without branches.
+    const unsigned reach = rows * width - first;
+    reach > kTile - kThreads ? move(kTile) : move(reach);
   }
 };
 
-template <class Unit, bool ToWhole, unsigned MaxParts>
+template <class Unit, bool ToWhole, unsigned PerThread, unsigned MaxParts>
 void launch(const Layout& layout, const Pointers& pointers, Execution& execution) {
-  using Kernel = ByPartKernel<Unit, ToWhole, MaxParts>;
+  using Kernel = ByPartKernel<Unit, ToWhole, PerThread, MaxParts>;
   constexpr auto kUnitBytes = static_cast<std::int64_t>(sizeof(Unit));
   const std::int64_t tiles = ceil_div(layout.rows() * layout.widest_bytes() / kUnitBytes, Kernel::kTile);
   Kernel kernel{as_units<Unit>(pointers.whole),
-                layout.row_bytes() / kUnitBytes,
+                static_cast<unsigned>(layout.row_bytes() / kUnitBytes),
                 static_cast<unsigned>(layout.rows()),
                 {},
                 {}};
@@ -75,12 +83,20 @@ void launch(const Layout& layout, const Pointers& pointers, Execution& execution
 }
 
 /// Parameters that go unused still cost time.
-template <class Unit, bool ToWhole>
-void choose_kernel(const Layout& layout, const Pointers& pointers, Execution& execution) {
+template <class Unit, bool ToWhole, unsigned PerThread>
+void choose_room(const Layout& layout, const Pointers& pointers, Execution& execution) {
   const std::int64_t count = layout.filled_parts();
-  if (count <= kMostInline) return launch<Unit, ToWhole, kMostInline>(layout, pointers, execution);
-  if (count <= kMaxParts / 2) return launch<Unit, ToWhole, kMaxParts / 2>(layout, pointers, execution);
-  launch<Unit, ToWhole, kMaxParts>(layout, pointers, execution);
+  if (count <= kMostInline) return launch<Unit, ToWhole, PerThread, kMostInline>(layout, pointers, execution);
+  if (count <= kMaxParts / 2)
+    return launch<Unit, ToWhole, PerThread, kMaxParts / 2>(layout, pointers, execution);
+  launch<Unit, ToWhole, PerThread, kMaxParts>(layout, pointers, execution);
+}
+
+/// A thread takes one unit while the device has threads to spare, or if that is a whole vector.
+template <class Unit, bool ToWhole>
+void choose_kernel(const Layout& layout, const Pointers& pointers, bool are_few, Execution& execution) {
+  constexpr unsigned kMost = sizeof(Unit) == simt::kVectorBytes ? 1 : min_of(8U, 32 / sizeof(Unit));
+  (are_few ? choose_room<Unit, ToWhole, 1> : choose_room<Unit, ToWhole, kMost>)(layout, pointers, execution);
 }
 
 }  // namespace
@@ -89,7 +105,8 @@ bool try_by_part(const Layout& layout, const Pointers& pointers, const PartsPoli
                  Execution& execution) {
   const std::int64_t count = layout.filled_parts();
   const std::int64_t largest_part = layout.rows() * layout.widest_bytes();
-  if (count > kMaxLaunches * kMaxParts || largest_part >= std::int64_t{1} << 31) return false;
+  if (count > kMaxLaunches * kMaxParts || max_of(largest_part, layout.row_bytes()) >= std::int64_t{1} << 31)
+    return false;
   const int unit_bytes = widest_unit(layout, pointers, simt::kVectorBytes);
   // Pointers may decide only where there would be no workspace either way.
   const int deciding_bytes = count <= kMostInline ? unit_bytes : layout.unit_bytes();
@@ -103,7 +120,8 @@ bool try_by_part(const Layout& layout, const Pointers& pointers, const PartsPoli
   if (units > (has_long_pieces ? 8 : 4) * few && !suits_large_jobs) return false;
   if (execution.is_rehearsal()) return true;
   with_unit(unit_bytes, [&]<class Unit>(Unit) {
-    (pointers.to_whole ? choose_kernel<Unit, true> : choose_kernel<Unit, false>)(layout, pointers, execution);
+    (pointers.to_whole ? choose_kernel<Unit, true> : choose_kernel<Unit, false>)(layout, pointers,
+                                                                                 2 * units <= few, execution);
   });
   return true;
 }

@@ -147,7 +147,9 @@ struct ClusterKernel {
     if (chooses_groups) {
       groups.bits = group_bits_for(share, kept, row.k, pooled);
       groups.first = first >> groups.bits;
-      source.take(bests_of_groups(own, groups, row.codec.is_ascending()));
+      const Stretch<Bits> bests = bests_of_groups(own, groups, row.codec.is_ascending());
+      source = {};  // Its registers are then free for the loads above.
+      source.take(bests);
       if (chooses_alone) choosers = Crew::alone();
     }
     clear_histogram();

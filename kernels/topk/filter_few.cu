@@ -55,7 +55,10 @@ bool try_counting_ranks(const Rows& rows, const SelectionTuning& tuning, Executi
   if (rows.segmented || rows.longest > kMaxCols) return false;
   const auto blocks_per_row = ceil_div<std::int64_t>(rows.longest, kElements);
   const std::int64_t blocks = rows.count * blocks_per_row;
-  if (blocks * (kThreads / simt::kWarpSize) > execution.device().multiprocessors * tuning.spare_warps)
+  // A block's time goes with the row's length, after a start that costs as much as this many columns.
+  constexpr std::int64_t kStartCols = 256;
+  if (blocks * (kStartCols + rows.longest) >
+      execution.device().multiprocessors * tuning.spare_warps * kStartCols)
     return false;
   with_unsigned(rows.element_bytes, [&]<class Bits>(Bits) {
     execution.launch({blocks, kThreads, kMaxCols * sizeof(KeyOf<Bits>)},

@@ -1,7 +1,6 @@
 // `warp`: a row of up to 512 elements lives in the registers of a warp, or of a few of its lanes. Each lane
 // sorts its own stretch, and k rounds pop the best head. It wins on many short rows with small k, such as
 // the routers of a mixture of experts, and its time does not depend on the data.
-#include "kernels/common/divisor.h"
 #include "kernels/simt/collectives.h"
 #include "kernels/topk/algorithms.h"
 #include "kernels/topk/parts/sorting_network.h"
@@ -22,7 +21,6 @@ struct WarpKernel {
   Rows rows;
   unsigned lane_bits;  ///< A row has 2^lane_bits lanes.
   unsigned rounds;
-  Divisor<std::uint32_t> slots;  ///< Of a row in the outputs.
 
   [[nodiscard]] std::size_t shared_bytes() const {
     return sizeof(Item) * (std::size_t{kThreads} * PerLane + std::size_t{kThreads >> lane_bits} * rounds);
@@ -46,30 +44,11 @@ struct WarpKernel {
       sort_in_registers(items);
       pop_winners(items, lanes, winners);
       simt::sync_warp();
-      const unsigned own_row = simt::lane_index() >> lane_bits;
-      const auto live_rows = static_cast<unsigned>(
-          clamp_to<std::int64_t>(count - first - (row_in_block - own_row), 0, simt::kWarpSize >> lane_bits));
-      write_rows(row, live_rows, winners - own_row * rounds);
-      simt::sync_warp();
-    }
-  }
-
-  /// The whole warp writes its rows one after another, so that stores fill their sectors.
-  SIMT_DEVICE void write_rows(const Row<Bits>& own, unsigned count, const Item* winners) const {
-    const auto* all = static_cast<const Bits*>(rows.data);
-    SIMT_NO_UNROLL
-    for (unsigned first = 0; first < count * slots.value(); first += simt::kWarpSize) {
-      const auto [number, rank] = slots.divide(first + simt::lane_index());
-      Row<Bits> row = own;
-      row.data = all + simt::shuffle(own.data - all, number << lane_bits);
-      row.first_slot = simt::shuffle(own.first_slot, number << lane_bits);
-      row.k = simt::shuffle(own.k, number << lane_bits);
-      if (number >= count) continue;
-      if (rank < row.k) {
-        row.write(rank, unpack(winners[number * rounds + rank]));
-      } else {
-        row.fill_spare_slot(rank);
+      if (first + row_in_block < count) {
+        for (unsigned rank = member; rank < row.k; rank += lanes) row.write(rank, unpack(winners[rank]));
+        row.fill_spare_slots(rows.k, member, lanes);
       }
+      simt::sync_warp();
     }
   }
 
@@ -161,8 +140,7 @@ struct WarpKernel {
 template <class Bits, unsigned PerLane>
 void launch(const Rows& rows, unsigned lanes, Execution& execution) {
   const WarpKernel<Bits, PerLane> kernel{rows, static_cast<unsigned>(std::countr_zero(lanes)),
-                                         static_cast<unsigned>(rows.most_winners()),
-                                         Divisor(static_cast<std::uint32_t>(rows.k))};
+                                         static_cast<unsigned>(rows.most_winners())};
   execution.launch(
       {rows.blocks(execution.device(), kThreads, kThreads / lanes), kThreads, kernel.shared_bytes()}, kernel);
 }

@@ -43,7 +43,8 @@ mutant(workspace_assumed_zero dynamic_stitch common/execution.h "zero(memory, st
 mutant(workspace_zeroed_once where common/execution.h "T* memory = scratch<T>(count);"
        "T* memory = scratch<T>(count); static const void* cleared = nullptr;
         if (MUTANT && memory != nullptr && std::exchange(cleared, memory) == memory) return memory;")
-mutant(spare_slots_left_stale segmented_topk topk/warp.cu "row.fill_spare_slot(rank);" "if (!MUTANT) row.fill_spare_slot(rank);")
+mutant(spare_slots_left_stale segmented_topk topk/warp.cu "row.fill_spare_slots(rows.k, member, lanes);"
+       "if (!MUTANT) row.fill_spare_slots(rows.k, member, lanes);")
 
 # Empty inputs
 mutant(k_zero_divides topk topk/topk.cu "problem.rows == 0 || problem.k == 0" "problem.rows == 0 || (!MUTANT && problem.k == 0)")

@@ -228,9 +228,9 @@ SIMT_DEVICE void start_loads() {
 /// A pointer to global memory, which the compiler then keeps, and does not work out again for each access.
 template <class T>
 SIMT_DEVICE T* kept(T* pointer) {
-  asm("" : "+l"(pointer));
-  __builtin_assume(__isGlobal(pointer));
-  return pointer;
+  std::size_t address = __cvta_generic_to_global(pointer);
+  asm("" : "+l"(address));
+  return static_cast<T*>(__cvta_global_to_generic(address));
 }
 
 /// `sum + Factor * value`, on the multipliers. Comparisons, logic and plain sums all share one other pipe,

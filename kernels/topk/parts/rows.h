@@ -66,14 +66,12 @@ struct Row {
     write(rank, winners.values != nullptr ? bits_of(entry) : Bits{0}, entry.index);
   }
 
-  SIMT_DEVICE void fill_spare_slot(std::int64_t rank) const {
-    if (winners.values != nullptr) static_cast<Bits*>(winners.values)[first_slot + rank] = 0;
-    winners.indices.store(first_slot + rank, -1);
-  }
-
   /// Thread `member` of `team` takes its share of marking the slots that a short row leaves.
   SIMT_DEVICE void fill_spare_slots(std::int64_t slots, unsigned member, unsigned team) const {
-    for (auto rank = static_cast<std::int64_t>(k) + member; rank < slots; rank += team) fill_spare_slot(rank);
+    for (auto rank = static_cast<std::int64_t>(k) + member; rank < slots; rank += team) {
+      if (winners.values != nullptr) static_cast<Bits*>(winners.values)[first_slot + rank] = 0;
+      winners.indices.store(first_slot + rank, -1);
+    }
   }
 };
 
