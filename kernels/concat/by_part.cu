@@ -92,10 +92,10 @@ void choose_room(const Layout& layout, const Pointers& pointers, Execution& exec
   launch<Unit, ToWhole, PerThread, kMaxParts>(layout, pointers, execution);
 }
 
-/// A thread takes one unit while the device has threads to spare, or if that is a whole vector.
+/// A thread takes one unit while the device has threads to spare, and otherwise up to a vector's worth.
 template <class Unit, bool ToWhole>
 void choose_kernel(const Layout& layout, const Pointers& pointers, bool are_few, Execution& execution) {
-  constexpr unsigned kMost = sizeof(Unit) == simt::kVectorBytes ? 1 : min_of(8U, 32 / sizeof(Unit));
+  constexpr unsigned kMost = min_of(8U, simt::kPerVector<Unit>);
   (are_few ? choose_room<Unit, ToWhole, 1> : choose_room<Unit, ToWhole, kMost>)(layout, pointers, execution);
 }
 
