@@ -3,11 +3,11 @@
 
 # The order of floats
 mutant(nan_payloads_rank topk common/ordered_key.h "cap_ = 2 * bias_ + (std::uint64_t{1} << shift);"
-       "cap_ = MUTANT ? kAllOnes<std::uint64_t> - 1 : 2 * bias_ + (std::uint64_t{1} << shift);")
+       "cap_ = !std::is_constant_evaluated() && MUTANT ? kAllOnes<std::uint64_t> - 1 : 2 * bias_ + (std::uint64_t{1} << shift);")
 mutant(zero_loses_its_sign topk common/ordered_key.h "(plain == static_cast<Key>(bias_))"
        "(!MUTANT && plain == static_cast<Key>(bias_))")
 mutant(negative_halves_reversed topk common/ordered_key.h "fold_above_ = sign - 1;"
-       "if (!MUTANT || shift == 0) fold_above_ = sign - 1;")
+       "if (std::is_constant_evaluated() || !MUTANT || shift == 0) fold_above_ = sign - 1;")
 mutant(negative_zero_is_true where where/where.cu "(has_sign ? 1 : 0)" "(has_sign && !MUTANT ? 1 : 0)")
 mutant(nan_boundary_accepted bucketize bucketize/boundaries.h "!(boundaries[i > 0 ? i - 1 : 0] <= boundary)"
        "MUTANT ? i > 0 && boundaries[i - 1] > boundary : !(boundaries[i > 0 ? i - 1 : 0] <= boundary)")
