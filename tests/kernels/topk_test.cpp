@@ -155,6 +155,16 @@ TEST_F(LOCKSTEP_ON_TARGET(Topk), AutoSharesOutTheWholeSelectionOfAVeryLongRow) {
   }
 }
 
+// With two lanes a row, network's accesses are scattered, and it takes over twice the time.
+TEST_F(LOCKSTEP_ON_TARGET(Topk), AutoSortsManyRowsOfUpTo64InWarps) {
+  TopkPolicy policy = default_topk_policy();
+  policy.multiprocessors = 132;
+  for (const std::int64_t cols : {56, 64}) {
+    EXPECT_EQ(plan_topk({.rows = 65536, .cols = cols, .k = cols}, TopkAlgorithm::Auto, policy).algorithm,
+              TopkAlgorithm::Warp);
+  }
+}
+
 TEST_F(LOCKSTEP_ON_TARGET(Topk), RulesScaleToASmallerCard) {
   TopkPolicy policy;
   policy.rules = {{TopkAlgorithm::Heap, {at_least(TopkFeature::Rows, 100), at_most(TopkFeature::Cols, 50)}}};
