@@ -38,7 +38,8 @@ struct WarpKernel {
     for (auto first = simt::block_index() * rows_per_block; first < count;
          first += simt::grid_size() * rows_per_block) {
       // Lanes past the last row repeat it, since every lane must take part in the rounds.
-      const Row<Bits> row = rows.at<Bits>(min_of(first + row_in_block, count - 1));
+      // The kept pointer of `rows.at` would cost this kernel up to 20 registers.
+      const Row<Bits> row = rows.with_id<Bits>(rows.id_at(min_of(first + row_in_block, count - 1)));
       Item items[PerLane];
       load_stretch(row, member * PerLane, items);
       sort_in_registers(items);

@@ -119,10 +119,13 @@ struct Rows {
   Winners winners{};
 
   [[nodiscard]] SIMT_DEVICE std::int64_t size() const { return list == nullptr ? count : *list_size; }
+  [[nodiscard]] SIMT_DEVICE std::int64_t id_at(std::int64_t position) const {
+    return list == nullptr ? position : list[position * list_step];
+  }
 
   template <class Bits, class Index = std::uint32_t>
   [[nodiscard]] SIMT_DEVICE Row<Bits, Index> at(std::int64_t position) const {
-    Row<Bits, Index> row = with_id<Bits, Index>(list == nullptr ? position : list[position * list_step]);
+    Row<Bits, Index> row = with_id<Bits, Index>(id_at(position));
     row.data = simt::kept(row.data);
     return row;
   }
