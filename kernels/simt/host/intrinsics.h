@@ -139,7 +139,6 @@ inline std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
   return static_cast<std::uint64_t>(static_cast<__uint128_t>(a) * b >> 64);
 }
 
-// Initialised when the program loads, so a mark is known even if no thread ever reaches it.
 inline void start_loads() {}
 
 template <class T>
@@ -152,6 +151,7 @@ std::uint32_t add_multiple(std::uint32_t sum, std::uint32_t value) {
   return sum + static_cast<std::uint32_t>(Factor) * value;
 }
 
+// Initialised when the program loads, so a mark is known even if no thread ever reaches it.
 template <MarkName Name>
 inline bool* const kMarkFlag = emulator::register_mark(Name.text);
 
