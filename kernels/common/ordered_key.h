@@ -55,7 +55,7 @@ class KeyCodec {
   }
 
   /// `codec` in this codec's direction. If that is a constant of the same dtype, it takes no registers.
-  [[nodiscard]] SIMT_HOST_DEVICE KeyCodec direct(KeyCodec codec) const {
+  [[nodiscard]] SIMT_HOST_DEVICE KeyCodec same_way(KeyCodec codec) const {
     codec.invert_ = invert_;
     codec.direction_ = direction_;
     return codec;

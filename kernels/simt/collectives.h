@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "kernels/simt/simt.h"
 
@@ -37,8 +38,12 @@ template <class T>
 SIMT_DEVICE T warp_inclusive_sum(T value) {
   SIMT_UNROLL
   for (unsigned distance = 1; distance < kWarpSize; distance *= 2) {
-    const T below = shuffle_up(value, distance);
-    if (lane_index() >= distance) value += below;
+    if constexpr (std::is_same_v<T, std::uint32_t>) {
+      value = add_from_below(value, distance);
+    } else {
+      const T below = shuffle_up(value, distance);
+      if (lane_index() >= distance) value += below;
+    }
   }
   return value;
 }

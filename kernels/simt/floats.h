@@ -70,12 +70,13 @@ SIMT_DEVICE float saturate(float value) {
 #endif
 }
 
-/// Within 2 units in the last place, for a divisor between 2^-126 and 2^126.
-SIMT_DEVICE float divide_roughly(float dividend, float divisor) {
+/// Within a unit in the last place, for a value between 2^-126 and 2^126.
+SIMT_DEVICE float rough_inverse(float value) {
 #ifdef __CUDA_ARCH__
-  return __fdividef(dividend, divisor);
+  asm("rcp.approx.ftz.f32 %0,%0;" : "+f"(value));
+  return value;
 #else
-  return dividend / divisor;
+  return 1 / value;
 #endif
 }
 

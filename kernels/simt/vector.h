@@ -43,6 +43,13 @@ SIMT_DEVICE void store_vector(T* address, const Vector<T, Count>& vector) {
   *reinterpret_cast<Words<sizeof(T) * Count>*>(address) = words;
 }
 
+/// Element `i` of the 16-bit or 32-bit ones in `words`. A 16-bit one comes in the upper half, above zeros.
+template <class Element, unsigned Count>
+SIMT_DEVICE std::uint32_t raised_element(const std::uint32_t (&words)[Count], unsigned i) {
+  if constexpr (sizeof(Element) == 4) return words[i];
+  return i % 2 == 0 ? words[i / 2] << 16 : words[i / 2] & 0xffff0000U;
+}
+
 SIMT_HOST_DEVICE bool is_aligned(const void* address, std::size_t bytes) {
   return reinterpret_cast<std::uintptr_t>(address) % bytes == 0;
 }

@@ -5,11 +5,13 @@
 //
 // A block with many more scores than k first finds the best of each group of neighbours, and keeps only its k
 // best groups, as `maxima` does. Nothing rests on a guess, so the data's order costs no time.
-#include "kernels/common/divisor.h"
-#include "kernels/common/report.h"
+//
+// Two cases have shorter kernels: k = 1, and unsorted winners of a short row of 16-bit floats.
 #include "kernels/topk/algorithms.h"
 #include "kernels/topk/cluster/best.h"
+#include "kernels/topk/cluster/halves.h"
 #include "kernels/topk/cluster/ranking.h"
+#include "kernels/topk/cluster/share.h"
 #include "kernels/topk/parts/output.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::selection {
@@ -19,7 +21,6 @@ using namespace clustered;
 
 /// A bin of up to this many scores is not split further by the whole crew.
 constexpr unsigned kSlack = kThreads;
-constexpr unsigned kMaxGroupBits = 5;
 /// Shared memory for the groups' best scores. More would take it from the cache that loads land in.
 constexpr std::int64_t kMaxBestBytes = 131072;
 constexpr std::int64_t kMaxLoneBytes = 262144;
@@ -28,9 +29,14 @@ constexpr std::int64_t kMaxUnevenShare = 131072;
 /// What CUDA adds to each block's shared memory.
 constexpr std::int64_t kSystemSharedBytes = 1024;
 
-/// What a kernel has code for, each with those before it. Without clusters it is a few tenths of a
-/// microsecond quicker, and its registers let two blocks share a multiprocessor.
-enum class Reach { Scores, Groups, Clusters };
+/// Enough vectors a thread for one for each of 2048 winners, and the slack.
+constexpr unsigned kSlots = 5;
+
+template <FloatFormat Format>
+constexpr KeyCodec kCodec{Format == FloatFormat::Float32    ? DType::Float32
+                          : Format == FloatFormat::BFloat16 ? DType::BFloat16
+                                                            : DType::Float16,
+                          true};
 
 template <FloatFormat Format, Reach Most>
 struct ClusterKernel {
@@ -39,19 +45,14 @@ struct ClusterKernel {
   static constexpr unsigned kMinBlocks = Most == Reach::Clusters ? 1 : 2;
   static constexpr bool kWaitsItself = true;
   static constexpr unsigned kPerVector = simt::kPerVector<Bits>;
-  static constexpr KeyCodec kCodec{Format == FloatFormat::Float32    ? DType::Float32
-                                   : Format == FloatFormat::BFloat16 ? DType::BFloat16
-                                                                     : DType::Float16,
-                                   true};
+  /// A block that is alone has the registers to hold 16,384 float32.
+  using Source = StretchScores<Bits, sizeof(Bits) == 4 && kMinBlocks == 1 ? 8 : kSlots>;
 
   Rows rows;
   DeviceStatus* status;
-  Divisor<std::uint32_t> members;
-  unsigned max_lone_length;
-  unsigned max_surplus;
+  Sharing sharing;
+  Prefetch prefetch;
   unsigned list_bytes;
-  unsigned max_groups;
-  unsigned longest_taken;
 
   /// Two lists follow the workbench. The first holds the chosen groups, and later a cluster's finalists. The
   /// second holds the groups' best scores, and later the placed scores.
@@ -60,145 +61,89 @@ struct ClusterKernel {
     return simt::shared_memory<T>(sizeof(Workbench) + number * list_bytes);
   }
 
-  /// The row's bounds are read while the stream's last kernel may still run. It seldom changes them, so the
-  /// block gets ready for that row, and reads them again beside its first scores.
   SIMT_DEVICE void run() const {
-    SIMT_NO_UNROLL
-    for (bool is_done = false; !is_done;) {
-      constexpr KeyCodec kKnown = kCodec;
-      Row<Bits> row = rows.with_id<Bits>(position());
-      row.codec = rows.codec.direct(kKnown);
-      is_done = select(row);
-    }
-  }
+    const auto position = sharing.members.divide(simt::block_index());
+    const unsigned id = Most == Reach::Clusters ? position.quotient : simt::block_index();
+    const unsigned member = Most == Reach::Clusters ? position.remainder : 0;
+    const bool largest = rows.codec.is_ascending();
+    prefetch.start<Bits>(rows, id, member);
 
-  [[nodiscard]] SIMT_DEVICE unsigned position() const {
-    return Most == Reach::Clusters ? members.divide(simt::block_index()).quotient : simt::block_index();
-  }
+    Share<Bits> share;
+    Singles<Bits> singles;
+    Source source;
+    typename ValueBins<Format>::Ends ends{};
+    Row<Bits> row = open_row<Bits>(rows, id, [&](const Row<Bits>& opened, auto when_ready) {
+      share = sharing.share_of<Most>(opened, member);
+      singles = Singles<Bits>(opened, share.crew);
+      const bool holds_scores = !share.is_idle && !share.chooses_groups;
+      source = {};
+      source.choose(
+          {simt::kept(share.own.data), holds_scores ? share.own.vectors : 0, share.own.first_index, {}});
+      when_ready([&] {
+        singles.load_if(holds_scores);
+        simt::start_loads();
+        source.load();
+        ends = ValueBins<Format>::ends_of(singles.sample(), largest, share.wants_few);
+      });
+    });
+    constexpr KeyCodec kKnown = kCodec<Format>;
+    row.codec = rows.codec.same_way(kKnown);
 
-  [[nodiscard]] SIMT_DEVICE bool is_outdated(const Row<Bits>& row) const {
-    if (!rows.segmented && !rows.ragged) return false;
-    const Row<Bits> now = rows.with_id<Bits>(position());
-    return now.data != row.data || now.length != row.length || now.k != row.k;
-  }
-
-  /// Returns false, before any barrier or write, if the row is outdated.
-  [[nodiscard]] SIMT_DEVICE bool select(const Row<Bits>& row) const {
-    const unsigned member = Most == Reach::Clusters ? members.divide(simt::block_index()).remainder : 0;
-    const bool is_shared = Most == Reach::Clusters && row.length > max_lone_length;
-    if (row.k > 0 && row.length <= longest_taken && (is_shared || member == 0)) {
-      const Crew crew = is_shared
-                            ? Crew{members.value(), member, members.divide(simt::warp_index()).remainder}
-                            : Crew::alone();
-      Boundary boundary{};
-      ValueBins<Format> bins{};
-      if (!place_winners(row, crew, bins, boundary)) return false;
-      write_winners(row, crew, bins, boundary);
-    } else {
-      simt::wait_for_predecessor();
-      if (is_outdated(row)) return false;
-    }
-    if (member == 0 && (row.k < rows.k || row.k == 0)) {
-      if (rows.segmented && !rows.segments.at(position()).valid) report(status, DeviceStatus::BadOffsets);
-      row.fill_spare_slots(rows.k, simt::thread_index(), kThreads);
-    }
-    return true;
-  }
-
-  /// The last warp of the last member takes the elements before the row's first vector and after its last.
-  SIMT_DEVICE static Batch<Score, 1> edges_of(const Row<Bits>& row, const Crew& crew) {
-    if (crew.member + 1 < crew.members || simt::warp_index() + 1 < kWarps) return {};
-    return score_if(simt::lane_index() < row.edges(), row.data, row.column_of_edge(simt::lane_index()));
-  }
-
-  [[nodiscard]] SIMT_DEVICE bool place_winners(const Row<Bits>& row, const Crew& crew,
-                                               ValueBins<Format>& bins, Boundary& boundary) const {
-    // Shares are whole groups of any size.
-    const unsigned share =
-        crew.members == 1 ? row.vectors : (members.divide(max_of(row.vectors, 1) - 1).quotient | 31) + 1;
-    const unsigned first = min_of(crew.member * share, row.vectors);
-    Stretch<Bits> own{
-        row.data + row.column_of(first), min_of(share, row.vectors - first), row.column_of(first), {}};
-    // For a small k, each member keeps its own k best groups, which spares the cluster a meeting.
-    const bool chooses_alone = row.k <= kThreads || crew.members == 1;
-    const unsigned pooled = chooses_alone ? own.vectors : row.vectors;
-    unsigned kept = row.k;
-    unsigned wanted = row.k;  // It shapes the bins, so it must not depend on the member.
-    bool chooses_groups = Most != Reach::Scores && share > max_surplus / kPerVector;
-    if (chooses_groups) {
-      if (!chooses_alone) kept = members.divide(row.k).quotient;
-      chooses_groups = share > kept + max_surplus / kPerVector && share >> kMaxGroupBits < max_groups;
-      if (chooses_groups && chooses_alone) wanted *= crew.members;
-      chooses_groups = chooses_groups && pooled > row.k;
-    }
-    // Every member samples the same runs of 8 from all over the row, and so makes the same bins.
-    const unsigned sampled = simt::thread_index() / 8 * (row.length / 63) + simt::thread_index() % 8;
-    const Bits* sample = row.data + min_of(sampled, row.length - 1);
-
-    simt::wait_for_predecessor();
-    const std::uint32_t sampled_bits = *sample;
-    own.extra = edges_of(row, crew);
-    StretchScores<Bits> source;
-    if (!chooses_groups) source.take(own);
-    if (is_outdated(row)) return false;
-
-    Groups groups{list<Score>(0), 0, 0, 0};
-    Crew choosers = crew;
-    if (chooses_groups) {
-      groups.bits = group_bits_for(share, kept, row.k, pooled);
-      groups.first = first >> groups.bits;
-      const Stretch<Bits> bests = bests_of_groups(own, groups, row.codec.is_ascending());
-      source = {};  // Its registers are then free for the loads above.
-      source.take(bests);
-      if (chooses_alone) choosers = Crew::alone();
+    // A jump costs a miss of the instruction cache, so all that short rows seldom need shares one.
+    if (share.is_idle | share.chooses_groups | (row.k < rows.k)) {
+      if (member == 0) fill_short_row(rows, id, row, status);
+      if (share.is_idle) return;
+      if (share.chooses_groups) {
+        singles.load_if(true);
+        const Stretch<Bits> bests = bests_of_groups(share, largest);
+        source = {};  // Its registers are then free for the loads above.
+        source.choose(bests);
+        source.load();
+        ends = ValueBins<Format>::ends_of(singles.sample(), largest, share.wants_few);
+      }
     }
     clear_histogram();
-    bins = ValueBins<Format>(sampled_bits << kKeyShift<Bits>, row.codec.is_ascending(),
-                             wanted <= row.length / 32);
+    const ValueBins<Format> bins(ends, largest, share.wants_few);
+    share.own.extra = singles.edge();
+    if (!share.chooses_groups) source.add(share.own.extra);
+    write_winners(row, share.crew, bins, place_winners(row, share, source, bins));
+  }
 
-    // Groups and scores go through one copy of the code.
+  /// Groups and scores go through one copy of the code.
+  [[nodiscard]] SIMT_DEVICE Boundary place_winners(const Row<Bits>& row, const Share<Bits>& share,
+                                                   Source& source, const ValueBins<Format>& bins) const {
+    bool chooses_groups = share.chooses_groups;
+    Crew choosers = chooses_groups && share.chooses_alone ? Crew::alone() : share.crew;
     SIMT_NO_UNROLL
     while (true) {
-      boundary = place_best(source, bins, row.k, kSlack >> (chooses_groups ? groups.bits : 0), row.codec,
-                            choosers, list<Score>(chooses_groups ? 0 : 1));
-      if (!chooses_groups) return true;
+      const Boundary boundary =
+          place_best(source, bins, row.k, kSlack >> (chooses_groups ? share.group_bits : 0), row.codec,
+                     choosers, list<Score>(chooses_groups ? 0 : 1));
+      if (!chooses_groups) return boundary;
       choosers.sync();
-      groups.count = boundary.own.end;
-      source.take(own, groups);
+      source.choose(share.own, {list<Score>(0), boundary.own.end, share.group_bits, share.first_group});
+      source.load();
       chooses_groups = false;
-      choosers = crew;
+      choosers = share.crew;
       clear_histogram();
       simt::sync_block();
     }
   }
 
-  /// Larger groups are fewer to choose from, but leave more scores in those that are `kept`. The groups of
-  /// `pooled` vectors always outnumber k.
-  [[nodiscard]] SIMT_DEVICE unsigned group_bits_for(unsigned share, unsigned kept, unsigned k,
-                                                    unsigned pooled) const {
-    const auto pays = [&](unsigned bits) {
-      return bits <= 2 && k << bits < pooled &&
-             kept << bits <= max_of(kThreads, (share >> bits) / kPerVector);
-    };
-    unsigned bits = 0;
-    while (share >> bits >= max_groups || pays(bits + 1)) ++bits;
-    return bits;
-  }
-
-  [[nodiscard]] SIMT_DEVICE Stretch<Bits> bests_of_groups(const Stretch<Bits>& own, const Groups& groups,
-                                                          bool largest) const {
+  [[nodiscard]] SIMT_DEVICE Stretch<Bits> bests_of_groups(const Share<Bits>& share, bool largest) const {
     simt::mark<"topk.cluster_chooses_groups">();
     Bits* bests = list<Bits>(1);
     if (largest) {
-      write_group_bests<Format, true>(own, groups.bits, bests);
+      write_group_bests<Format, true>(share.own, share.group_bits, bests);
     } else {
-      write_group_bests<Format, false>(own, groups.bits, bests);
+      write_group_bests<Format, false>(share.own, share.group_bits, bests);
     }
     simt::sync_block();
-    const unsigned count = (own.vectors + (1U << groups.bits) - 1) >> groups.bits;
+    const unsigned count = (share.own.vectors + (1U << share.group_bits) - 1) >> share.group_bits;
     const unsigned extra = count / kPerVector * kPerVector + simt::thread_index();
-    Stretch<Bits> stretch{bests, count / kPerVector, groups.first, score_if(extra < count, bests, extra)};
-    stretch.extra.entries[0].index += groups.first;
+    Stretch<Bits> stretch{bests, count / kPerVector, share.first_group,
+                          score_if(extra < count, bests, extra)};
+    stretch.extra.entries[0].index += share.first_group;
     return stretch;
   }
 
@@ -208,29 +153,31 @@ struct ClusterKernel {
     const Score* placed = list<Score>(1);
     const unsigned settled = rows.sorted ? 0 : boundary.crew.begin;
     ScoreList finalists{placed + settled, boundary.crew.end - settled};
-    if (crew.members > 1 && simt::thread_index() == 0) Workbench::get().finalist_count = 0;
-    crew.sync();
-    if (crew.members > 1) {
+    const bool gathers = crew.members > 1 && finalists.count > 0;
+    if (gathers) {
       simt::mark<"topk.cluster_of_blocks">();
+      if (simt::thread_index() == 0) Workbench::get().finalist_count = 0;
+      sync_cluster();
       if (crew.member == 0)
         gather_finalists({rows.sorted ? 0 : boundary.peer.begin, boundary.peer.end}, crew);
-      simt::arrive_in_cluster();
       finalists.scores = list<Score>(0);
-      if (crew.member == 0) simt::sync_block();
     }
+    if (crew.members > 1) simt::arrive_in_cluster();
+    if (!gathers || crew.member == 0) simt::sync_block();
 
     const auto emit = [&](unsigned rank, const auto& winner) {
       if (settled + rank < row.k) write(output, settled + rank, winner);
     };
     const bool are_few = finalists.count <= kMaxPairwise;
-    if (crew.member == 0 && are_few) rank_pairwise(finalists, row.codec, emit);
+    if (crew.member == 0 && are_few && finalists.count > 0) rank_pairwise(finalists, row.codec, emit);
     if (!rows.sorted) {
       // From the last thread down, since the first ones are busy ranking.
       SIMT_NO_UNROLL
       for (unsigned i = kThreads - 1 - simt::thread_index(); i < boundary.own.begin; i += kThreads)
         write(output, boundary.earlier_winners + i, placed[i]);
     }
-    if (crew.member == 0 && !are_few) {
+    if (crew.members > 1) simt::wait_for_cluster();
+    if (crew.member == 0 && !are_few) [[unlikely]] {
       if (rows.sorted && crew.members == 1 && !boundary.is_by_key) {
         if (rank_within_bins(placed, bins, 0, boundary, true, row.codec, list<Ranked>(0), emit)) return;
         simt::sync_block();
@@ -239,7 +186,6 @@ struct ClusterKernel {
       rank_by_bins<Bits>(finalists, row.k - settled, rows.sorted, row.codec, list<Score>(1 - home),
                          list<Ranked>(home), emit);
     }
-    if (crew.members > 1) simt::wait_for_cluster();
   }
 
   SIMT_DEVICE static void write(const Output<Bits>& output, unsigned rank, const Score& score) {
@@ -252,8 +198,8 @@ struct ClusterKernel {
   /// The warps that have the same peer share the copying.
   SIMT_DEVICE void gather_finalists(const Span& span, const Crew& crew) const {
     const Score* source = simt::in_cluster_member(list<Score>(1), crew.peer);
-    const unsigned turn = members.divide(simt::warp_index()).quotient;
-    const unsigned turns = members.divide(kWarps - 1 - crew.peer).quotient + 1;
+    const unsigned turn = sharing.members.divide(simt::warp_index()).quotient;
+    const unsigned turns = sharing.members.divide(kWarps - 1 - crew.peer).quotient + 1;
     SIMT_NO_UNROLL
     for (unsigned first = span.begin + turn * simt::kWarpSize; first < span.end;
          first += turns * simt::kWarpSize) {
@@ -265,14 +211,10 @@ struct ClusterKernel {
   }
 };
 
-unsigned max_lone_length(const Rows& rows, const SelectionTuning& tuning) {
-  return static_cast<unsigned>(tuning.max_lone_length * 4 / rows.element_bytes);
-}
-
 /// As many blocks as have enough to read, while every row's cluster still runs at once.
 unsigned members_for(const Rows& rows, std::int64_t longest, const SelectionTuning& tuning,
                      const simt::Device& device) {
-  if (longest <= max_lone_length(rows, tuning)) return 1;
+  if (longest <= tuning.max_lone_length) return 1;
   auto members = static_cast<unsigned>(
       clamp_to<std::int64_t>(longest / tuning.min_member_length, 1, simt::kMaxClusterSize));
   while (members > 1 && device.resident_clusters[members] < rows.count) --members;
@@ -283,12 +225,35 @@ template <FloatFormat Format, bool Largest>
 void find_best(const Rows& rows, DeviceStatus* status, unsigned members, const SelectionTuning& tuning,
                Execution& execution) {
   using Kernel = BestKernel<Format, Largest>;
-  execution.launch({.blocks = rows.count * members,
-                    .threads = kThreads,
-                    .shared_bytes = sizeof(typename Kernel::Memory),
-                    .cluster_size = members,
-                    .starts_early = true},
-                   Kernel{rows, status, Divisor<std::uint32_t>(members), max_lone_length(rows, tuning)});
+  execution.launch(
+      {.blocks = rows.count * members,
+       .threads = kThreads,
+       .shared_bytes = sizeof(typename Kernel::Memory),
+       .cluster_size = members,
+       .starts_early = true},
+      Kernel{rows, status, Divisor<std::uint32_t>(members), static_cast<unsigned>(tuning.max_lone_length)});
+}
+
+/// Returns false, with nothing launched, unless a block can hold a whole row.
+template <FloatFormat Format>
+bool try_halves(const Rows& rows, std::int64_t longest, DeviceStatus* status, Execution& execution,
+                std::uint32_t longest_taken) {
+  using Kernel = HalvesKernel<Format>;
+  using Keys = HeldKeys<Format>;
+  // A segment that fills the block and does not start at a vector is rare, and only slower.
+  const bool is_aligned = rows.segmented || rows.stride % Keys::kPerVector == 0;
+  const std::int64_t needed =
+      ceil_div<std::int64_t>(longest + (is_aligned ? 0 : Keys::kPerVector), Keys::kKeys);
+  // Two of the smaller blocks share a multiprocessor.
+  const bool is_small = needed <= kThreads || rows.count > execution.device().multiprocessors;
+  const unsigned threads = is_small ? kThreads : Kernel::kMaxThreads;
+  if (rows.sorted || needed > threads) return false;
+  execution.launch({.blocks = rows.count,
+                    .threads = threads,
+                    .shared_bytes = Kernel::shared_bytes(rows.most_winners()),
+                    .starts_early = Kernel::kWaitsItself},
+                   Kernel{rows, status, Prefetch(rows, 1), longest_taken});
+  return true;
 }
 
 template <FloatFormat Format>
@@ -310,6 +275,9 @@ Status launch(const Rows& rows, std::int64_t longest, DeviceStatus* status, cons
                                                                                      tuning, execution);
     return {};
   }
+  if constexpr (kBytes == 2) {
+    if (members == 1 && try_halves<Format>(rows, longest, status, execution, longest_taken)) return {};
+  }
   const std::int64_t list_bytes = round_up<std::int64_t>(
       sort_room(rows.most_winners() + kSlack + 16) * std::int64_t{sizeof(Score)}, sizeof(Packed));
   const std::int64_t room =
@@ -319,20 +287,24 @@ Status launch(const Rows& rows, std::int64_t longest, DeviceStatus* status, cons
   const auto start = [&]<Reach Most>(std::int64_t wanted_best_bytes) {
     using Kernel = ClusterKernel<Format, Most>;
     const std::int64_t best_bytes = max_of(wanted_best_bytes, list_bytes);
-    execution.launch({.blocks = rows.count * members,
-                      .threads = kThreads,
-                      .shared_bytes = sizeof(Workbench) + static_cast<std::size_t>(list_bytes + best_bytes),
-                      .cluster_size = members,
-                      .starts_early = Kernel::kWaitsItself},
-                     Kernel{rows, status, Divisor<std::uint32_t>(members), max_lone_length(rows, tuning),
-                            static_cast<unsigned>(tuning.max_surplus), static_cast<unsigned>(list_bytes),
-                            static_cast<unsigned>(best_bytes / kBytes), longest_taken});
+    const Sharing sharing{Divisor<std::uint32_t>(members), static_cast<unsigned>(tuning.max_lone_length),
+                          static_cast<unsigned>(tuning.max_surplus),
+                          static_cast<unsigned>(best_bytes / kBytes), longest_taken};
+    execution.launch(
+        {.blocks = rows.count * members,
+         .threads = kThreads,
+         .shared_bytes = sizeof(Workbench) + static_cast<std::size_t>(list_bytes + best_bytes),
+         .cluster_size = members,
+         .starts_early = Kernel::kWaitsItself},
+        Kernel{rows, status, sharing, Prefetch(rows, members), static_cast<unsigned>(list_bytes)});
   };
   const std::int64_t share = longest * kBytes / simt::kVectorBytes / members + 64;
   const std::int64_t best_bytes = min_of(min_of(share * kBytes, kMaxBestBytes), room);
-  if (members == 1 && longest <= tuning.max_surplus) {
+  const bool has_many_rows = rows.count > device.multiprocessors;
+  const bool fits_slots = longest * kBytes <= std::int64_t{kSlots} * kThreads * simt::kVectorBytes;
+  if (members == 1 && longest <= tuning.max_surplus && (fits_slots || has_many_rows)) {
     start.template operator()<Reach::Scores>(0);
-  } else if (members == 1 && rows.count > device.multiprocessors) {
+  } else if (members == 1 && has_many_rows) {
     const auto other_block = static_cast<std::int64_t>(device.max_shared_bytes) / 2 + kSystemSharedBytes;
     start.template operator()<Reach::Groups>(min_of(best_bytes, room - other_block));
   } else {

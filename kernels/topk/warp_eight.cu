@@ -82,12 +82,6 @@ struct EightKernel {
     }
   }
 
-  /// A 16-bit one in the upper half, as the codec wants it.
-  SIMT_DEVICE static std::uint32_t element(const Run& run, unsigned j) {
-    if constexpr (sizeof(Bits) == 4) return run.at[j];
-    return j % 2 == 0 ? run.at[j / 2] << 16 : run.at[j / 2] & 0xffff0000U;
-  }
-
   /// `coarsen` keeps the order of keys, and leaves the bits of `mask` clear.
   template <class Coarsen>
   SIMT_DEVICE BestWords find_best(const Bits* data, Coarsen coarsen) const {
@@ -109,7 +103,8 @@ struct EightKernel {
         PackedEntry run[kKept];
         SIMT_UNROLL
         for (unsigned j = 0; j < kKept; ++j)
-          run[j].key = coarsen(rows.codec.encode(element(loaded[i], j))) | (mask - column - j);
+          run[j].key =
+              coarsen(rows.codec.encode(simt::raised_element<Bits>(loaded[i].at, j))) | (mask - column - j);
         sort_in_registers(run);
         best.merge(run);
       }

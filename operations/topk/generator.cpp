@@ -48,9 +48,9 @@ Case draw_topk(std::int64_t budget) {
     const std::int64_t all_rows = type_of(test_case.inputs[0]).rows();
     test_case.inputs.emplace_back(draw_row_limits(all_rows, cols));
     if (draw_chance(60)) test_case.inputs.emplace_back(draw_row_limits(all_rows, k));
-  } else if (budget > 20000 && rows * cols < 8192 && cols < 8192 && declared().dtypes.empty()) {
+  } else if (budget > 20000 && rows * cols < 8192 && cols < 3000 && declared().dtypes.empty()) {
     // The unused budget goes to a row of floats that one block of `cluster` cannot hold in registers.
-    test_case.inputs = {draw_tensor({DType::Float32, {fit("rows", 1), fit("cols", cols + 11000)}})};
+    test_case.inputs = {draw_tensor({DType::Float32, {fit("rows", 1), fit("cols", cols + 17000)}})};
     test_case.setup.policy["max_lone_length"] = test_case.setup.policy["max_surplus"] = 1 << 20;
   }
   return test_case;

@@ -97,18 +97,72 @@ TEST_F(LOCKSTEP_ON_TARGET(Cluster), IsExactOnEveryKindOfRow) {
   }
 }
 
+TEST_F(LOCKSTEP_ON_TARGET(Cluster), IsExactOnShortRowsOfHalvesWhereverTheyLie) {
+  std::mt19937 random(3);
+  std::normal_distribution<float> normal;
+  // Around what a small block and a large one hold. The last is far longer than expected.
+  for (const auto& [length, longest] : {std::pair<std::int64_t, std::int64_t>{5, 5},
+                                        {4097, 4097},
+                                        {16384, 16384},
+                                        {20001, 20001},
+                                        {40000, 100}}) {
+    for (std::size_t kind = 0; kind < kinds().size(); ++kind) {
+      const auto begin = static_cast<std::int64_t>(random() % 8);
+      std::vector<float> scores;
+      std::vector<std::uint16_t> halves(static_cast<std::size_t>(begin), 0x7f80);
+      for (std::int64_t i = 0; i < length; ++i) {
+        const auto bits = std::bit_cast<std::uint32_t>(kinds()[kind](normal(random), i));
+        scores.push_back(std::bit_cast<float>(bits & 0xffff0000U));
+        halves.push_back(static_cast<std::uint16_t>(bits >> 16));
+      }
+      const SegmentedTopkProblem problem{.dtype = DType::BFloat16,
+                                         .size = begin + length,
+                                         .segments = 1,
+                                         .k = std::min<std::int64_t>(2 + random() % 2047, length),
+                                         .largest = random() % 3 != 0,
+                                         .sorted = false,
+                                         .longest = longest};
+      const auto k = static_cast<std::size_t>(problem.k);
+      const auto* offsets = to_device<std::int64_t>({begin, begin + length});
+      auto* values = allocate<std::uint16_t>(k);
+      auto* indices = allocate<std::int32_t>(k);
+      const Status status =
+          segmented_topk(problem, {to_device(halves), offsets, offsets + 1, values, indices}, {}, stream(),
+                         SegmentedTopkAlgorithm::Cluster);
+      ASSERT_TRUE(status.ok()) << status.message;
+
+      SCOPED_TRACE(::testing::Message() << "length=" << length << " k=" << k << " kind " << kind);
+      Indices got = to_host(indices, k);
+      for (std::size_t rank = 0; const std::uint16_t value : to_host(values, k))
+        ASSERT_EQ(value, halves.at(static_cast<std::size_t>(begin + got[rank++])));
+      Indices expected = best_of(scores, length, problem.k, problem.largest);
+      std::ranges::sort(got);
+      std::ranges::sort(expected);
+      ASSERT_TRUE(got == expected);
+    }
+  }
+}
+
 TEST_F(LOCKSTEP_ON_TARGET(Cluster), SeesALengthThatTheLastKernelWritesLate) {
-  std::vector<float> scores(20000);
-  std::iota(scores.begin(), scores.end(), 0.0F);
-  auto* length = to_device<std::int32_t>({0});
-  auto* idle = to_device<std::uint32_t>({0});
-  auto* index = allocate<std::int32_t>(1);
-  const TopkBuffers buffers{.input = to_device(scores), .indices = index, .lengths = length};
-  for (const std::int32_t value : {20000, 100, 9000, 19999, 0, 7}) {
-    simt::Launcher(stream()).launch({1, 1}, LateLengthKernel{idle, length, value});
-    ASSERT_TRUE(
-        topk({.cols = 20000, .k = 1, .ragged = true}, buffers, {}, stream(), TopkAlgorithm::Cluster).ok());
-    EXPECT_EQ(to_host(index, 1)[0], value - 1);
+  // Each of the three kernels. Positive floats rise as their bits do.
+  for (const auto& [dtype, k] : {std::pair{DType::Float32, 1}, {DType::Float32, 2}, {DType::BFloat16, 2}}) {
+    constexpr std::int32_t kCols = 16000;
+    std::vector<std::uint32_t> words(kCols);
+    std::vector<std::uint16_t> halves(kCols);
+    std::iota(words.begin(), words.end(), 0x3f800000U);
+    std::iota(halves.begin(), halves.end(), 0x2000);
+    auto* length = to_device<std::int32_t>({0});
+    auto* idle = to_device<std::uint32_t>({0});
+    auto* indices = allocate<std::int32_t>(2);
+    const void* input = dtype == DType::Float32 ? static_cast<void*>(to_device(words)) : to_device(halves);
+    for (const std::int32_t value : {kCols, 100, 9000, kCols - 1, 0, 7}) {
+      simt::Launcher(stream()).launch({1, 1}, LateLengthKernel{idle, length, value});
+      ASSERT_TRUE(topk({.dtype = dtype, .cols = kCols, .k = k, .sorted = false, .ragged = true},
+                       {.input = input, .indices = indices, .lengths = length}, {}, stream(),
+                       TopkAlgorithm::Cluster)
+                      .ok());
+      EXPECT_EQ(std::ranges::max(to_host(indices, static_cast<std::size_t>(k))), value - 1);
+    }
   }
 }
 

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include "kernels/simt/collectives.h"
 #include "kernels/simt/floats.h"
+#include "kernels/simt/halves.h"
 #include "kernels/simt/per_device.h"
 #include "kernels/simt/vector.h"
 #include "tests/support/backends.h"
@@ -83,6 +86,27 @@ struct FloatsKernel {
                       {simt::extreme<Float32, false>(a, b), simt::extreme<BFloat16, false>(a, b),
                        simt::extreme<Float16, false>(a, b)}};
     simt::atomic_add(sum, quarters);
+  }
+};
+
+struct ObservedHalves {
+  std::uint32_t larger, distances, weighed, weighed_bytes, ordered[2];
+};
+
+/// Thread i has i in one half of its word, and the inverse in the other.
+struct HalvesKernel {
+  static constexpr unsigned kMaxThreads = 256;
+  ObservedHalves* observed;
+
+  SIMT_DEVICE void run() const {
+    const auto low = static_cast<std::uint32_t>(simt::grid_thread_index());
+    const std::uint32_t word = ~low << 16 | low;
+    observed[low] = {simt::max_of_halves(word, 0x90001234),
+                     simt::distances_of_halves(word, 0x8100, 256),
+                     simt::weigh_halves(word, 3, 255),
+                     simt::weigh_upper_bytes(word, 255, 4),
+                     {simt::ordered_halves<simt::FloatFormat::BFloat16>(word),
+                      simt::ordered_halves<simt::FloatFormat::Float16>(word)}};
   }
 };
 
@@ -209,6 +233,39 @@ TEST_F(LOCKSTEP_ON_TARGET(Simt), FloatPrimitivesMatchTheirDefinitions) {
       check(2, shift, 10, 5);
     }
     ++lane;
+  }
+}
+
+TEST_F(LOCKSTEP_ON_TARGET(Simt), HalvesAreWorkedOnApart) {
+  constexpr std::uint32_t kAll = 65536;
+  auto* on_device = allocate<ObservedHalves>(kAll);
+  simt::Launcher launcher(stream());
+  launcher.launch({kAll / 256, 256}, HalvesKernel{on_device});
+  ASSERT_TRUE(launcher.status().ok()) << launcher.status().message;
+
+  const std::vector<ObservedHalves> observed = to_host(on_device, kAll);
+  const auto distance = [](std::uint32_t half) {
+    return half < 0x8100 ? 256 : std::min(half - 0x8100, 256U);
+  };
+  for (std::uint32_t low = 0, high = kAll - 1; low < kAll; ++low, --high) {
+    const ObservedHalves& out = observed[low];
+    ASSERT_EQ(out.larger, std::max(high, 0x9000U) << 16 | std::max(low, 0x1234U));
+    ASSERT_EQ(out.distances, distance(high) << 16 | distance(low));
+    ASSERT_EQ(out.weighed, 3 * low + 255 * high);
+    ASSERT_EQ(out.weighed_bytes, 255 * (low >> 8) + 4 * (high >> 8));
+    for (const int format : {0, 1})
+      ASSERT_EQ(out.ordered[format] >> 16, observed[high].ordered[format] & 0xffff);
+  }
+  for (const auto& [format, mantissa_bits] : {std::pair{0, 7}, {1, 10}}) {
+    std::map<double, std::uint32_t> keys;
+    for (std::uint32_t half = 0; half < kAll; ++half) {
+      const double value = value_of(half, mantissa_bits, 15 - mantissa_bits);
+      const std::uint32_t key = observed[half].ordered[format] & 0xffff;
+      ASSERT_EQ(key, std::isnan(value) ? 0xffff : keys.emplace(value, key).first->second) << half;
+    }
+    std::uint32_t below = 0;
+    for (const auto& [value, key] : keys) ASSERT_LT(std::exchange(below, key), key) << value;
+    EXPECT_LT(below, 0xffff);
   }
 }
 

@@ -97,10 +97,10 @@ struct SelectionTuning {
   std::int64_t max_narrow_cols = std::int64_t{1} << 31;
   /// Up to this many short rows a multiprocessor, each gets a whole warp: 0 to 1024.
   std::int64_t spare_warps = 24;
-  /// Cluster leaves a row of up to this many float32, or twice as many halves, to one block: 0 to 2^20.
-  std::int64_t max_lone_length = 8192;
+  /// Cluster leaves a row of up to this many elements to one block: 0 to 2^20.
+  std::int64_t max_lone_length = 16384;
   /// Cluster gives a longer row a block for every so many elements, as far as the device allows: at least 1.
-  std::int64_t min_member_length = 4096;
+  std::int64_t min_member_length = 6144;
   /// A block of Cluster whose elements outnumber k vectors by more than this first drops all but its k best
   /// groups: 0 to 2^20.
   std::int64_t max_surplus = 20480;

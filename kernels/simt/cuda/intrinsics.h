@@ -49,6 +49,17 @@ SIMT_DEVICE void wait_for_predecessor() {
 #endif
 }
 
+/// Waits for the predecessor, and calls `load`. The compiler takes this for a loop, and so works out the
+/// addresses before the wait.
+template <class Load>
+SIMT_DEVICE void load_after_predecessor(Load load) {
+  SIMT_NO_UNROLL
+  for (unsigned turn = 0; turn == 0 || turn < gridDim.y; ++turn) {
+    wait_for_predecessor();
+    load();
+  }
+}
+
 // Block i is member i % cluster_size of its cluster. These three need a cluster of more than one block.
 
 /// The first half of a barrier for every thread of the cluster. It publishes what the thread wrote to its own
@@ -93,6 +104,17 @@ SIMT_DEVICE T shuffle_xor(T value, unsigned distance) {
 template <class T>
 SIMT_DEVICE T shuffle_up(T value, unsigned distance) {
   return __shfl_up_sync(kAllLanes, value, distance);
+}
+
+/// `value` plus that of the lane `distance` below, if there is one.
+SIMT_DEVICE std::uint32_t add_from_below(std::uint32_t value, unsigned distance) {
+  asm volatile(
+      "{.reg .b32 below; .reg .pred exists;\n"
+      "shfl.sync.up.b32 below|exists,%0,%1,0,-1;\n"
+      "@exists add.u32 %0,%0,below;}"
+      : "+r"(value)
+      : "r"(distance));
+  return value;
 }
 
 /// A bit for each lane whose predicate holds.

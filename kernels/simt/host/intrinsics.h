@@ -39,6 +39,10 @@ inline void sync_warp(Site site = Site::here()) {
 }
 
 inline void wait_for_predecessor() {}
+template <class Load>
+void load_after_predecessor(Load load) {
+  load();
+}
 inline void arrive_in_cluster() {
   emulator::arrive_in_cluster();
 }
@@ -68,6 +72,11 @@ template <class T>
 T shuffle_up(T value, unsigned distance, Site site = Site::here()) {
   const unsigned lane = thread_index() % kWarpSize;
   return shuffle(value, lane >= distance ? lane - distance : lane, site);
+}
+
+inline std::uint32_t add_from_below(std::uint32_t value, unsigned distance, Site site = Site::here()) {
+  const std::uint32_t below = shuffle_up(value, distance, site);
+  return thread_index() % kWarpSize >= distance ? value + below : value;
 }
 
 inline unsigned ballot(bool predicate, Site site = Site::here()) {

@@ -10,32 +10,46 @@ namespace lockstep::inline LOCKSTEP_TARGET::selection::clustered {
 template <FloatFormat Format>
 class ValueBins {
  public:
-  ValueBins() = default;
+  /// A warp's part of the range, in words that rise away from its middle. 0 stands for none.
+  struct Ends {
+    std::uint32_t best;
+    std::uint32_t worst;
+  };
 
-  /// Over the range of a sample, of which each thread brings one score. Passes one barrier.
-  /// If `wants_few`, at most a 32nd of the scores, the range leaves out most. Those then share the last bin,
-  /// and lanes that count in the same bin cost no more than one.
-  SIMT_DEVICE ValueBins(std::uint32_t sampled_bits, bool largest, bool wants_few)
-      : span_(largest ? kLastBin : -kLastBin), origin_(largest ? 0 : kLastBin) {
-    // Words that rise towards the best scores. 0 stands for none.
-    const std::uint32_t flip = largest ? 0 : kAllOnes<std::uint32_t>;
-    const float value = simt::float_of<Format>(sampled_bits);
+  /// Each thread brings one score of a sample. If `wants_few`, at most a 32nd of the scores, the range leaves
+  /// out most. Those then share the last bin, and lanes that count in the same bin cost no more than one.
+  SIMT_DEVICE static Ends ends_of(std::uint32_t sampled_bits, bool largest, bool wants_few) {
+    const float value = (largest ? 1.0F : -1.0F) * simt::float_of<Format>(sampled_bits);
     const bool counts = fabsf(value) < kHuge;
-    const std::uint32_t upward = counts ? to_ordered(value) ^ flip : 0;
-    const std::uint32_t downward = counts ? ~upward : 0;
+    const std::uint32_t upward = simt::warp_max(counts ? to_ordered(value) : 0);
+    const std::uint32_t downward = counts ? ~to_ordered(value) : 0;
     // A warp's worst value may be a mask far below the rest, so it never sets the range.
-    const std::uint32_t low_end = wants_few ? ~simt::warp_max(upward) : downward;
-    std::uint32_t ends[] = {upward, low_end >= simt::warp_max(downward) ? 0 : low_end};
-    block_maxima(ends);
-    const float best = ends[0] == 0 ? 0 : from_ordered(ends[0] ^ flip);
-    const float worst = ends[1] == 0 ? best : from_ordered(~ends[1] ^ flip);
+    const std::uint32_t low_end = wants_few ? ~upward : downward;
+    return {upward, simt::warp_max(low_end >= simt::warp_max(downward) ? 0 : low_end)};
+  }
+
+  /// Over the range of the whole block's sample. Passes one barrier.
+  SIMT_DEVICE ValueBins(const Ends& ends, bool largest, bool wants_few)
+      : span_(largest ? kLastBin : -kLastBin), origin_(largest ? 0 : kLastBin) {
+    const float sign = largest ? 1 : -1;
+    auto& partials = Workbench::get().partials;
+    if (simt::lane_index() == 0) {
+      partials[0][simt::warp_index()] = ends.best;
+      partials[1][simt::warp_index()] = ends.worst;
+    }
+    simt::sync_block();
+    const std::uint32_t top = simt::warp_max(partials[0][simt::lane_index() % kWarps]);
+    const std::uint32_t bottom = simt::warp_max(partials[1][simt::lane_index() % kWarps]);
+    // None becomes a NaN, which the maxima below leave out.
+    const float best = from_ordered(top);
+    const float worst = from_ordered(~bottom);
 
     // The slope must be finite and not 0, or an infinity would turn into a NaN.
-    const float high = fmaxf(best, worst);
-    const float width = fmaxf(fabsf(best - worst), fmaxf(fabsf(high) * 0x1p-20F, 1 / kHuge));
+    const float high = fmaxf(fmaxf(sign * best, sign * worst), -kHuge);
+    const float width = fmaxf(best - worst, fmaxf(fabsf(high) * 0x1p-20F, 1 / kHuge));
     // The row reaches further than its sample, which matters most at the best end.
     const float before_best = wants_few ? 0.55F : 0.25F;
-    slope_ = simt::divide_roughly(before_best + kAfterWorst - 1, width);
+    slope_ = (before_best + kAfterWorst - 1) * simt::rough_inverse(width);
     offset_ = fmaf(-high, slope_, largest ? before_best : kAfterWorst);
   }
 
@@ -75,20 +89,25 @@ class WindowBins {
   /// The window has 2^key_bits bins for its other keys, 9 or 10, and the worst key has the other number.
   SIMT_DEVICE WindowBins(const Window<Ranked>& window, unsigned key_bits, const KeyCodec& codec)
       : window_(window),
-        position_shift_(32 - simt::bit_width((window.worst.index - window.best.index) | 1)),
-        key_shift_(32 + simt::bit_width((window.best.key - window.worst.key) >> kKeyShift<Bits>) - key_bits),
-        tie_shift_(32 - (19 - key_bits)),
+        position_shift_(31 - simt::bit_width((window.worst.index - window.best.index) | 1)),
+        tie_shift_(31 - (19 - key_bits)),
         first_tie_bin_(kAbove + (1U << key_bits)),
-        codec_(codec) {}
+        codec_(codec) {
+    // Either a bin has several keys, or a key has several bins.
+    const unsigned width = simt::bit_width((window.best.key - window.worst.key) >> kKeyShift<Bits>);
+    const unsigned spare_bits = key_bits - min_of(width, key_bits);
+    key_shift_ = kKeyShift<Bits> + width + spare_bits - key_bits;
+    bins_per_step_ = 1U << spare_bits;
+    other_shift_ = 31 - spare_bits;
+  }
 
   [[nodiscard]] SIMT_DEVICE unsigned bin_of(const Score& score) const {
     const Ranked entry = ranked(score, codec_);
+    // Rounded up, so that only the worst key takes no step.
+    const unsigned steps = (entry.key + ((1U << key_shift_) - 1 - window_.worst.key)) >> key_shift_;
     const std::uint32_t position = (entry.index - window_.best.index) << position_shift_;
-    const std::uint64_t distance =
-        std::uint64_t{(window_.best.key - entry.key) >> kKeyShift<Bits>} << 32 | position;
-    const unsigned by_key = kAbove + static_cast<unsigned>(distance >> key_shift_);
     const unsigned inside =
-        entry.key == window_.worst.key ? first_tie_bin_ + (position >> tie_shift_) : by_key;
+        first_tie_bin_ - steps * bins_per_step_ + (position >> (steps == 0 ? tie_shift_ : other_shift_));
     const unsigned unless_above = reaches(entry, window_.worst) ? inside : kBins - 1;
     return outranks(entry, window_.best) ? simt::lane_index() : unless_above;
   }
@@ -96,8 +115,10 @@ class WindowBins {
  private:
   Window<Ranked> window_;
   unsigned position_shift_;
-  unsigned key_shift_;
   unsigned tie_shift_;
+  unsigned other_shift_;
+  unsigned key_shift_;
+  unsigned bins_per_step_;
   unsigned first_tie_bin_;
   const KeyCodec& codec_;
 };
@@ -108,7 +129,7 @@ template <class Source, class IsMember>
 SIMT_DEVICE Window<Ranked> window_around(Source& source, IsMember is_member, const KeyCodec& codec,
                                          const Crew& crew) {
   Window<Ranked> window{Ranked::lowest(), Ranked::highest()};
-  source.for_each_batch([&](const auto& batch, unsigned& /*lowest_bin*/) {
+  source.for_each_batch([&](const auto& batch) {
     const auto widen = [&](bool counts, std::uint32_t first, std::uint32_t last) {
       window.best.index = min_of(window.best.index, counts ? first : kAllOnes<std::uint32_t>);
       window.worst.index = max_of(window.worst.index, counts ? last : 0);

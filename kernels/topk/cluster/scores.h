@@ -1,7 +1,7 @@
 // The elements that `cluster` works on, and the sets of them that a block goes over.
 //
-// A source has `for_each_batch(visit, last_bin)`, and lanes call `visit(batch, lowest_bin)` on their own. A
-// visit may note the batch's lowest bin, and a later pass may then skip the batch if that lies past
+// A source has two kinds of pass, in which lanes call `visit(batch)` on their own. In `note_bins(visit)` it
+// returns the batch's lowest bin. `for_each_batch(visit, last_bin)` may then skip a batch that lies past
 // `last_bin`.
 #pragma once
 
@@ -62,74 +62,94 @@ struct Groups {
 };
 
 /// The scores of a stretch, or of some of its groups. If they are few enough, they are read once and stay in
-/// registers.
-template <class Bits>
+/// registers. Otherwise each pass starts with the piece that the last one ended with.
+template <class Bits, unsigned Slots>
 class StretchScores {
  public:
-  /// Enough for a vector for each of 2048 winners, and the slack.
-  static constexpr unsigned kHeld = 5;
   /// The scores of a batch are neighbours.
   static constexpr bool kHasRuns = true;
 
-  SIMT_DEVICE void take(const Stretch<Bits>& stretch) {
+  /// Before the first pass, call this or the next, and then `load`.
+  SIMT_DEVICE void choose(const Stretch<Bits>& stretch) {
     stretch_ = stretch;
     count_ = stretch.vectors;
     is_listed_ = false;
-    load(0);
+    choose_piece(0);
   }
 
-  SIMT_DEVICE void take(const Stretch<Bits>& stretch, const Groups& groups) {
+  SIMT_DEVICE void choose(const Stretch<Bits>& stretch, const Groups& groups) {
     stretch_ = stretch;
     groups_ = groups;
     count_ = groups.count << groups.bits;
     is_listed_ = true;
-    load(0);
+    choose_piece(0);
+  }
+
+  SIMT_DEVICE void load() {
+    SIMT_UNROLL
+    for (unsigned slot = 0; slot < Slots; ++slot) {
+      if (vectors_[slot] < stretch_.vectors) packed_[slot] = stretch_.load(vectors_[slot]);
+    }
+  }
+
+  SIMT_DEVICE void add(const Batch<Score, 1>& extra) { stretch_.extra = extra; }
+
+  template <class Visit>
+  SIMT_DEVICE void note_bins(Visit visit) {
+    visit_slots(kAllOnes<unsigned>,
+                [&](const auto& batch, unsigned& lowest_bin) { lowest_bin = visit(batch); });
   }
 
   template <class Visit>
   SIMT_DEVICE void for_each_batch(Visit visit, unsigned last_bin = kAllOnes<unsigned>) {
-    for (unsigned first = 0;;) {
-      SIMT_UNROLL
-      for (unsigned v = 0; v < kHeld; ++v) {
-        if (vectors_[v] < stretch_.vectors && lowest_bins_[v] <= last_bin) visit(unpack(v), lowest_bins_[v]);
-      }
-      if (count_ <= kHeld * kThreads) break;
-      simt::mark<"topk.cluster_reads_again">();
-      first = first + kHeld * kThreads < count_ ? first + kHeld * kThreads : 0;
-      load(first);
-      if (first == 0) break;
-    }
-    unsigned unused = 0;
-    if (stretch_.extra.live[0]) visit(stretch_.extra, unused);
+    visit_slots(last_bin, [&](const auto& batch, unsigned& /*lowest_bin*/) { visit(batch); });
   }
 
  private:
-  SIMT_DEVICE void load(unsigned first) {
+  static constexpr unsigned kPiece = Slots * kThreads;
+
+  SIMT_DEVICE void choose_piece(unsigned first) {
+    first_ = first;
     SIMT_UNROLL
-    for (unsigned v = 0; v < kHeld; ++v) vectors_[v] = first + v * kThreads + simt::thread_index();
-    if (is_listed_) {
-      SIMT_UNROLL
-      for (unsigned& vector : vectors_) {
-        const unsigned group =
-            groups_.list[min_of(vector >> groups_.bits, groups_.count)].index - groups_.first;
-        vector =
-            ((group << groups_.bits) + (vector & ((1U << groups_.bits) - 1))) | (vector < count_ ? 0 : ~0U);
-      }
+    for (unsigned slot = 0; slot < Slots; ++slot) {
+      vectors_[slot] = first + slot * kThreads + simt::thread_index();
+      lowest_bins_[slot] = 0;
     }
+    if (!is_listed_) return;
     SIMT_UNROLL
-    for (unsigned v = 0; v < kHeld; ++v) {
-      if (vectors_[v] < stretch_.vectors) packed_[v] = stretch_.load(vectors_[v]);
-      lowest_bins_[v] = 0;
+    for (unsigned& vector : vectors_) {
+      const unsigned group =
+          groups_.list[min_of(vector >> groups_.bits, groups_.count)].index - groups_.first;
+      vector =
+          ((group << groups_.bits) + (vector & ((1U << groups_.bits) - 1))) | (vector < count_ ? 0 : ~0U);
     }
   }
 
-  [[nodiscard]] SIMT_DEVICE auto unpack(unsigned v) const {
+  template <class Visit>
+  SIMT_DEVICE void visit_slots(unsigned last_bin, Visit visit) {
+    unsigned unused = 0;
+    if (stretch_.extra.live[0]) visit(stretch_.extra, unused);
+    for (unsigned seen = kPiece;; seen += kPiece) {
+      SIMT_UNROLL
+      for (unsigned slot = 0; slot < Slots; ++slot) {
+        // A jump over a slot costs about as much as a visit, so the unused ones share one.
+        if (slot > 0 && count_ <= slot * kThreads) return;
+        if (vectors_[slot] < stretch_.vectors && lowest_bins_[slot] <= last_bin)
+          visit(unpack(slot), lowest_bins_[slot]);
+      }
+      if (count_ <= seen) return;
+      simt::mark<"topk.cluster_reads_again">();
+      choose_piece(first_ + kPiece < count_ ? first_ + kPiece : 0);
+      load();
+    }
+  }
+
+  [[nodiscard]] SIMT_DEVICE auto unpack(unsigned slot) const {
     Batch<Score, Stretch<Bits>::kPerVector> batch;
     SIMT_UNROLL
     for (unsigned i = 0; i < batch.kSize; ++i) {
-      std::uint32_t bits = packed_[v].at[i * sizeof(Bits) / 4];
-      if constexpr (sizeof(Bits) == 2) bits = i % 2 == 0 ? bits << 16 : bits & 0xffff0000U;
-      batch.entries[i] = {bits, stretch_.first_index + vectors_[v] * batch.kSize + i};
+      batch.entries[i] = {simt::raised_element<Bits>(packed_[slot].at, i),
+                          stretch_.first_index + vectors_[slot] * batch.kSize + i};
       batch.live[i] = true;
     }
     return batch;
@@ -138,10 +158,11 @@ class StretchScores {
   Stretch<Bits> stretch_{};
   Groups groups_{};
   unsigned count_ = 0;
+  unsigned first_ = 0;  ///< The position of the piece that is held.
   bool is_listed_ = false;
-  Packed packed_[kHeld] = {};
-  unsigned vectors_[kHeld] = {};
-  unsigned lowest_bins_[kHeld] = {};
+  Packed packed_[Slots] = {};
+  unsigned vectors_[Slots] = {};
+  unsigned lowest_bins_[Slots] = {};
 };
 
 /// Scores in shared memory.
@@ -153,17 +174,20 @@ struct ScoreList {
 
   template <class Visit>
   SIMT_DEVICE void for_each_batch(Visit visit, unsigned /*last_bin*/ = 0) const {
-    unsigned unused = 0;
     unsigned i = simt::thread_index();
     SIMT_NO_UNROLL
     for (; i + 3 * kThreads < count; i += 4 * kThreads) {
-      visit(Batch<Score, 4>{{scores[i], scores[i + kThreads], scores[i + 2 * kThreads],
-                             scores[i + 3 * kThreads]},
-                            {true, true, true, true}},
-            unused);
+      visit(Batch<Score, 4>{
+          {scores[i], scores[i + kThreads], scores[i + 2 * kThreads], scores[i + 3 * kThreads]},
+          {true, true, true, true}});
     }
     SIMT_NO_UNROLL
-    for (; i < count; i += kThreads) visit(Batch<Score, 1>{{scores[i]}, {true}}, unused);
+    for (; i < count; i += kThreads) visit(Batch<Score, 1>{{scores[i]}, {true}});
+  }
+
+  template <class Visit>
+  SIMT_DEVICE void note_bins(Visit visit) const {
+    for_each_batch(visit);
   }
 };
 

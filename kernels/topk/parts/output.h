@@ -13,7 +13,8 @@ class Output {
         values_(row.winners.values == nullptr ? nullptr
                                               : static_cast<Bits*>(row.winners.values) + row.first_slot),
         words_(row.winners.indices.wide ? 2 : 1),
-        indices_(static_cast<std::uint32_t*>(row.winners.indices.data) + row.first_slot * words_) {}
+        indices_(
+            simt::kept(static_cast<std::uint32_t*>(row.winners.indices.data) + row.first_slot * words_)) {}
 
   SIMT_DEVICE void write(unsigned rank, Bits value, std::uint32_t column) const {
     write_column(rank, column);
@@ -23,6 +24,12 @@ class Output {
   SIMT_DEVICE void write(unsigned rank, const typename Row<Bits>::Entry& entry) const {
     write_column(rank, entry.index);
     if (values_ != nullptr) values_[rank] = row_.bits_of(entry);
+  }
+
+  /// Reads the value from the row, if it is wanted.
+  SIMT_DEVICE void copy(unsigned rank, std::uint32_t column) const {
+    write_column(rank, column);
+    if (values_ != nullptr) values_[rank] = row_.data[column];
   }
 
  private:

@@ -90,8 +90,9 @@ struct Segments {
 
   /// A segment with bad offsets reads as empty.
   [[nodiscard]] SIMT_DEVICE Extent at(std::int64_t segment) const {
-    const std::int64_t begin = begins[segment * stride];
-    const std::int64_t end = ends[segment * stride];
+    return between(begins[segment * stride], ends[segment * stride]);
+  }
+  [[nodiscard]] SIMT_DEVICE Extent between(std::int64_t begin, std::int64_t end) const {
     if (begin < 0 || end < begin || end > size) return {0, 0, false};
     return {begin, end - begin, true};
   }
@@ -130,15 +131,32 @@ struct Rows {
     return row;
   }
 
+  /// What device memory says of a row, unchecked: a segment's begin and end, or a row's length and k.
+  struct Bounds {
+    std::int64_t first;
+    std::int64_t second;
+  };
+
+  [[nodiscard]] SIMT_DEVICE Bounds bounds_of(std::int64_t id) const {
+    if (segmented) return {segments.begins[id * segments.stride], segments.ends[id * segments.stride]};
+    if (!ragged) return {};
+    return {lengths != nullptr ? lengths[id] : longest, ks != nullptr ? ks[id] : k};
+  }
+
   template <class Bits, class Index = std::uint32_t>
   [[nodiscard]] SIMT_DEVICE Row<Bits, Index> with_id(std::int64_t id) const {
+    return with_bounds<Bits, Index>(id, bounds_of(id));
+  }
+
+  template <class Bits, class Index = std::uint32_t>
+  [[nodiscard]] SIMT_DEVICE Row<Bits, Index> with_bounds(std::int64_t id, const Bounds& bounds) const {
     Segments::Extent extent{id * stride, longest, true};
     std::int64_t wanted = k;
     if (segmented) {
-      extent = segments.at(id);
+      extent = segments.between(bounds.first, bounds.second);
     } else if (ragged) {
-      if (lengths != nullptr) extent.length = clamp_to<std::int64_t>(lengths[id], 0, longest);
-      if (ks != nullptr) wanted = clamp_to<std::int64_t>(ks[id], 0, k);
+      extent.length = clamp_to<std::int64_t>(bounds.first, 0, longest);
+      wanted = clamp_to<std::int64_t>(bounds.second, 0, k);
     }
     const Bits* first = static_cast<const Bits*>(data) + extent.begin;
     const auto length = static_cast<Index>(extent.length);
