@@ -29,14 +29,16 @@ constexpr std::int64_t kMaxUnevenShare = 131072;
 /// What CUDA adds to each block's shared memory.
 constexpr std::int64_t kSystemSharedBytes = 1024;
 
-/// Enough vectors a thread for one for each of 2048 winners, and the slack.
-constexpr unsigned kSlots = 5;
-
 template <FloatFormat Format>
 constexpr KeyCodec kCodec{Format == FloatFormat::Float32    ? DType::Float32
                           : Format == FloatFormat::BFloat16 ? DType::BFloat16
                                                             : DType::Float16,
                           true};
+
+/// The vectors that a thread holds. Five are one for each of 2048 winners, and the slack. A block that has
+/// its multiprocessor to itself has the registers for 16,384 float32.
+template <class Bits, Reach Most>
+constexpr unsigned kSlots = sizeof(Bits) == 4 && Most == Reach::Clusters ? 8 : 5;
 
 template <FloatFormat Format, Reach Most>
 struct ClusterKernel {
@@ -45,8 +47,7 @@ struct ClusterKernel {
   static constexpr unsigned kMinBlocks = Most == Reach::Clusters ? 1 : 2;
   static constexpr bool kWaitsItself = true;
   static constexpr unsigned kPerVector = simt::kPerVector<Bits>;
-  /// A block that is alone has the registers to hold 16,384 float32.
-  using Source = StretchScores<Bits, sizeof(Bits) == 4 && kMinBlocks == 1 ? 8 : kSlots>;
+  using Source = StretchScores<Bits, kSlots<Bits, Most>>;
 
   Rows rows;
   DeviceStatus* status;
@@ -301,8 +302,10 @@ Status launch(const Rows& rows, std::int64_t longest, DeviceStatus* status, cons
   const std::int64_t share = longest * kBytes / simt::kVectorBytes / members + 64;
   const std::int64_t best_bytes = min_of(min_of(share * kBytes, kMaxBestBytes), room);
   const bool has_many_rows = rows.count > device.multiprocessors;
-  const bool fits_slots = longest * kBytes <= std::int64_t{kSlots} * kThreads * simt::kVectorBytes;
-  if (members == 1 && longest <= tuning.max_surplus && (fits_slots || has_many_rows)) {
+  const std::int64_t slots = ceil_div<std::int64_t>(longest * kBytes, kThreads * simt::kVectorBytes);
+  const bool needs_more_registers =
+      is_within(slots, kSlots<BitsOf<Format>, Reach::Scores> + 1, kSlots<BitsOf<Format>, Reach::Clusters>);
+  if (members == 1 && longest <= tuning.max_surplus && (has_many_rows || !needs_more_registers)) {
     start.template operator()<Reach::Scores>(0);
   } else if (members == 1 && has_many_rows) {
     const auto other_block = static_cast<std::int64_t>(device.max_shared_bytes) / 2 + kSystemSharedBytes;

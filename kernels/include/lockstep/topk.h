@@ -100,7 +100,7 @@ struct SelectionTuning {
   /// Cluster leaves a row of up to this many elements to one block: 0 to 2^20.
   std::int64_t max_lone_length = 16384;
   /// Cluster gives a longer row a block for every so many elements, as far as the device allows: at least 1.
-  std::int64_t min_member_length = 6144;
+  std::int64_t min_member_length = 5120;
   /// A block of Cluster whose elements outnumber k vectors by more than this first drops all but its k best
   /// groups: 0 to 2^20.
   std::int64_t max_surplus = 20480;

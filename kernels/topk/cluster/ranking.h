@@ -6,33 +6,9 @@
 
 namespace lockstep::inline LOCKSTEP_TARGET::selection::clustered {
 
-/// Up to here, one warp ranks a list in less time than the block takes to share it out.
-inline constexpr unsigned kMaxInWarp = 20;
-
-/// The first warp calls `emit(rank, score)` for each of at most kMaxInWarp scores.
-template <class Emit>
-SIMT_DEVICE void rank_in_warp(const ScoreList& list, const KeyCodec& codec, Emit emit) {
-  constexpr unsigned kPerStep = 4;
-  if (simt::warp_index() != 0) return;
-  const Score score = list.scores[min_of(simt::lane_index(), list.count - 1)];
-  const Ranked entry = choose(simt::lane_index() < list.count, ranked(score, codec), Ranked::lowest());
-  unsigned rank = 0;
-  SIMT_NO_UNROLL
-  for (unsigned first = 0; first < list.count; first += kPerStep) {
-    SIMT_UNROLL
-    for (unsigned i = 0; i < kPerStep; ++i)
-      rank += outranks({simt::shuffle(entry.key, first + i), simt::shuffle(entry.index, first + i)}, entry)
-                  ? 1
-                  : 0;
-  }
-  if (simt::lane_index() < list.count) emit(rank, score);
-}
-
-/// Calls `emit(rank, score)` for each of at most kMaxPairwise scores. The whole block must call it.
+/// Calls `emit(rank, score)` for each of at most kMaxPairwise scores. Passes one barrier.
 template <class Emit>
 SIMT_DEVICE void rank_pairwise(const ScoreList& list, const KeyCodec& codec, Emit emit) {
-  if (list.count <= kMaxInWarp) [[likely]]
-    return rank_in_warp(list, codec, emit);
   constexpr unsigned kLanes = kThreads / kMaxPairwise;
   constexpr unsigned kPerStep = 4;
   Ranked* entries = Workbench::get().pairwise;
