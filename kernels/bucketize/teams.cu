@@ -52,6 +52,13 @@ SIMT_DEVICE float rounded_down(double value) {
   return nearest > value ? from_bits<float>(bits >> 31 != 0 ? bits + 1 : bits - 1) : nearest;
 }
 
+/// A float32 that compares with every boundary as the value does.
+template <class Bits>
+SIMT_DEVICE float as_float32(Bits bits, DType dtype, bool is_signed) {
+  return sizeof(Bits) == 4 && dtype == DType::Float32 ? simt::float_of(static_cast<std::uint32_t>(bits))
+                                                      : rounded_down(comparable(bits, dtype, is_signed));
+}
+
 template <class Bits>
 struct BucketTeamsKernel {
   static constexpr unsigned kMaxThreads = Teams::kMaxThreads;
@@ -64,9 +71,7 @@ struct BucketTeamsKernel {
   SIMT_DEVICE void run() const {
     if (simt::block_index() < searching_blocks) {
       const Bits bits = static_cast<const Bits*>(buffers.input)[teams.query()];
-      const float value = sizeof(Bits) == 4 && problem.dtype == DType::Float32
-                              ? simt::float_of(static_cast<std::uint32_t>(bits))
-                              : rounded_down(comparable(bits, problem.dtype, is_signed));
+      const float value = as_float32(bits, problem.dtype, is_signed);
       const std::uint32_t bucket =
           teams.count(buffers.boundaries, [&](float boundary) { return !(value < boundary); });
       if (teams.stores()) buffers.buckets[teams.query()] = static_cast<std::int32_t>(bucket);
@@ -78,11 +83,60 @@ struct BucketTeamsKernel {
   }
 };
 
+/// Each warp holds all the boundaries, one a lane, so no read waits for another.
+template <class Bits>
+struct FewBoundariesKernel {
+  static constexpr unsigned kMaxThreads = 512;
+  static constexpr unsigned kPerThread = 2;
+  BucketizeBuffers buffers;
+  unsigned count;
+  unsigned boundary_count;
+  DType dtype;
+  bool is_signed;
+
+  SIMT_DEVICE void run() const {
+    const unsigned first = simt::block_index() * kMaxThreads * kPerThread + simt::thread_index();
+    const float own = buffers.boundaries[min_of(simt::lane_index(), boundary_count - 1)];
+    Bits bits[kPerThread];
+    SIMT_UNROLL
+    for (unsigned i = 0; i < kPerThread; ++i)
+      bits[i] = static_cast<const Bits*>(buffers.input)[min_of(first + i * kMaxThreads, count - 1)];
+    float values[kPerThread];
+    SIMT_UNROLL
+    for (unsigned i = 0; i < kPerThread; ++i) values[i] = as_float32(bits[i], dtype, is_signed);
+
+    unsigned found[kPerThread] = {};
+    SIMT_NO_UNROLL
+    for (unsigned answers = boundary_count + 1; answers > 1; answers -= answers / 2) {
+      SIMT_UNROLL
+      for (unsigned i = 0; i < kPerThread; ++i)
+        found[i] += values[i] < simt::shuffle(own, found[i] + answers / 2 - 1) ? 0 : answers / 2;
+    }
+    SIMT_UNROLL
+    for (unsigned i = 0; i < kPerThread; ++i) {
+      if (first + i * kMaxThreads < count)
+        buffers.buckets[first + i * kMaxThreads] = static_cast<std::int32_t>(found[i]);
+    }
+    if (first < boundary_count) check_boundary(buffers.boundaries, first, buffers.status);
+  }
+};
+
 }  // namespace
 
 Status bucketize_by_teams(const BucketizeProblem& problem, const BucketizeBuffers& buffers,
                           Execution& execution) {
   if (problem.boundary_count > kMaxNarrowTeamTable) return unsupported("teams takes up to 2^26 boundaries");
+  if (is_within(problem.boundary_count, 1, simt::kWarpSize) && is_within(problem.count, 1, INT32_MAX)) {
+    with_unsigned(size_of(problem.dtype), [&]<class Bits>(Bits) {
+      using Kernel = FewBoundariesKernel<Bits>;
+      execution.launch(
+          {ceil_div<std::int64_t>(problem.count, Kernel::kMaxThreads * Kernel::kPerThread),
+           Kernel::kMaxThreads},
+          Kernel{buffers, static_cast<unsigned>(problem.count), static_cast<unsigned>(problem.boundary_count),
+                 problem.dtype, is_signed_integer(problem.dtype)});
+    });
+    return {};
+  }
   const Teams teams(problem.count, problem.boundary_count, execution.device());
   const std::int64_t blocks =
       teams.blocks() + ceil_div<std::int64_t>(problem.boundary_count, teams.threads());
