@@ -90,7 +90,7 @@ struct ClusterKernel {
     constexpr KeyCodec kKnown = kCodec<Format>;
     row.codec = rows.codec.same_way(kKnown);
 
-    // A jump costs a miss of the instruction cache, so all that short rows seldom need shares one.
+    // Long jumps are slow, so all that short rows seldom need shares one.
     if (share.is_idle | share.chooses_groups | (row.k < rows.k)) {
       if (member == 0) fill_short_row(rows, id, row, status);
       if (share.is_idle) return;
