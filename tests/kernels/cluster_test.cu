@@ -7,6 +7,7 @@
 #include <functional>
 #include <numeric>
 #include <random>
+#include <tuple>
 
 #include "kernels/simt/simt.h"
 #include "tests/support/backends.h"
@@ -100,6 +101,8 @@ TEST_F(LOCKSTEP_ON_TARGET(Cluster), IsExactOnEveryKindOfRow) {
 TEST_F(LOCKSTEP_ON_TARGET(Cluster), IsExactOnShortRowsOfHalvesWhereverTheyLie) {
   std::mt19937 random(3);
   std::normal_distribution<float> normal;
+  SegmentedTopkPolicy policy;
+  policy.max_lone_length = 32768;  // One row would otherwise get a cluster, and never the large block.
   // Around what a small block and a large one hold. The last is far longer than expected.
   for (const auto& [length, longest] : {std::pair<std::int64_t, std::int64_t>{5, 5},
                                         {4097, 4097},
@@ -128,7 +131,7 @@ TEST_F(LOCKSTEP_ON_TARGET(Cluster), IsExactOnShortRowsOfHalvesWhereverTheyLie) {
       auto* indices = allocate<std::int32_t>(k);
       const Status status =
           segmented_topk(problem, {to_device(halves), offsets, offsets + 1, values, indices}, {}, stream(),
-                         SegmentedTopkAlgorithm::Cluster);
+                         SegmentedTopkAlgorithm::Cluster, policy);
       ASSERT_TRUE(status.ok()) << status.message;
 
       SCOPED_TRACE(::testing::Message() << "length=" << length << " k=" << k << " kind " << kind);
@@ -144,20 +147,22 @@ TEST_F(LOCKSTEP_ON_TARGET(Cluster), IsExactOnShortRowsOfHalvesWhereverTheyLie) {
 }
 
 TEST_F(LOCKSTEP_ON_TARGET(Cluster), SeesALengthThatTheLastKernelWritesLate) {
-  // Each of the three kernels. Positive floats rise as their bits do.
-  for (const auto& [dtype, k] : {std::pair{DType::Float32, 1}, {DType::Float32, 2}, {DType::BFloat16, 2}}) {
-    constexpr std::int32_t kCols = 16000;
-    std::vector<std::uint32_t> words(kCols);
-    std::vector<std::uint16_t> halves(kCols);
+  // Each of the three kernels, the first two with clusters. Positive floats rise as their bits do.
+  for (const auto& [dtype, cols, k] : {std::tuple{DType::Float32, 20000, 1},
+                                       {DType::Float32, 20000, 2},
+                                       {DType::Float32, 16000, 2},
+                                       {DType::BFloat16, 16000, 2}}) {
+    std::vector<std::uint32_t> words(static_cast<std::size_t>(cols));
+    std::vector<std::uint16_t> halves(static_cast<std::size_t>(cols));
     std::iota(words.begin(), words.end(), 0x3f800000U);
     std::iota(halves.begin(), halves.end(), 0x2000);
     auto* length = to_device<std::int32_t>({0});
     auto* idle = to_device<std::uint32_t>({0});
     auto* indices = allocate<std::int32_t>(2);
     const void* input = dtype == DType::Float32 ? static_cast<void*>(to_device(words)) : to_device(halves);
-    for (const std::int32_t value : {kCols, 100, 9000, kCols - 1, 0, 7}) {
+    for (const std::int32_t value : {cols, 100, 9000, cols - 1, 0, 7}) {
       simt::Launcher(stream()).launch({1, 1}, LateLengthKernel{idle, length, value});
-      ASSERT_TRUE(topk({.dtype = dtype, .cols = kCols, .k = k, .sorted = false, .ragged = true},
+      ASSERT_TRUE(topk({.dtype = dtype, .cols = cols, .k = k, .sorted = false, .ragged = true},
                        {.input = input, .indices = indices, .lengths = length}, {}, stream(),
                        TopkAlgorithm::Cluster)
                       .ok());
