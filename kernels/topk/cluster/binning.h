@@ -32,17 +32,11 @@ class ValueBins {
   SIMT_DEVICE ValueBins(const Ends& ends, bool largest, bool wants_few)
       : span_(largest ? kLastBin : -kLastBin), origin_(largest ? 0 : kLastBin) {
     const float sign = largest ? 1 : -1;
-    auto& partials = Workbench::get().partials;
-    if (simt::lane_index() == 0) {
-      partials[0][simt::warp_index()] = ends.best;
-      partials[1][simt::warp_index()] = ends.worst;
-    }
-    simt::sync_block();
-    const std::uint32_t top = simt::warp_max(partials[0][simt::lane_index() % kWarps]);
-    const std::uint32_t bottom = simt::warp_max(partials[1][simt::lane_index() % kWarps]);
+    std::uint32_t words[] = {ends.best, ends.worst};
+    maxima_of_warps(words);
     // None becomes a NaN, which the maxima below leave out.
-    const float best = from_ordered(top);
-    const float worst = from_ordered(~bottom);
+    const float best = from_ordered(words[0]);
+    const float worst = from_ordered(~words[1]);
 
     // The slope must be finite and not 0, or an infinity would turn into a NaN.
     const float high = fmaxf(fmaxf(sign * best, sign * worst), -kHuge);
@@ -129,7 +123,7 @@ template <class Source, class IsMember>
 SIMT_DEVICE Window<Ranked> window_around(Source& source, IsMember is_member, const KeyCodec& codec,
                                          const Crew& crew) {
   Window<Ranked> window{Ranked::lowest(), Ranked::highest()};
-  source.for_each_batch([&](const auto& batch) {
+  source.for_each_batch([&](const auto& batch, unsigned& /*lowest_bin*/) {
     const auto widen = [&](bool counts, std::uint32_t first, std::uint32_t last) {
       window.best.index = min_of(window.best.index, counts ? first : kAllOnes<std::uint32_t>);
       window.worst.index = max_of(window.worst.index, counts ? last : 0);

@@ -68,24 +68,19 @@ SIMT_DEVICE Boundary search_cluster(unsigned k, const Crew& crew) {
   return boundary;
 }
 
-/// The visit that counts a batch's scores by bin.
-template <class Binning>
-SIMT_DEVICE auto counter(const Binning& binning) {
-  return [&binning](const auto& batch) {
-    unsigned lowest_bin = kBins;
+/// Counts the scores by bin, and leaves in the histogram how many of this block's come before each bin.
+template <class Source, class Binning>
+SIMT_DEVICE Boundary count_bins(Source& source, const Binning& binning, unsigned k, const Crew& crew) {
+  Workbench& bench = Workbench::get();
+  source.for_each_batch([&](const auto& batch, unsigned& lowest_bin) {
+    lowest_bin = kBins;
     SIMT_UNROLL
     for (const Score& score : batch.entries) {
       const unsigned bin = binning.bin_of(score);
-      simt::atomic_add(&Workbench::get().histogram[bin], 1);
+      simt::atomic_add(&bench.histogram[bin], 1);
       lowest_bin = min_of(lowest_bin, bin);
     }
-    return lowest_bin;
-  };
-}
-
-/// Waits for the counting, and leaves in the histogram how many of this block's scores come before each bin.
-SIMT_DEVICE Boundary find_boundary(unsigned k, const Crew& crew) {
-  Workbench& bench = Workbench::get();
+  });
   simt::sync_block();
 
   const unsigned first_bin = simt::thread_index() * kOwnBins;
@@ -123,11 +118,11 @@ SIMT_DEVICE Boundary find_boundary(unsigned k, const Crew& crew) {
   return {found.at[0], span, span, span, 0};
 }
 
-/// The visit that stores the scores of the bins up to `last_bin` in order of their bins. The histogram then
-/// holds where each of those bins ends.
-template <class Binning>
-SIMT_DEVICE auto placer(const Binning& binning, unsigned last_bin, Score* placed) {
-  return [&binning, last_bin, placed]<class Batch>(const Batch& batch) {
+/// Stores the scores of the bins up to `last_bin` in order of their bins. The histogram then holds where each
+/// of those bins ends.
+template <class Source, class Binning>
+SIMT_DEVICE void place(Source& source, const Binning& binning, unsigned last_bin, Score* placed) {
+  const auto visit = [&]<class Batch>(const Batch& batch, unsigned& /*lowest_bin*/) {
     unsigned bins[Batch::kSize];
     unsigned places[Batch::kSize];
     SIMT_UNROLL
@@ -142,6 +137,7 @@ SIMT_DEVICE auto placer(const Binning& binning, unsigned last_bin, Score* placed
       if (bins[i] <= last_bin) placed[places[i]] = batch.entries[i];
     }
   };
+  source.for_each_batch(visit, last_bin);
 }
 
 /// Narrows `window` until the boundary holds at most `slack` scores, and places the scores up to it.
@@ -150,11 +146,10 @@ SIMT_DEVICE Boundary place_by_key(Source& source, Window<Ranked>& window, unsign
                                   unsigned slack, const KeyCodec& codec, const Crew& crew, Score* placed) {
   while (true) {
     const WindowBins<Bits> bins(window, key_bits, codec);
-    source.note_bins(counter(bins));
-    Boundary boundary = find_boundary(k, crew);
+    Boundary boundary = count_bins(source, bins, k, crew);
     boundary.is_by_key = true;
     if (boundary.crew.size() <= slack) {
-      source.for_each_batch(placer(bins, boundary.bin, placed), boundary.bin);
+      place(source, bins, boundary.bin, placed);
       return boundary;
     }
     simt::mark<"topk.cluster_narrows_again">();
@@ -169,10 +164,9 @@ SIMT_DEVICE Boundary place_by_key(Source& source, Window<Ranked>& window, unsign
 template <FloatFormat Format, class Source>
 SIMT_DEVICE Boundary place_best(Source& source, const ValueBins<Format>& bins, unsigned k, unsigned slack,
                                 const KeyCodec& codec, const Crew& crew, Score* placed) {
-  source.note_bins(counter(bins));
-  const Boundary boundary = find_boundary(k, crew);
+  const Boundary boundary = count_bins(source, bins, k, crew);
   if (boundary.crew.size() <= slack) [[likely]] {
-    source.for_each_batch(placer(bins, boundary.bin, placed), boundary.bin);
+    place(source, bins, boundary.bin, placed);
     return boundary;
   }
   simt::mark<"topk.cluster_bins_by_key">();

@@ -39,12 +39,10 @@ SIMT_DEVICE void sync_cluster() {
   simt::wait_for_cluster();
 }
 
-/// Leaves each of `values` at its maximum over the block. Passes one barrier.
+/// Leaves each of `values`, on which a warp agrees, at its maximum over the block. Passes one barrier.
 template <unsigned Count>
-SIMT_DEVICE void block_maxima(std::uint32_t (&values)[Count]) {
+SIMT_DEVICE void maxima_of_warps(std::uint32_t (&values)[Count]) {
   auto& partials = Workbench::get().partials;
-  SIMT_UNROLL
-  for (unsigned i = 0; i < Count; ++i) values[i] = simt::warp_max(values[i]);
   if (simt::lane_index() == 0) {
     SIMT_UNROLL
     for (unsigned i = 0; i < Count; ++i) partials[i][simt::warp_index()] = values[i];
@@ -52,6 +50,14 @@ SIMT_DEVICE void block_maxima(std::uint32_t (&values)[Count]) {
   simt::sync_block();
   SIMT_UNROLL
   for (unsigned i = 0; i < Count; ++i) values[i] = simt::warp_max(partials[i][simt::lane_index() % kWarps]);
+}
+
+/// The same, where each thread has its own.
+template <unsigned Count>
+SIMT_DEVICE void block_maxima(std::uint32_t (&values)[Count]) {
+  SIMT_UNROLL
+  for (unsigned i = 0; i < Count; ++i) values[i] = simt::warp_max(values[i]);
+  maxima_of_warps(values);
 }
 
 struct Crew {

@@ -26,7 +26,7 @@ class HeldKeys {
     count_ = simt::warp_index() * simt::kWarpSize * each < left ? each : 0;
     first_column_ = (first + simt::thread_index() * each) * kPerVector - lead;
     padding_ = first + simt::thread_index() == 0 ? lead : 0;
-    const std::uint32_t worst = simt::in_both_halves(row.codec.is_ascending() ? kMinusInfinity : kNan);
+    const std::uint32_t worst = simt::in_both_halves(worst_of(row));
     SIMT_UNROLL
     for (unsigned v = 0; v < kVectors; ++v) {
       words_[v] = {{worst, worst, worst, worst}};
@@ -52,9 +52,7 @@ class HeldKeys {
     SIMT_UNROLL
     for (unsigned i = 0; i < kPerVector; ++i) {
       const unsigned at = partial_ * kPerVector + i;
-      halves[i] = first_column_ + at < row.length ? data_[at]
-                  : row.codec.is_ascending()      ? kMinusInfinity
-                                                  : kNan;
+      halves[i] = first_column_ + at < row.length ? data_[at] : worst_of(row);
     }
     SIMT_UNROLL
     for (unsigned i = 0; i < kVectors * kWords; ++i) {
@@ -112,7 +110,12 @@ class HeldKeys {
  private:
   static constexpr unsigned kWords = kPerVector / 2;
   static constexpr std::uint32_t kNan = 0x7fff;
-  static constexpr std::uint32_t kMinusInfinity = Format == FloatFormat::BFloat16 ? 0xff80 : 0xfc00;
+  static constexpr std::uint32_t kMinusInfinity =
+      0x8000 | infinity_bits(Format == FloatFormat::BFloat16 ? DType::BFloat16 : DType::Float16);
+
+  SIMT_DEVICE static std::uint32_t worst_of(const Row<std::uint16_t>& row) {
+    return row.codec.is_ascending() ? kMinusInfinity : kNan;
+  }
 
   SIMT_DEVICE static unsigned lead_of(const Row<std::uint16_t>& row) {
     return (kPerVector - simt::elements_to_boundary(row.data)) % kPerVector;

@@ -1,7 +1,7 @@
 // The elements that `cluster` works on, and the sets of them that a block goes over.
 //
-// A source has two kinds of pass, in which lanes call `visit(batch)` on their own. In `note_bins(visit)` it
-// returns the batch's lowest bin. `for_each_batch(visit, last_bin)` may then skip a batch that lies past
+// A source has `for_each_batch(visit, last_bin)`, and lanes call `visit(batch, lowest_bin)` on their own. A
+// visit may note the batch's lowest bin, and a later pass may then skip the batch if that lies past
 // `last_bin`.
 #pragma once
 
@@ -95,14 +95,22 @@ class StretchScores {
   SIMT_DEVICE void add(const Batch<Score, 1>& extra) { stretch_.extra = extra; }
 
   template <class Visit>
-  SIMT_DEVICE void note_bins(Visit visit) {
-    visit_slots(kAllOnes<unsigned>,
-                [&](const auto& batch, unsigned& lowest_bin) { lowest_bin = visit(batch); });
-  }
-
-  template <class Visit>
   SIMT_DEVICE void for_each_batch(Visit visit, unsigned last_bin = kAllOnes<unsigned>) {
-    visit_slots(last_bin, [&](const auto& batch, unsigned& /*lowest_bin*/) { visit(batch); });
+    unsigned unused = 0;
+    if (stretch_.extra.live[0]) visit(stretch_.extra, unused);
+    for (unsigned seen = kPiece;; seen += kPiece) {
+      SIMT_UNROLL
+      for (unsigned slot = 0; slot < Slots; ++slot) {
+        // A jump over a slot costs about as much as a visit, so the unused ones share one.
+        if (slot > 0 && count_ <= slot * kThreads) return;
+        if (vectors_[slot] < stretch_.vectors && lowest_bins_[slot] <= last_bin)
+          visit(unpack(slot), lowest_bins_[slot]);
+      }
+      if (count_ <= seen) return;
+      simt::mark<"topk.cluster_reads_again">();
+      choose_piece(first_ + kPiece < count_ ? first_ + kPiece : 0);
+      load();
+    }
   }
 
  private:
@@ -122,25 +130,6 @@ class StretchScores {
           groups_.list[min_of(vector >> groups_.bits, groups_.count)].index - groups_.first;
       vector =
           ((group << groups_.bits) + (vector & ((1U << groups_.bits) - 1))) | (vector < count_ ? 0 : ~0U);
-    }
-  }
-
-  template <class Visit>
-  SIMT_DEVICE void visit_slots(unsigned last_bin, Visit visit) {
-    unsigned unused = 0;
-    if (stretch_.extra.live[0]) visit(stretch_.extra, unused);
-    for (unsigned seen = kPiece;; seen += kPiece) {
-      SIMT_UNROLL
-      for (unsigned slot = 0; slot < Slots; ++slot) {
-        // A jump over a slot costs about as much as a visit, so the unused ones share one.
-        if (slot > 0 && count_ <= slot * kThreads) return;
-        if (vectors_[slot] < stretch_.vectors && lowest_bins_[slot] <= last_bin)
-          visit(unpack(slot), lowest_bins_[slot]);
-      }
-      if (count_ <= seen) return;
-      simt::mark<"topk.cluster_reads_again">();
-      choose_piece(first_ + kPiece < count_ ? first_ + kPiece : 0);
-      load();
     }
   }
 
@@ -174,20 +163,17 @@ struct ScoreList {
 
   template <class Visit>
   SIMT_DEVICE void for_each_batch(Visit visit, unsigned /*last_bin*/ = 0) const {
+    unsigned unused = 0;
     unsigned i = simt::thread_index();
     SIMT_NO_UNROLL
     for (; i + 3 * kThreads < count; i += 4 * kThreads) {
-      visit(Batch<Score, 4>{
-          {scores[i], scores[i + kThreads], scores[i + 2 * kThreads], scores[i + 3 * kThreads]},
-          {true, true, true, true}});
+      visit(Batch<Score, 4>{{scores[i], scores[i + kThreads], scores[i + 2 * kThreads],
+                             scores[i + 3 * kThreads]},
+                            {true, true, true, true}},
+            unused);
     }
     SIMT_NO_UNROLL
-    for (; i < count; i += kThreads) visit(Batch<Score, 1>{{scores[i]}, {true}});
-  }
-
-  template <class Visit>
-  SIMT_DEVICE void note_bins(Visit visit) const {
-    for_each_batch(visit);
+    for (; i < count; i += kThreads) visit(Batch<Score, 1>{{scores[i]}, {true}}, unused);
   }
 };
 
