@@ -25,37 +25,41 @@ struct ByPartKernel {
   unsigned cols;
   unsigned rows;
   Divisor<std::uint32_t> part_count;
+  Divisor<std::uint32_t> tiles;
   Part<Unit> parts[MaxParts + 1];
 
   SIMT_DEVICE void run() const {
     const auto [tile, index] = part_count.divide(simt::block_index());
     const Part<Unit> part = parts[index];
     const auto width = static_cast<unsigned>(parts[index + 1].first - part.first);
-    const unsigned first = tile * kTile + simt::thread_index();
-    if (first >= rows * width) return;
-    Unit* in_part = part.data + first;
-    auto* start = simt::kept(reinterpret_cast<std::byte*>(whole + part.first + first));
-    const Divisor<std::uint32_t> piece(width);
-    const unsigned gap_bytes = (cols - width) * unsigned{sizeof(Unit)};
+    // A narrower part has shorter tiles, so that all parts pass through the rows together, and a sector that
+    // two of them share is still in the cache for the second.
+    const unsigned length = (tiles.divide(rows * width - 1).quotient | (simt::kWarpSize - 1)) + 1;
+    const unsigned first = tile * length + simt::thread_index();
+    const auto reach = static_cast<int>(min_of((tile + 1) * length, rows * width) - first);
+    if (reach <= 0) return;
+
+    const auto in_part = [&](unsigned step) { return part.data + first + step; };
     // In the whole, a unit lies further on by the other parts' columns in the rows before it.
-    const auto unit_at = [&](bool in_whole, unsigned step) -> Unit& {
-      const std::size_t row = piece.divide(first + step).quotient;
-      return (in_whole ? reinterpret_cast<Unit*>(start + row * gap_bytes) : in_part)[step];
+    const auto in_whole = [&](unsigned step) {
+      auto* start = reinterpret_cast<std::byte*>(whole + part.first + first);
+      const std::size_t row = Divisor(width).divide(first + step).quotient;
+      return reinterpret_cast<Unit*>(start + row * ((cols - width) * unsigned{sizeof(Unit)})) + step;
     };
-    const auto move = [&](unsigned reach) {
-      Unit values[PerThread] = {};
-      SIMT_UNROLL
-      for (unsigned i = 0; i < PerThread; ++i) {
-        if (i * kThreads < reach) values[i] = unit_at(!ToWhole, i * kThreads);
-      }
-      SIMT_UNROLL
-      for (unsigned i = 0; i < PerThread; ++i) {
-        if (i * kThreads < reach) unit_at(ToWhole, i * kThreads) = values[i];
-      }
-    };
-    // A full tile has code without branches.
-    const unsigned reach = rows * width - first;
-    reach > kTile - kThreads ? move(kTile) : move(reach);
+    Unit values[PerThread] = {};
+    Unit* targets[PerThread];
+    SIMT_UNROLL
+    for (unsigned i = 0; i < PerThread; ++i) {
+      const Unit* source = ToWhole ? in_part(i * kThreads) : in_whole(i * kThreads);
+      if (static_cast<int>(i * kThreads) < reach) values[i] = *source;
+    }
+    SIMT_UNROLL
+    for (unsigned i = 0; i < PerThread; ++i)
+      targets[i] = ToWhole ? in_whole(i * kThreads) : in_part(i * kThreads);
+    SIMT_UNROLL
+    for (unsigned i = 0; i < PerThread; ++i) {
+      if (static_cast<int>(i * kThreads) < reach) *targets[i] = values[i];
+    }
   }
 };
 
@@ -68,6 +72,7 @@ void launch(const Layout& layout, const Pointers& pointers, Execution& execution
                 static_cast<unsigned>(layout.row_bytes() / kUnitBytes),
                 static_cast<unsigned>(layout.rows()),
                 {},
+                Divisor(static_cast<std::uint32_t>(tiles)),
                 {}};
   auto next = part_by_part<Unit>(layout, pointers);
   kernel.parts[0] = next();
@@ -92,11 +97,20 @@ void choose_room(const Layout& layout, const Pointers& pointers, Execution& exec
   launch<Unit, ToWhole, PerThread, kMaxParts>(layout, pointers, execution);
 }
 
-/// A thread takes one unit while the device has threads to spare, and otherwise up to a vector's worth.
+/// The most units that a thread takes, to fill `Vectors` vectors.
+template <class Unit, unsigned Vectors>
+constexpr unsigned kUnitsFor = min_of(8U, Vectors* simt::kPerVector<Unit>);
+
+/// A thread takes one unit while the device has threads to spare, and otherwise a vector's worth. Among many
+/// uneven parts, it takes two of the widest, or those of the others would keep too little in flight.
 template <class Unit, bool ToWhole>
-void choose_kernel(const Layout& layout, const Pointers& pointers, bool are_few, Execution& execution) {
-  constexpr unsigned kMost = min_of(8U, simt::kPerVector<Unit>);
-  (are_few ? choose_room<Unit, ToWhole, 1> : choose_room<Unit, ToWhole, kMost>)(layout, pointers, execution);
+void choose_kernel(const Layout& layout, const Pointers& pointers, std::int64_t few, Execution& execution) {
+  const std::int64_t padded_bytes = layout.filled_parts() * layout.widest_bytes();
+  const std::int64_t units = layout.rows() * padded_bytes / std::int64_t{sizeof(Unit)};
+  if (8 * units <= few) return choose_room<Unit, ToWhole, 1>(layout, pointers, execution);
+  if (units > 2 * few && 3 * padded_bytes > 4 * layout.row_bytes())
+    return choose_room<Unit, ToWhole, kUnitsFor<Unit, 2>>(layout, pointers, execution);
+  choose_room<Unit, ToWhole, kUnitsFor<Unit, 1>>(layout, pointers, execution);
 }
 
 }  // namespace
@@ -120,8 +134,8 @@ bool try_by_part(const Layout& layout, const Pointers& pointers, const PartsPoli
   if (units > (has_long_pieces ? 8 : 4) * few && !suits_large_jobs) return false;
   if (execution.is_rehearsal()) return true;
   with_unit(unit_bytes, [&]<class Unit>(Unit) {
-    (pointers.to_whole ? choose_kernel<Unit, true> : choose_kernel<Unit, false>)(layout, pointers,
-                                                                                 2 * units <= few, execution);
+    (pointers.to_whole ? choose_kernel<Unit, true> : choose_kernel<Unit, false>)(layout, pointers, few,
+                                                                                 execution);
   });
   return true;
 }
