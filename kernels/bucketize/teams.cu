@@ -5,6 +5,7 @@
 
 #include "kernels/bucketize/boundaries.h"
 #include "kernels/common/arguments.h"
+#include "kernels/searchsorted/small_tables.h"
 #include "kernels/searchsorted/team_search.h"
 #include "kernels/simt/floats.h"
 
@@ -83,41 +84,27 @@ struct BucketTeamsKernel {
   }
 };
 
-/// Each warp holds all the boundaries, one a lane, so no read waits for another.
-template <class Bits>
+template <class Bits, class Tables>
 struct FewBoundariesKernel {
-  static constexpr unsigned kMaxThreads = 512;
-  static constexpr unsigned kPerThread = 2;
+  static constexpr unsigned kMaxThreads = Tables::kThreads;
+  Tables tables;
   BucketizeBuffers buffers;
-  unsigned count;
   unsigned boundary_count;
   DType dtype;
   bool is_signed;
 
   SIMT_DEVICE void run() const {
-    const unsigned first = simt::block_index() * kMaxThreads * kPerThread + simt::thread_index();
-    const float own = buffers.boundaries[min_of(simt::lane_index(), boundary_count - 1)];
-    Bits bits[kPerThread];
-    SIMT_UNROLL
-    for (unsigned i = 0; i < kPerThread; ++i)
-      bits[i] = static_cast<const Bits*>(buffers.input)[min_of(first + i * kMaxThreads, count - 1)];
-    float values[kPerThread];
-    SIMT_UNROLL
-    for (unsigned i = 0; i < kPerThread; ++i) values[i] = as_float32(bits[i], dtype, is_signed);
-
-    unsigned found[kPerThread] = {};
+    tables.search(
+        static_cast<const Bits*>(buffers.input), buffers.boundaries,
+        [&](Bits bits) { return as_float32(bits, dtype, is_signed); },
+        [](float boundary) { return boundary; },
+        [&](unsigned i, float /*value*/, unsigned bucket) {
+          buffers.buckets[i] = static_cast<std::int32_t>(bucket);
+        });
+    if (simt::block_index() != 0) return;
     SIMT_NO_UNROLL
-    for (unsigned answers = boundary_count + 1; answers > 1; answers -= answers / 2) {
-      SIMT_UNROLL
-      for (unsigned i = 0; i < kPerThread; ++i)
-        found[i] += values[i] < simt::shuffle(own, found[i] + answers / 2 - 1) ? 0 : answers / 2;
-    }
-    SIMT_UNROLL
-    for (unsigned i = 0; i < kPerThread; ++i) {
-      if (first + i * kMaxThreads < count)
-        buffers.buckets[first + i * kMaxThreads] = static_cast<std::int32_t>(found[i]);
-    }
-    if (first < boundary_count) check_boundary(buffers.boundaries, first, buffers.status);
+    for (unsigned i = simt::thread_index(); i < boundary_count; i += kMaxThreads)
+      check_boundary(simt::shared_memory<float>(), i, buffers.status);
   }
 };
 
@@ -126,17 +113,15 @@ struct FewBoundariesKernel {
 Status bucketize_by_teams(const BucketizeProblem& problem, const BucketizeBuffers& buffers,
                           Execution& execution) {
   if (problem.boundary_count > kMaxNarrowTeamTable) return unsupported("teams takes up to 2^26 boundaries");
-  if (is_within(problem.boundary_count, 1, simt::kWarpSize) && is_within(problem.count, 1, INT32_MAX)) {
+  const auto launch_few = [&]<class Tables>(const Tables& tables) {
     with_unsigned(size_of(problem.dtype), [&]<class Bits>(Bits) {
-      using Kernel = FewBoundariesKernel<Bits>;
       execution.launch(
-          {ceil_div<std::int64_t>(problem.count, Kernel::kMaxThreads * Kernel::kPerThread),
-           Kernel::kMaxThreads},
-          Kernel{buffers, static_cast<unsigned>(problem.count), static_cast<unsigned>(problem.boundary_count),
-                 problem.dtype, is_signed_integer(problem.dtype)});
+          tables.shape(sizeof(float)),
+          FewBoundariesKernel<Bits, Tables>{tables, buffers, static_cast<unsigned>(problem.boundary_count),
+                                            problem.dtype, is_signed_integer(problem.dtype)});
     });
-    return {};
-  }
+  };
+  if (with_small_tables(1, problem.boundary_count, problem.count, execution.device(), launch_few)) return {};
   const Teams teams(problem.count, problem.boundary_count, execution.device());
   const std::int64_t blocks =
       teams.blocks() + ceil_div<std::int64_t>(problem.boundary_count, teams.threads());

@@ -1,6 +1,7 @@
 // `teams`: several lanes share a query, and search the table where it lies. It wins where the queries are too
-// few to fill the device, whatever the table's size.
+// few to fill the device, whatever the table's size. Small tables are copied whole instead.
 #include "kernels/searchsorted/search.h"
+#include "kernels/searchsorted/small_tables.h"
 #include "kernels/searchsorted/team_search.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::search {
@@ -41,6 +42,25 @@ struct TeamsKernel {
   }
 };
 
+template <class Bits, class Tables>
+struct SmallTablesKernel {
+  using Key = KeyOf<Bits>;
+  static constexpr unsigned kMaxThreads = Tables::kThreads;
+  Tables tables;
+  Search search;
+
+  SIMT_DEVICE void run() const {
+    const auto key_of = [&](Bits bits) { return search.codec.encode_ascending(bits); };
+    tables.search(
+        static_cast<const Bits*>(search.queries), static_cast<const Bits*>(search.tables),
+        [&](Bits bits) { return key_of(bits) - (search.left ? 1 : 0); }, key_of,
+        [&](unsigned query, Key probe, unsigned count) {
+          // Nothing lies below the lowest key, whose probe has wrapped round.
+          search.positions.store(query, search.left && probe == kAllOnes<Key> ? 0 : count);
+        });
+  }
+};
+
 /// Where the queries will read much of the tables anyway, fetching all at once spares each step its wait.
 std::int64_t prefetched_entries(const Search& search, std::int64_t blocks) {
   constexpr std::int64_t kMostBytesPerQuery = 256;
@@ -52,6 +72,14 @@ std::int64_t prefetched_entries(const Search& search, std::int64_t blocks) {
 }  // namespace
 
 Status teams(const Search& search, Execution& execution) {
+  const auto launch_small = [&]<class Tables>(const Tables& tables) {
+    with_unsigned(search.element_bytes, [&]<class Bits>(Bits) {
+      execution.launch(tables.shape(sizeof(KeyOf<Bits>)), SmallTablesKernel<Bits, Tables>{tables, search});
+    });
+  };
+  if (with_small_tables(search.table_count, search.table_size, search.queries_per_table, execution.device(),
+                        launch_small))
+    return {};
   const std::int64_t queries = search.table_count * search.queries_per_table;
   return with_position_type(
       max_of(queries, search.table_size) > kMaxNarrowTeamTable, [&]<class Index>(Index) {
