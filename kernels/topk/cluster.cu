@@ -23,6 +23,8 @@ using namespace clustered;
 constexpr unsigned kSlack = kThreads;
 /// Shared memory for the groups' best scores. More would take it from the cache that loads land in.
 constexpr std::int64_t kMaxBestBytes = 131072;
+/// The same for each of two blocks on a multiprocessor. With twice as much, long rows take a third longer.
+constexpr std::int64_t kMaxPairedBestBytes = 49152;
 constexpr std::int64_t kMaxLoneBytes = 262144;
 /// The elements that one block selects from in about the time that `binned` takes to start.
 constexpr std::int64_t kMaxUnevenShare = 131072;
@@ -30,10 +32,7 @@ constexpr std::int64_t kMaxUnevenShare = 131072;
 constexpr std::int64_t kSystemSharedBytes = 1024;
 
 template <FloatFormat Format>
-constexpr KeyCodec kCodec{Format == FloatFormat::Float32    ? DType::Float32
-                          : Format == FloatFormat::BFloat16 ? DType::BFloat16
-                                                            : DType::Float16,
-                          true};
+constexpr KeyCodec kCodec{kDType<Format>, true};
 
 /// The vectors that a thread holds. Five are one for each of 2048 winners, and the slack. A block that has
 /// its multiprocessor to itself has the registers for 16,384 float32.
@@ -309,7 +308,8 @@ Status launch(const Rows& rows, std::int64_t longest, DeviceStatus* status, cons
     start.template operator()<Reach::Scores>(0);
   } else if (members == 1 && has_many_rows) {
     const auto other_block = static_cast<std::int64_t>(device.max_shared_bytes) / 2 + kSystemSharedBytes;
-    start.template operator()<Reach::Groups>(min_of(best_bytes, room - other_block));
+    start.template operator()<Reach::Groups>(
+        min_of(min_of(best_bytes, kMaxPairedBestBytes), room - other_block));
   } else {
     start.template operator()<Reach::Clusters>(best_bytes);
   }

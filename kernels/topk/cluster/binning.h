@@ -1,9 +1,13 @@
-// Two ways to deal scores into bins so that a lower bin always holds better scores.
+// Ways to deal scores into bins so that a lower bin always holds better scores.
 #pragma once
 
 #include "kernels/topk/cluster/crew.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::selection::clustered {
+
+/// Scores above the range that is split need no order. They share this many bins, so that lanes do not queue
+/// for one.
+inline constexpr unsigned kAbove = simt::kWarpSize;
 
 /// Equal steps of value, at two multiplications a score. Any range is correct, since what lies outside it
 /// joins an end bin, and NaN joins +inf. A good one leaves few scores in each bin.
@@ -14,6 +18,7 @@ class ValueBins {
   struct Ends {
     std::uint32_t best;
     std::uint32_t worst;
+    std::uint32_t count;  ///< Of the scores that it rests on.
   };
 
   /// Each thread brings one score of a sample. If `wants_few`, at most a 32nd of the scores, the range leaves
@@ -25,35 +30,40 @@ class ValueBins {
     const std::uint32_t downward = counts ? ~to_ordered(value) : 0;
     // A warp's worst value may be a mask far below the rest, so it never sets the range.
     const std::uint32_t low_end = wants_few ? ~upward : downward;
-    return {upward, simt::warp_max(low_end >= simt::warp_max(downward) ? 0 : low_end)};
+    return {upward, simt::warp_max(low_end >= simt::warp_max(downward) ? 0 : low_end),
+            simt::popcount(simt::ballot(counts))};
   }
 
   /// Over the range of the whole block's sample. Passes one barrier.
   SIMT_DEVICE ValueBins(const Ends& ends, bool largest, bool wants_few)
       : span_(largest ? kLastBin : -kLastBin), origin_(largest ? 0 : kLastBin) {
     const float sign = largest ? 1 : -1;
-    std::uint32_t words[] = {ends.best, ends.worst};
+    std::uint32_t words[] = {ends.best, ends.worst, ends.count};
     maxima_of_warps(words);
     // None becomes a NaN, which the maxima below leave out.
     const float best = from_ordered(words[0]);
     const float worst = from_ordered(~words[1]);
 
+    // A sample that is nearly all mask says little of the other scores. They are few, so wide bins will do.
+    const bool is_sparse = words[2] < kLeastPerWarp;
     // The slope must be finite and not 0, or an infinity would turn into a NaN.
-    const float high = fmaxf(fmaxf(sign * best, sign * worst), -kHuge);
-    const float width = fmaxf(best - worst, fmaxf(fabsf(high) * 0x1p-20F, 1 / kHuge));
+    const float high = is_sparse ? 0 : fmaxf(sign * best, sign * worst);
+    const float width = is_sparse ? 16 * fmaxf(fabsf(best), 1)
+                                  : fmaxf(best - worst, fmaxf(fabsf(high) * 0x1p-20F, 1 / kHuge));
     // The row reaches further than its sample, which matters most at the best end.
     const float before_best = wants_few ? 0.55F : 0.25F;
     slope_ = (before_best + kAfterWorst - 1) * simt::rough_inverse(width);
     offset_ = fmaf(-high, slope_, largest ? before_best : kAfterWorst);
   }
 
-  [[nodiscard]] SIMT_DEVICE unsigned bin_of(const Score& score) const {
+  [[nodiscard]] SIMT_DEVICE unsigned bin_of(const Score& score, std::uint32_t /*run*/ = 0) const {
     const float depth = simt::saturate(fmaf(simt::float_of<Format>(score.bits), slope_, offset_));
     return simt::bits_of(fmaf(depth, span_, origin_));
   }
 
  private:
   static constexpr float kHuge = 1e29F;
+  static constexpr unsigned kLeastPerWarp = 6;
   static constexpr float kAfterWorst = 0.1F;
   /// The bits of a subnormal float are an integer, so a bin needs no conversion.
   static constexpr float kLastBin = (kBins - 1) * 0x1p-149F;
@@ -72,78 +82,134 @@ class ValueBins {
   float offset_;
 };
 
-/// Equal steps of key and then of position, across a window. This splits any data, at several times the cost.
-/// The worst key, which a mask would be, has bins of its own.
+/// Splits a bin that ties or a mask have crowded, at about twice the cost: in equal steps of key, and those
+/// at its worst key by position.
+template <FloatFormat Format>
+class KeyBins {
+ public:
+  /// Over the scores that `bins` put in `bin`, in the whole crew. Passes a barrier.
+  template <class Source, class Binning>
+  SIMT_DEVICE KeyBins(Source& source, const Binning& bins, unsigned bin, const KeyCodec& codec,
+                      const Crew& crew)
+      : codec_(&codec) {
+    std::uint32_t highest = kMinusInfinity<Format>;
+    std::uint32_t lowest = kNan;
+    source.for_each_batch(
+        [&](const auto& batch, unsigned& /*lowest_bin*/) {
+          SIMT_UNROLL
+          for (const Score& score : batch.entries) {
+            if (bins.bin_of(score, batch.entries[0].index) != bin) continue;
+            highest = simt::extreme<Format, true>(highest, score.bits);
+            lowest = simt::extreme<Format, false>(lowest, score.bits);
+          }
+        },
+        bin);
+    const bool largest = codec.is_ascending();
+    std::uint32_t ends[] = {codec.encode(largest ? highest : lowest),
+                            ~codec.encode(largest ? lowest : highest)};
+    crew.maxima(ends);
+    worst_ = ~ends[1];
+    shift_ = max_of(simt::bit_width(ends[0] - worst_), kStepBits) - kStepBits;
+    const std::uint32_t best_step = ends[0] >> shift_;
+    origin_ = best_step + kAbove;
+    ceiling_ = best_step + min_of(kAbove - simt::lane_index(), ~best_step);
+  }
+
+  /// The same over one of these bins.
+  template <class Source>
+  [[nodiscard]] SIMT_DEVICE KeyBins within(Source& source, unsigned bin, const Crew& crew) const {
+    KeyBins finer(source, *this, bin, *codec_, crew);
+    if (bin >= kFirstTie) {
+      const unsigned octave = max_of((bin - kFirstTie) >> kOctaveBits, 1) - 1;
+      finer.first_tie_ = first_tie_ + ((bin - kFirstTie - (octave << kOctaveBits)) << octave) - 1;
+    }
+    return finer;
+  }
+
+  /// `run` is the position of the first of the neighbours that the score comes with.
+  [[nodiscard]] SIMT_DEVICE unsigned bin_of(const Score& score, std::uint32_t run) const {
+    // At most k ties win, so wherever they end, a bin that grows with the distance holds about k/32.
+    const unsigned distance = max_of(run + 1, first_tie_) - first_tie_;
+    const unsigned octave = simt::bit_width(distance >> (kOctaveBits + 1));
+    const unsigned tie_bin = kFirstTie + (octave << kOctaveBits) + (distance >> octave);
+
+    const std::uint32_t key = codec_->encode(score.bits);
+    const unsigned unless_better = key == worst_ ? tie_bin : kBins - 1;
+    return key > worst_ ? origin_ - min_of(key >> shift_, ceiling_) : unless_better;
+  }
+
+ private:
+  static constexpr unsigned kStepBits = 10;
+  static constexpr unsigned kOctaveBits = 5;
+  static constexpr unsigned kFirstTie = kAbove + (1U << kStepBits) + 1;
+  static_assert(kFirstTie + ((33 - kOctaveBits) << kOctaveBits) < kBins);
+
+  const KeyCodec* codec_;
+  std::uint32_t worst_;
+  unsigned shift_;
+  std::uint32_t origin_;
+  std::uint32_t ceiling_;
+  std::uint32_t first_tie_ = 0;  ///< Ties before this position are known to win.
+};
+
+/// For ranking a list: equal steps of key and then of position, which leave few scores in every bin. The
+/// worst key, which a mask would be, has bins of its own.
 template <class Bits>
 class WindowBins {
  public:
-  /// Scores above the window need no order. They share this many bins, so that lanes do not queue for one.
-  static constexpr unsigned kAbove = simt::kWarpSize;
-
-  /// The window has 2^key_bits bins for its other keys, 9 or 10, and the worst key has the other number.
-  SIMT_DEVICE WindowBins(const Window<Ranked>& window, unsigned key_bits, const KeyCodec& codec)
-      : window_(window),
-        position_shift_(31 - simt::bit_width((window.worst.index - window.best.index) | 1)),
-        tie_shift_(31 - (19 - key_bits)),
-        first_tie_bin_(kAbove + (1U << key_bits)),
-        codec_(codec) {
+  /// Over the scores that `is_member`. Passes a barrier.
+  template <class IsMember>
+  SIMT_DEVICE WindowBins(const ScoreList& list, IsMember is_member, const KeyCodec& codec) : codec_(&codec) {
+    std::uint32_t ends[4] = {};
+    list.for_each_batch([&](const auto& batch, unsigned& /*lowest_bin*/) {
+      SIMT_UNROLL
+      for (const Score& score : batch.entries) {
+        const Ranked entry = ranked(score, codec);
+        const std::uint32_t own[] = {entry.key, ~entry.index, ~entry.key, entry.index};
+        const bool counts = is_member(score);
+        SIMT_UNROLL
+        for (unsigned i = 0; i < 4; ++i) ends[i] = max_of(ends[i], counts ? own[i] : 0);
+      }
+    });
+    block_maxima(ends);
+    window_ = {{ends[0], ~ends[1]}, {~ends[2], ends[3]}};
+    position_shift_ = 31 - simt::bit_width((window_.worst.index - window_.best.index) | 1);
     // Either a bin has several keys, or a key has several bins.
-    const unsigned width = simt::bit_width((window.best.key - window.worst.key) >> kKeyShift<Bits>);
-    const unsigned spare_bits = key_bits - min_of(width, key_bits);
-    key_shift_ = kKeyShift<Bits> + width + spare_bits - key_bits;
+    const unsigned width = simt::bit_width((window_.best.key - window_.worst.key) >> kKeyShift<Bits>);
+    const unsigned spare_bits = kStepBits - min_of(width, kStepBits);
+    key_shift_ = kKeyShift<Bits> + width + spare_bits - kStepBits;
     bins_per_step_ = 1U << spare_bits;
     other_shift_ = 31 - spare_bits;
   }
 
-  [[nodiscard]] SIMT_DEVICE unsigned bin_of(const Score& score) const {
-    const Ranked entry = ranked(score, codec_);
+  /// The same over one of these bins.
+  [[nodiscard]] SIMT_DEVICE WindowBins within(const ScoreList& list, unsigned bin,
+                                              const Crew& /*alone*/) const {
+    return {list, [&](const Score& score) { return bin_of(score) == bin; }, *codec_};
+  }
+
+  [[nodiscard]] SIMT_DEVICE unsigned bin_of(const Score& score, std::uint32_t /*run*/ = 0) const {
+    const Ranked entry = ranked(score, *codec_);
     // Rounded up, so that only the worst key takes no step.
     const unsigned steps = (entry.key + ((1U << key_shift_) - 1 - window_.worst.key)) >> key_shift_;
     const std::uint32_t position = (entry.index - window_.best.index) << position_shift_;
     const unsigned inside =
-        first_tie_bin_ - steps * bins_per_step_ + (position >> (steps == 0 ? tie_shift_ : other_shift_));
+        kFirstTie - steps * bins_per_step_ + (position >> (steps == 0 ? 31 - kTieBits : other_shift_));
     const unsigned unless_above = reaches(entry, window_.worst) ? inside : kBins - 1;
     return outranks(entry, window_.best) ? simt::lane_index() : unless_above;
   }
 
  private:
+  static constexpr unsigned kStepBits = 10;
+  static constexpr unsigned kTieBits = 9;
+  static constexpr unsigned kFirstTie = kAbove + (1U << kStepBits);
+
+  const KeyCodec* codec_;
   Window<Ranked> window_;
   unsigned position_shift_;
-  unsigned tie_shift_;
   unsigned other_shift_;
   unsigned key_shift_;
   unsigned bins_per_step_;
-  unsigned first_tie_bin_;
-  const KeyCodec& codec_;
 };
-
-/// The ranges of key and position of the scores that `is_member`, in the whole crew. It may reach a vector
-/// further at each end. Passes a barrier.
-template <class Source, class IsMember>
-SIMT_DEVICE Window<Ranked> window_around(Source& source, IsMember is_member, const KeyCodec& codec,
-                                         const Crew& crew) {
-  Window<Ranked> window{Ranked::lowest(), Ranked::highest()};
-  source.for_each_batch([&](const auto& batch, unsigned& /*lowest_bin*/) {
-    const auto widen = [&](bool counts, std::uint32_t first, std::uint32_t last) {
-      window.best.index = min_of(window.best.index, counts ? first : kAllOnes<std::uint32_t>);
-      window.worst.index = max_of(window.worst.index, counts ? last : 0);
-    };
-    bool any_counts = false;
-    SIMT_UNROLL
-    for (const Score& score : batch.entries) {
-      const bool counts = is_member(score);
-      const std::uint32_t key = ranked(score, codec).key;
-      window.best.key = max_of(window.best.key, counts ? key : 0);
-      window.worst.key = min_of(window.worst.key, counts ? key : kAllOnes<std::uint32_t>);
-      any_counts |= counts;
-      if constexpr (!Source::kHasRuns) widen(counts, score.index, score.index);
-    }
-    if constexpr (Source::kHasRuns)
-      widen(any_counts, batch.entries[0].index, batch.entries[batch.kSize - 1].index);
-  });
-  std::uint32_t ends[] = {window.best.key, ~window.best.index, ~window.worst.key, window.worst.index};
-  crew.maxima(ends);
-  return {{ends[0], ~ends[1]}, {~ends[2], ends[3]}};
-}
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::selection::clustered

@@ -21,7 +21,7 @@ struct Boundary {
   Span peer;
   Span own;
   unsigned earlier_winners;  ///< Of the members before this one.
-  bool is_by_key = false;    ///< Whether the bins are WindowBins.
+  bool is_by_key = false;    ///< Whether the bins are other than ValueBins.
 };
 
 /// A barrier must pass before the counting.
@@ -76,7 +76,7 @@ SIMT_DEVICE Boundary count_bins(Source& source, const Binning& binning, unsigned
     lowest_bin = kBins;
     SIMT_UNROLL
     for (const Score& score : batch.entries) {
-      const unsigned bin = binning.bin_of(score);
+      const unsigned bin = binning.bin_of(score, batch.entries[0].index);
       simt::atomic_add(&bench.histogram[bin], 1);
       lowest_bin = min_of(lowest_bin, bin);
     }
@@ -127,7 +127,7 @@ SIMT_DEVICE void place(Source& source, const Binning& binning, unsigned last_bin
     unsigned places[Batch::kSize];
     SIMT_UNROLL
     for (unsigned i = 0; i < Batch::kSize; ++i) {
-      bins[i] = binning.bin_of(batch.entries[i]);
+      bins[i] = binning.bin_of(batch.entries[i], batch.entries[0].index);
       // nvcc would branch around each atomic, so the losers count in a spare bin.
       const unsigned bin = bins[i] <= last_bin ? bins[i] : kBins + simt::lane_index();
       places[i] = simt::atomic_add(&Workbench::get().histogram[bin], 1);
@@ -140,12 +140,11 @@ SIMT_DEVICE void place(Source& source, const Binning& binning, unsigned last_bin
   source.for_each_batch(visit, last_bin);
 }
 
-/// Narrows `window` until the boundary holds at most `slack` scores, and places the scores up to it.
-template <class Bits, class Source>
-SIMT_DEVICE Boundary place_by_key(Source& source, Window<Ranked>& window, unsigned key_bits, unsigned k,
-                                  unsigned slack, const KeyCodec& codec, const Crew& crew, Score* placed) {
+/// Narrows `bins` until the boundary holds at most `slack` scores, and places the scores up to it.
+template <class Source, class Binning>
+SIMT_DEVICE Boundary place_by_key(Source& source, Binning& bins, unsigned k, unsigned slack, const Crew& crew,
+                                  Score* placed) {
   while (true) {
-    const WindowBins<Bits> bins(window, key_bits, codec);
     Boundary boundary = count_bins(source, bins, k, crew);
     boundary.is_by_key = true;
     if (boundary.crew.size() <= slack) {
@@ -154,8 +153,7 @@ SIMT_DEVICE Boundary place_by_key(Source& source, Window<Ranked>& window, unsign
     }
     simt::mark<"topk.cluster_narrows_again">();
     clear_histogram();
-    window = window_around(
-        source, [&](const Score& score) { return bins.bin_of(score) == boundary.bin; }, codec, crew);
+    bins = bins.within(source, boundary.bin, crew);
   }
 }
 
@@ -171,9 +169,8 @@ SIMT_DEVICE Boundary place_best(Source& source, const ValueBins<Format>& bins, u
   }
   simt::mark<"topk.cluster_bins_by_key">();
   clear_histogram();
-  Window<Ranked> window = window_around(
-      source, [&](const Score& score) { return bins.bin_of(score) == boundary.bin; }, codec, crew);
-  return place_by_key<BitsOf<Format>>(source, window, 9, k, slack, codec, crew, placed);
+  KeyBins<Format> finer(source, bins, boundary.bin, codec, crew);
+  return place_by_key(source, finer, k, slack, crew, placed);
 }
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::selection::clustered

@@ -74,16 +74,16 @@ struct Crew {
   }
 
   /// As block_maxima, over the crew. A barrier of the cluster must pass before the next call.
-  SIMT_DEVICE void maxima(std::uint32_t (&values)[4]) const {
+  SIMT_DEVICE void maxima(std::uint32_t (&values)[2]) const {
     block_maxima(values);
     if (members == 1) return;
     Packed& own = Workbench::get().maxima;
-    if (simt::thread_index() == 0) own = {{values[0], values[1], values[2], values[3]}};
+    if (simt::thread_index() == 0) own = {{values[0], values[1]}};
     sync_cluster();
-    const Packed other =
-        simt::load_vector(simt::in_cluster_member(own.at, min_of(simt::lane_index(), members - 1)));
+    const auto other = simt::load_vector<std::uint32_t, 2>(
+        simt::in_cluster_member(own.at, min_of(simt::lane_index(), members - 1)));
     SIMT_UNROLL
-    for (unsigned i = 0; i < 4; ++i) values[i] = simt::warp_max(other.at[i]);
+    for (unsigned i = 0; i < 2; ++i) values[i] = simt::warp_max(other.at[i]);
   }
 };
 

@@ -109,12 +109,9 @@ class HeldKeys {
 
  private:
   static constexpr unsigned kWords = kPerVector / 2;
-  static constexpr std::uint32_t kNan = 0x7fff;
-  static constexpr std::uint32_t kMinusInfinity =
-      0x8000 | infinity_bits(Format == FloatFormat::BFloat16 ? DType::BFloat16 : DType::Float16);
 
   SIMT_DEVICE static std::uint32_t worst_of(const Row<std::uint16_t>& row) {
-    return row.codec.is_ascending() ? kMinusInfinity : kNan;
+    return (row.codec.is_ascending() ? kMinusInfinity<Format> : kNan) >> 16;
   }
 
   SIMT_DEVICE static unsigned lead_of(const Row<std::uint16_t>& row) {

@@ -86,12 +86,10 @@ SIMT_DEVICE void rank_by_bins(const ScoreList& list, unsigned k, bool sorted, co
                               Score* spare, Ranked* entries, Emit emit) {
   simt::mark<"topk.cluster_ranks_by_bin">();
   clear_histogram();
-  Window<Ranked> window = window_around(list, [](const Score&) { return true; }, codec, Crew::alone());
-  const Boundary boundary =
-      place_by_key<Bits>(list, window, 10, k, kMaxPairwise, codec, Crew::alone(), spare);
+  WindowBins<Bits> bins(list, [](const Score&) { return true; }, codec);
+  const Boundary boundary = place_by_key(list, bins, k, kMaxPairwise, Crew::alone(), spare);
   simt::sync_block();
-  const WindowBins<Bits> bins(window, 10, codec);
-  if (!rank_within_bins(spare, bins, bins.kAbove, boundary, sorted, codec, entries, emit))
+  if (!rank_within_bins(spare, bins, kAbove, boundary, sorted, codec, entries, emit))
     rank_by_merging(entries, boundary.own.end, emit);
 }
 

@@ -20,6 +20,17 @@ inline constexpr unsigned kWarps = kThreads / simt::kWarpSize;
 template <FloatFormat Format>
 using BitsOf = std::conditional_t<Format == FloatFormat::Float32, std::uint32_t, std::uint16_t>;
 
+template <FloatFormat Format>
+inline constexpr DType kDType = Format == FloatFormat::Float32    ? DType::Float32
+                                : Format == FloatFormat::BFloat16 ? DType::BFloat16
+                                                                  : DType::Float16;
+
+/// As the bits of a Score.
+template <FloatFormat Format>
+inline constexpr auto kMinusInfinity =
+    static_cast<std::uint32_t>(0x80000000U | infinity_bits(kDType<Format>) << kKeyShift<BitsOf<Format>>);
+inline constexpr std::uint32_t kNan = 0x7fff0000;
+
 /// An element as it lies in the row, a 16-bit one in the upper half. Few are ever turned into keys.
 struct alignas(8) Score {
   std::uint32_t bits;
@@ -61,14 +72,12 @@ struct Groups {
   unsigned first;  ///< The index of the stretch's first group.
 };
 
-/// The scores of a stretch, or of some of its groups. If they are few enough, they are read once and stay in
-/// registers. Otherwise each pass starts with the piece that the last one ended with.
+/// The scores of a stretch, or of some of its groups, in batches of neighbours. If they are few enough, they
+/// are read once and stay in registers. Otherwise each pass starts with the piece that the last one ended
+/// with.
 template <class Bits, unsigned Slots>
 class StretchScores {
  public:
-  /// The scores of a batch are neighbours.
-  static constexpr bool kHasRuns = true;
-
   /// Before the first pass, call this or the next, and then `load`.
   SIMT_DEVICE void choose(const Stretch<Bits>& stretch) {
     stretch_ = stretch;
@@ -156,8 +165,6 @@ class StretchScores {
 
 /// Scores in shared memory.
 struct ScoreList {
-  static constexpr bool kHasRuns = false;
-
   const Score* scores;
   unsigned count;
 
