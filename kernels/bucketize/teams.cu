@@ -71,6 +71,7 @@ struct BucketTeamsKernel {
 
   SIMT_DEVICE void run() const {
     if (simt::block_index() < searching_blocks) {
+      simt::mark<"bucketize.teams_of_lanes">();
       const Bits bits = static_cast<const Bits*>(buffers.input)[teams.query()];
       const float value = as_float32(bits, problem.dtype, is_signed);
       const std::uint32_t bucket =

@@ -17,6 +17,7 @@ struct TeamsKernel {
   std::int64_t prefetched;  ///< Entries of the tables, for each block.
 
   SIMT_DEVICE void run() const {
+    simt::mark<"searchsorted.teams_of_lanes">();
     const std::int64_t query = teams.query();
     const Bits value = static_cast<const Bits*>(search.queries)[query];
     if (simt::thread_index() == 0) prefetch_share();

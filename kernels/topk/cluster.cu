@@ -178,7 +178,7 @@ struct ClusterKernel {
     }
     if (crew.members > 1) simt::wait_for_cluster();
     if (crew.member == 0 && !are_few) [[unlikely]] {
-      if (rows.sorted && crew.members == 1 && !boundary.is_by_key) {
+      if (rows.sorted && crew.members == 1 && boundary.is_by_value) {
         if (rank_within_bins(placed, bins, 0, boundary, true, row.codec, list<Ranked>(0), emit)) return;
         simt::sync_block();
       }

@@ -37,6 +37,9 @@ const std::vector<Kind>& kinds() {
       [](float x, std::int64_t) { return std::round(x); },
       [](float x, std::int64_t i) { return i < 300 ? x : -INFINITY; },
       [](float x, std::int64_t i) { return i % 3 == 0 ? std::exp(3 * x) : -1e9F; },
+      [](float x, std::int64_t i) { return i % 97 == 0 ? 1e-4F * x : -INFINITY; },
+      [](float x, std::int64_t i) { return i < 40000 ? -1 - x * x : 0; },
+      [](float x, std::int64_t) { return x < -2 ? -INFINITY : std::nextafter(-INFINITY, 0.0F); },
       [](float x, std::int64_t) { return 1 + 1e-6F * x; },
       [](float, std::int64_t i) { return static_cast<float>(i); }};
   return all;

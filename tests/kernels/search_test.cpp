@@ -12,33 +12,43 @@
 namespace lockstep::testing {
 namespace {
 
-using LOCKSTEP_ON_TARGET(Search) = TargetTest;
+class LOCKSTEP_ON_TARGET(Search) : public TargetTest {
+ protected:
+  /// Each table is one higher than the last, and its queries take the answers in turn, from the highest down.
+  void check(SearchAlgorithm algorithm, int table_count, int size, int queries_per_table) {
+    std::vector<int> tables;
+    std::vector<int> queries;
+    std::vector<int> expected;
+    for (int table = 0; table < table_count; ++table) {
+      for (int entry = 1; entry <= size; ++entry) tables.push_back(table + entry);
+      for (int query = 0; query < queries_per_table; ++query) {
+        expected.push_back(size - query % (size + 1));
+        queries.push_back(table + expected.back());
+      }
+    }
+    SearchPolicy policy = default_searchsorted_policy();
+    policy.multiprocessors = 2;
+    int* positions = allocate<int>(expected.size());
+    ASSERT_TRUE(searchsorted({DType::Int32, table_count, size, queries_per_table, Side::Right},
+                             {to_device(tables), to_device(queries), positions}, {}, stream(), algorithm,
+                             policy)
+                    .ok());
+    ASSERT_EQ(to_host(positions, expected.size()), expected)
+        << table_count << " tables of " << size << ", with " << queries_per_table << " queries each";
+  }
+};
 
 TEST_F(LOCKSTEP_ON_TARGET(Search), BatchedReachesEveryAnswerOnBothSidesOfEachRung) {
-  constexpr std::int64_t kTables = 3;
-  SearchPolicy policy = default_searchsorted_policy();
-  policy.multiprocessors = 2;
   for (const int rung : {1, 32, 63, 125, 249, 497, 993, 1025, 1984, 3966, 7930, 15858, 31714}) {
-    for (const int size : {rung - 1, rung}) {
-      // A query of q has q entries at or below it. The second table is one higher, and the third two.
-      std::vector<int> tables;
-      std::vector<int> queries;
-      std::vector<int> expected;
-      for (int table = 0; table < kTables; ++table) {
-        for (int answer = 0; answer <= size; ++answer) {
-          if (answer > 0) tables.push_back(table + answer);
-          queries.push_back(table + answer);
-          expected.push_back(answer);
-        }
-      }
-      int* positions = allocate<int>(expected.size());
-      ASSERT_TRUE(searchsorted({DType::Int32, kTables, size, size + 1, Side::Right},
-                               {to_device(tables), to_device(queries), positions}, {}, stream(),
-                               SearchAlgorithm::Batched, policy)
-                      .ok());
-      ASSERT_EQ(to_host(positions, expected.size()), expected) << size;
-    }
+    for (const int size : {rung - 1, rung}) check(SearchAlgorithm::Batched, 3, size, size + 1);
   }
+}
+
+TEST_F(LOCKSTEP_ON_TARGET(Search), TeamsCopyEveryTableThatATileTouches) {
+  // With 100 queries a table, a tile of 256 touches up to 4 tables, and one of 1,024 up to 12.
+  for (const int size : {256, 257}) check(SearchAlgorithm::Teams, 10, size, 100);
+  for (const int size : {42, 43, 341, 342}) check(SearchAlgorithm::Teams, 60, size, 100);
+  for (const int size : {4, 5}) check(SearchAlgorithm::Teams, 3000, size, 1);
 }
 
 class LOCKSTEP_ON_TARGET(EveryAnswer) : public TargetTest {
@@ -80,10 +90,17 @@ class LOCKSTEP_ON_TARGET(EveryAnswer) : public TargetTest {
   }
 };
 
-TEST_F(LOCKSTEP_ON_TARGET(EveryAnswer), TeamsOnBothSidesOfARoundMore) {
-  for (const int size : {1, 2, 32, 33, 1088, 1089}) {
+TEST_F(LOCKSTEP_ON_TARGET(EveryAnswer), TeamsOnBothSidesOfWhatABlockCopies) {
+  for (const int size : {1, 2, 512, 513, 1024, 1025, 4096, 4097}) {
     const std::vector<std::int64_t> table = clusters(size, 5);
     check(SearchAlgorithm::Teams, table);
+    check_queries(SearchAlgorithm::Teams, table, {-1, table.front(), table[table.size() / 2], table.back()});
+  }
+}
+
+TEST_F(LOCKSTEP_ON_TARGET(EveryAnswer), TeamsOnBothSidesOfARoundMore) {
+  for (const int size : {33 * 33 * 33 - 1, 33 * 33 * 33}) {
+    const std::vector<std::int64_t> table = clusters(size, 5);
     check_queries(SearchAlgorithm::Teams, table, {-1, table.front(), table[table.size() / 2], table.back()});
   }
 }

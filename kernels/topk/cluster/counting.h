@@ -2,7 +2,7 @@
 // sure winners at the front of an array, and after them its finalists, which are those of that bin.
 #pragma once
 
-#include "kernels/topk/cluster/binning.h"
+#include "kernels/topk/cluster/finer_bins.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::selection::clustered {
 
@@ -21,7 +21,7 @@ struct Boundary {
   Span peer;
   Span own;
   unsigned earlier_winners;  ///< Of the members before this one.
-  bool is_by_key = false;    ///< Whether the bins are other than ValueBins.
+  bool is_by_value = false;  ///< Whether the bins are ValueBins.
 };
 
 /// A barrier must pass before the counting.
@@ -140,21 +140,30 @@ SIMT_DEVICE void place(Source& source, const Binning& binning, unsigned last_bin
   source.for_each_batch(visit, last_bin);
 }
 
-/// Narrows `bins` until the boundary holds at most `slack` scores, and places the scores up to it.
+/// Finds the `boundary`. If that holds at most `slack` scores, places the scores up to it and returns true.
+/// Otherwise a barrier of the crew must pass before the next try.
+template <class Source, class Binning>
+SIMT_DEVICE bool try_place(Source& source, const Binning& bins, unsigned k, unsigned slack, const Crew& crew,
+                           Score* placed, Boundary& boundary) {
+  boundary = count_bins(source, bins, k, crew);
+  if (boundary.crew.size() > slack) {
+    clear_histogram();
+    return false;
+  }
+  place(source, bins, boundary.bin, placed);
+  return true;
+}
+
+/// Narrows `bins` until a try succeeds.
 template <class Source, class Binning>
 SIMT_DEVICE Boundary place_by_key(Source& source, Binning& bins, unsigned k, unsigned slack, const Crew& crew,
                                   Score* placed) {
-  while (true) {
-    Boundary boundary = count_bins(source, bins, k, crew);
-    boundary.is_by_key = true;
-    if (boundary.crew.size() <= slack) {
-      place(source, bins, boundary.bin, placed);
-      return boundary;
-    }
+  Boundary boundary{};
+  while (!try_place(source, bins, k, slack, crew, placed, boundary)) {
     simt::mark<"topk.cluster_narrows_again">();
-    clear_histogram();
     bins = bins.within(source, boundary.bin, crew);
   }
+  return boundary;
 }
 
 /// Places the best k scores of a crew, and fewer than `slack` more. The crew has at least k, and a clear
@@ -162,14 +171,19 @@ SIMT_DEVICE Boundary place_by_key(Source& source, Binning& bins, unsigned k, uns
 template <FloatFormat Format, class Source>
 SIMT_DEVICE Boundary place_best(Source& source, const ValueBins<Format>& bins, unsigned k, unsigned slack,
                                 const KeyCodec& codec, const Crew& crew, Score* placed) {
-  const Boundary boundary = count_bins(source, bins, k, crew);
-  if (boundary.crew.size() <= slack) [[likely]] {
-    place(source, bins, boundary.bin, placed);
+  Boundary boundary{};
+  if (try_place(source, bins, k, slack, crew, placed, boundary)) [[likely]] {
+    boundary.is_by_value = true;
     return boundary;
   }
-  simt::mark<"topk.cluster_bins_by_key">();
-  clear_histogram();
   KeyBins<Format> finer(source, bins, boundary.bin, codec, crew);
+  if (finer.has_one_key()) {
+    simt::mark<"topk.cluster_bins_ties">();
+    if (try_place(source, TieBins<Format>{bins, boundary.bin}, k, slack, crew, placed, boundary))
+      return boundary;
+    crew.sync();
+  }
+  simt::mark<"topk.cluster_bins_by_key">();
   return place_by_key(source, finer, k, slack, crew, placed);
 }
 

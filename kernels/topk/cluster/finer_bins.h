@@ -1,7 +1,9 @@
-// Ways to deal scores into bins so that a lower bin always holds better scores.
+// Ways to split a bin that is too full.
 #pragma once
 
-#include "kernels/topk/cluster/crew.h"
+#include <bit>
+
+#include "kernels/topk/cluster/value_bins.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::selection::clustered {
 
@@ -9,81 +11,47 @@ namespace lockstep::inline LOCKSTEP_TARGET::selection::clustered {
 /// for one.
 inline constexpr unsigned kAbove = simt::kWarpSize;
 
-/// Equal steps of value, at two multiplications a score. Any range is correct, since what lies outside it
-/// joins an end bin, and NaN joins +inf. A good one leaves few scores in each bin.
-template <FloatFormat Format>
-class ValueBins {
+/// Bins for equal scores, by their distance from a position. At most k of them win, so wherever those end, a
+/// bin that grows with the distance holds about k/32.
+template <unsigned FirstBin>
+class Distances {
  public:
-  /// A warp's part of the range, in words that rise away from its middle. 0 stands for none.
-  struct Ends {
-    std::uint32_t best;
-    std::uint32_t worst;
-    std::uint32_t count;  ///< Of the scores that it rests on.
-  };
-
-  /// Each thread brings one score of a sample. If `wants_few`, at most a 32nd of the scores, the range leaves
-  /// out most. Those then share the last bin, and lanes that count in the same bin cost no more than one.
-  SIMT_DEVICE static Ends ends_of(std::uint32_t sampled_bits, bool largest, bool wants_few) {
-    const float value = (largest ? 1.0F : -1.0F) * simt::float_of<Format>(sampled_bits);
-    const bool counts = fabsf(value) < kHuge;
-    const std::uint32_t upward = simt::warp_max(counts ? to_ordered(value) : 0);
-    const std::uint32_t downward = counts ? ~to_ordered(value) : 0;
-    // A warp's worst value may be a mask far below the rest, so it never sets the range.
-    const std::uint32_t low_end = wants_few ? ~upward : downward;
-    return {upward, simt::warp_max(low_end >= simt::warp_max(downward) ? 0 : low_end),
-            simt::popcount(simt::ballot(counts))};
+  [[nodiscard]] SIMT_DEVICE unsigned bin_of(std::uint32_t position) const {
+    const auto distance = static_cast<float>(max_of(position + 1, start_) - start_ + kLeast);
+    return (simt::bits_of(distance) >> kShift) - kOrigin;
   }
 
-  /// Over the range of the whole block's sample. Passes one barrier.
-  SIMT_DEVICE ValueBins(const Ends& ends, bool largest, bool wants_few)
-      : span_(largest ? kLastBin : -kLastBin), origin_(largest ? 0 : kLastBin) {
-    const float sign = largest ? 1 : -1;
-    std::uint32_t words[] = {ends.best, ends.worst, ends.count};
-    maxima_of_warps(words);
-    // None becomes a NaN, which the maxima below leave out.
-    const float best = from_ordered(words[0]);
-    const float worst = from_ordered(~words[1]);
-
-    // A sample that is nearly all mask says little of the other scores. They are few, so wide bins will do.
-    const bool is_sparse = words[2] < kLeastPerWarp;
-    // The slope must be finite and not 0, or an infinity would turn into a NaN.
-    const float high = is_sparse ? 0 : fmaxf(sign * best, sign * worst);
-    const float width = is_sparse ? 16 * fmaxf(fabsf(best), 1)
-                                  : fmaxf(best - worst, fmaxf(fabsf(high) * 0x1p-20F, 1 / kHuge));
-    // The row reaches further than its sample, which matters most at the best end.
-    const float before_best = wants_few ? 0.55F : 0.25F;
-    slope_ = (before_best + kAfterWorst - 1) * simt::rough_inverse(width);
-    offset_ = fmaf(-high, slope_, largest ? before_best : kAfterWorst);
-  }
-
-  [[nodiscard]] SIMT_DEVICE unsigned bin_of(const Score& score, std::uint32_t /*run*/ = 0) const {
-    const float depth = simt::saturate(fmaf(simt::float_of<Format>(score.bits), slope_, offset_));
-    return simt::bits_of(fmaf(depth, span_, origin_));
+  /// Earlier positions then share the first bin. So may a few that were rounded up into `bin`, and if that
+  /// proves too many, starting at the first bin takes a step back.
+  SIMT_DEVICE void start_at(unsigned bin) {
+    start_ += static_cast<std::uint32_t>(simt::float_of((bin + kOrigin) << kShift)) - (kLeast + 1);
   }
 
  private:
-  static constexpr float kHuge = 1e29F;
-  static constexpr unsigned kLeastPerWarp = 6;
-  static constexpr float kAfterWorst = 0.1F;
-  /// The bits of a subnormal float are an integer, so a bin needs no conversion.
-  static constexpr float kLastBin = (kBins - 1) * 0x1p-149F;
+  /// A bin is the exponent and five more bits, so the least distances have one each.
+  static constexpr unsigned kShift = 18;
+  static constexpr unsigned kLeast = 32;
+  static constexpr unsigned kOrigin = (std::bit_cast<std::uint32_t>(float{kLeast}) >> kShift) - FirstBin;
+  static_assert((std::bit_cast<std::uint32_t>(0x1p32F) >> kShift) - kOrigin < kBins - 1);
 
-  SIMT_DEVICE static std::uint32_t to_ordered(float value) {
-    const std::uint32_t bits = simt::bits_of(value);
-    return bits ^ ((0 - (bits >> 31)) | 0x80000000U);
-  }
-  SIMT_DEVICE static float from_ordered(std::uint32_t word) {
-    return simt::float_of(word ^ (((word >> 31) - 1) | 0x80000000U));
-  }
-
-  float span_;
-  float origin_;
-  float slope_;
-  float offset_;
+  std::uint32_t start_ = 0;
 };
 
-/// Splits a bin that ties or a mask have crowded, at about twice the cost: in equal steps of key, and those
-/// at its worst key by position.
+/// For a bin of equal scores. It needs no keys, and so costs half of what KeyBins does.
+template <FloatFormat Format>
+struct TieBins {
+  const ValueBins<Format>& bins;
+  unsigned split;
+
+  [[nodiscard]] SIMT_DEVICE unsigned bin_of(const Score& score, std::uint32_t run) const {
+    const unsigned tie_bin = Distances<kAbove>().bin_of(run);
+    const unsigned bin = bins.bin_of(score);
+    const unsigned unless_better = bin == split ? tie_bin : kBins - 1;
+    return bin < split ? simt::lane_index() : unless_better;
+  }
+};
+
+/// For any bin: equal steps of key, and then by position those at its worst key, which a mask would be.
 template <FloatFormat Format>
 class KeyBins {
  public:
@@ -109,9 +77,11 @@ class KeyBins {
                             ~codec.encode(largest ? lowest : highest)};
     crew.maxima(ends);
     worst_ = ~ends[1];
+    has_one_key_ = ends[0] == worst_;
     shift_ = max_of(simt::bit_width(ends[0] - worst_), kStepBits) - kStepBits;
     const std::uint32_t best_step = ends[0] >> shift_;
     origin_ = best_step + kAbove;
+    // Better keys stop here, in the bin of the lane.
     ceiling_ = best_step + min_of(kAbove - simt::lane_index(), ~best_step);
   }
 
@@ -119,20 +89,15 @@ class KeyBins {
   template <class Source>
   [[nodiscard]] SIMT_DEVICE KeyBins within(Source& source, unsigned bin, const Crew& crew) const {
     KeyBins finer(source, *this, bin, *codec_, crew);
-    if (bin >= kFirstTie) {
-      const unsigned octave = max_of((bin - kFirstTie) >> kOctaveBits, 1) - 1;
-      finer.first_tie_ = first_tie_ + ((bin - kFirstTie - (octave << kOctaveBits)) << octave) - 1;
-    }
+    finer.ties_ = ties_;
+    if (bin >= kFirstTie) finer.ties_.start_at(bin);
     return finer;
   }
 
-  /// `run` is the position of the first of the neighbours that the score comes with.
-  [[nodiscard]] SIMT_DEVICE unsigned bin_of(const Score& score, std::uint32_t run) const {
-    // At most k ties win, so wherever they end, a bin that grows with the distance holds about k/32.
-    const unsigned distance = max_of(run + 1, first_tie_) - first_tie_;
-    const unsigned octave = simt::bit_width(distance >> (kOctaveBits + 1));
-    const unsigned tie_bin = kFirstTie + (octave << kOctaveBits) + (distance >> octave);
+  [[nodiscard]] SIMT_DEVICE bool has_one_key() const { return has_one_key_; }
 
+  [[nodiscard]] SIMT_DEVICE unsigned bin_of(const Score& score, std::uint32_t run) const {
+    const unsigned tie_bin = ties_.bin_of(run);
     const std::uint32_t key = codec_->encode(score.bits);
     const unsigned unless_better = key == worst_ ? tie_bin : kBins - 1;
     return key > worst_ ? origin_ - min_of(key >> shift_, ceiling_) : unless_better;
@@ -140,16 +105,15 @@ class KeyBins {
 
  private:
   static constexpr unsigned kStepBits = 10;
-  static constexpr unsigned kOctaveBits = 5;
   static constexpr unsigned kFirstTie = kAbove + (1U << kStepBits) + 1;
-  static_assert(kFirstTie + ((33 - kOctaveBits) << kOctaveBits) < kBins);
 
   const KeyCodec* codec_;
   std::uint32_t worst_;
   unsigned shift_;
   std::uint32_t origin_;
   std::uint32_t ceiling_;
-  std::uint32_t first_tie_ = 0;  ///< Ties before this position are known to win.
+  Distances<kFirstTie> ties_;
+  bool has_one_key_;
 };
 
 /// For ranking a list: equal steps of key and then of position, which leave few scores in every bin. The
