@@ -23,7 +23,7 @@ using namespace clustered;
 constexpr unsigned kSlack = kThreads;
 /// Shared memory for the groups' best scores. More would take it from the cache that loads land in.
 constexpr std::int64_t kMaxBestBytes = 131072;
-/// The same for each of two blocks on a multiprocessor. With twice as much, long rows take a third longer.
+/// The same for each of two blocks on a multiprocessor. With all that fits, long rows take a fifth longer.
 constexpr std::int64_t kMaxPairedBestBytes = 49152;
 constexpr std::int64_t kMaxLoneBytes = 262144;
 /// The elements that one block selects from in about the time that `binned` takes to start.
@@ -252,7 +252,7 @@ bool try_halves(const Rows& rows, std::int64_t longest, DeviceStatus* status, Ex
                     .threads = threads,
                     .shared_bytes = Kernel::shared_bytes(rows.most_winners()),
                     .starts_early = Kernel::kWaitsItself},
-                   Kernel{rows, status, Prefetch(rows, 1), longest_taken});
+                   Kernel{rows, status, Prefetch(rows, 1, execution.device()), longest_taken});
   return true;
 }
 
@@ -296,7 +296,7 @@ Status launch(const Rows& rows, std::int64_t longest, DeviceStatus* status, cons
          .shared_bytes = sizeof(Workbench) + static_cast<std::size_t>(list_bytes + best_bytes),
          .cluster_size = members,
          .starts_early = Kernel::kWaitsItself},
-        Kernel{rows, status, sharing, Prefetch(rows, members), static_cast<unsigned>(list_bytes)});
+        Kernel{rows, status, sharing, Prefetch(rows, members, device), static_cast<unsigned>(list_bytes)});
   };
   const std::int64_t share = longest * kBytes / simt::kVectorBytes / members + 64;
   const std::int64_t best_bytes = min_of(min_of(share * kBytes, kMaxBestBytes), room);

@@ -11,9 +11,13 @@ namespace lockstep::inline LOCKSTEP_TARGET::selection::clustered {
 class Prefetch {
  public:
   /// Only where the host knows the rows' lengths.
-  Prefetch(const Rows& rows, unsigned members)
-      : share_bytes_(rows.longest * rows.element_bytes / members),
-        bytes_(rows.segmented || rows.ragged ? 0 : static_cast<unsigned>(min_of(share_bytes_, kMaxBytes))) {}
+  Prefetch(const Rows& rows, unsigned members, const simt::Device& device)
+      : share_bytes_(rows.longest * rows.element_bytes / members) {
+    // If two blocks a multiprocessor all start at once, their first reads would queue behind so much.
+    const bool is_crowded = is_within(rows.count, device.multiprocessors + 1, 2 * device.multiprocessors);
+    if (!rows.segmented && !rows.ragged)
+      bytes_ = static_cast<unsigned>(min_of(share_bytes_, is_crowded ? kMaxBytes / 4 : kMaxBytes));
+  }
 
   template <class Bits>
   SIMT_DEVICE void start(const Rows& rows, unsigned id, unsigned member) const {
@@ -27,7 +31,7 @@ class Prefetch {
   static constexpr std::int64_t kMaxBytes = 65536;
 
   std::int64_t share_bytes_;
-  unsigned bytes_;
+  unsigned bytes_ = 0;
 };
 
 /// Each lane watches 32 bits of the bounds, so reading them again takes one load.

@@ -44,9 +44,9 @@ class ValueBins {
     // A sample that is nearly all mask says little of the other scores. They are few, so wide bins will do.
     const bool is_sparse = words[2] < kLeastPerWarp;
     // The slope must be finite and not 0, or an infinity would turn into a NaN.
-    const float high = is_sparse ? 0 : fmaxf(sign * best, sign * worst);
-    const float width = is_sparse ? 16 * fmaxf(fabsf(best), 1)
-                                  : fmaxf(best - worst, fmaxf(fabsf(high) * 0x1p-20F, 1 / kHuge));
+    const float high = fmaxf(fmaxf(sign * best, sign * worst), is_sparse ? 0 : -kHuge);
+    const float least_width = fmaxf(fabsf(best) * (is_sparse ? 16 : 0x1p-20F), is_sparse ? 16 : 1 / kHuge);
+    const float width = fmaxf(best - worst, least_width);
     // The row reaches further than its sample, which matters most at the best end.
     const float before_best = wants_few ? 0.55F : 0.25F;
     slope_ = (before_best + kAfterWorst - 1) * simt::rough_inverse(width);
