@@ -99,7 +99,7 @@ void choose_room(const Layout& layout, const Pointers& pointers, Execution& exec
 
 /// The most units that a thread takes, to fill `Vectors` vectors.
 template <class Unit, unsigned Vectors>
-constexpr unsigned kUnitsFor = min_of(8U, Vectors* simt::kPerVector<Unit>);
+constexpr unsigned kUnitsFor = min_of(8U, (Vectors * simt::kPerVector<Unit>));
 
 /// A thread takes one unit while the device has threads to spare, and otherwise a vector's worth. Among many
 /// uneven parts, it takes two of the widest, or those of the others would keep too little in flight.
