@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/common/divisor.h"
-#include "kernels/common/execution.h"
+#include "kernels/searchsorted/shared_keys.h"
 
 namespace lockstep::inline LOCKSTEP_TARGET::search {
 
@@ -24,7 +24,10 @@ class SmallTables {
   SmallTables(std::int64_t tables, std::int64_t size, std::int64_t queries_per_table)
       : queries_per_table_(static_cast<unsigned>(queries_per_table)),
         queries_(static_cast<unsigned>(tables * queries_per_table)),
-        size_(static_cast<unsigned>(size)) {}
+        size_(static_cast<unsigned>(size)) {
+    // From a rung on, halving spreads a warp's probes over the banks, whatever the table's size.
+    for (unsigned rung = 0; answers_left(rung) <= size_; ++rung) first_left_ = answers_left(rung);
+  }
 
   [[nodiscard]] simt::LaunchShape shape(std::size_t key_bytes) const {
     return {ceil_div(queries_, kTile), kThreads, kMaxEntries * key_bytes};
@@ -60,16 +63,16 @@ class SmallTables {
     Key* keys = simt::shared_memory<Key>();
     SIMT_UNROLL
     for (unsigned i = 0; i < EntriesPerThread; ++i) keys[own(i)] = key_of(entries[i]);
-    simt::sync_block();
-
     Key probes[QueriesPerThread];
     SIMT_UNROLL
     for (unsigned i = 0; i < QueriesPerThread; ++i) probes[i] = probe_of(loaded[i]);
+    simt::sync_block();
+
     SIMT_NO_UNROLL
-    for (unsigned answers = size_ + 1; answers > 1; answers -= answers / 2) {
+    for (unsigned answers = size_ + 1, left = first_left_; answers > 1; answers = left, left -= left / 2) {
       SIMT_UNROLL
       for (unsigned i = 0; i < QueriesPerThread; ++i)
-        found[i] += probes[i] < keys[found[i] + answers / 2 - 1] ? 0 : answers / 2;
+        found[i] += probes[i] < keys[found[i] + left - 1] ? 0 : answers - left;
     }
     SIMT_UNROLL
     for (unsigned i = 0; i < QueriesPerThread; ++i) {
@@ -81,6 +84,7 @@ class SmallTables {
   Divisor<std::uint32_t> queries_per_table_;
   unsigned queries_;
   unsigned size_;
+  unsigned first_left_ = 1;  ///< The answers that the first step leaves.
 };
 
 /// Calls `launch(small_tables)` with the quickest kind that takes the search. Returns whether one does.
@@ -94,10 +98,11 @@ bool with_small_tables(std::int64_t tables, std::int64_t size, std::int64_t quer
   };
   // Small blocks spread over the device, but many take long to start.
   using Small = SmallTables<256, 1, 4>;
-  const bool are_few = tables * queries_per_table <= device.multiprocessors * 2 * Small::kTile;
-  return (are_few && tries.template operator()<Small>()) ||
-         tries.template operator()<SmallTables<512, 2, 1>>() ||
-         tries.template operator()<SmallTables<512, 2, 8>>();
+  const std::int64_t load = ceil_div(tables * queries_per_table, device.multiprocessors);
+  if (load <= 2 * Small::kTile && tries.template operator()<Small>()) return true;
+  if (tries.template operator()<SmallTables<512, 2, 1>>()) return true;
+  // While each query can have a warp, a few blocks would take longer to copy large tables.
+  return load > simt::kWarpSize && tries.template operator()<SmallTables<512, 2, 8>>();
 }
 
 }  // namespace lockstep::inline LOCKSTEP_TARGET::search

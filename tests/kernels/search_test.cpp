@@ -44,6 +44,12 @@ TEST_F(LOCKSTEP_ON_TARGET(Search), BatchedReachesEveryAnswerOnBothSidesOfEachRun
   }
 }
 
+TEST_F(LOCKSTEP_ON_TARGET(Search), TeamsReachEveryAnswerOnBothSidesOfEachRung) {
+  for (const int rung : {2, 4, 32, 63, 125, 249, 497, 993, 1984, 3966}) {
+    for (const int size : {rung - 1, rung}) check(SearchAlgorithm::Teams, 1, size, size + 1);
+  }
+}
+
 TEST_F(LOCKSTEP_ON_TARGET(Search), TeamsCopyEveryTableThatATileTouches) {
   // With 100 queries a table, a tile of 256 touches up to 4 tables, and one of 1,024 up to 12.
   for (const int size : {256, 257}) check(SearchAlgorithm::Teams, 10, size, 100);
