@@ -97,7 +97,7 @@ class LOCKSTEP_ON_TARGET(EveryAnswer) : public TargetTest {
 };
 
 TEST_F(LOCKSTEP_ON_TARGET(EveryAnswer), TeamsOnBothSidesOfWhatABlockCopies) {
-  for (const int size : {1, 2, 512, 513, 1024, 1025, 4096, 4097}) {
+  for (const int size : {1, 2, 32, 33, 512, 513, 1024, 1025, 1088, 1089, 4096, 4097}) {
     const std::vector<std::int64_t> table = clusters(size, 5);
     check(SearchAlgorithm::Teams, table);
     check_queries(SearchAlgorithm::Teams, table, {-1, table.front(), table[table.size() / 2], table.back()});
